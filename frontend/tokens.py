@@ -1,0 +1,32 @@
+"""Places in the source, and the tokens that the preprocessor hands to the parser."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """`length` characters of a source line. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+    length: int = 1
+
+
+class TokenKind(Enum):
+    NAME = auto()  # Keywords too: the preprocessor does not know them.
+    NUMBER = auto()
+    CHARACTER = auto()
+    STRING = auto()
+    PUNCTUATOR = auto()
+    PRAGMA = auto()  # A whole `#pragma` or `_Pragma`; the text is what follows the word.
+    OTHER = auto()  # A character that C has no use for: an error if it reaches the parser.
+
+
+class Token(NamedTuple):
+    """A token from a macro's body has the span of the outermost use of that macro."""
+
+    kind: TokenKind
+    text: str
+    span: Span
+    space_before: bool = False

@@ -1,0 +1,1 @@
+"""Example kernels and lessons, each with a launch file."""

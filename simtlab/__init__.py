@@ -1,0 +1,1 @@
+"""An instruction-level SIMT simulator for OpenCL C."""

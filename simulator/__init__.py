@@ -1,0 +1,1 @@
+"""IR to results, findings and cycles."""

@@ -1,0 +1,71 @@
+"""What a launch gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class FindingKind(StrEnum):
+    OUT_OF_BOUNDS = "out-of-bounds"
+    MISALIGNED = "misaligned"
+    READONLY_WRITE = "readonly-write"
+    DATA_RACE = "data-race"
+    UNINITIALIZED = "uninitialized"
+    BARRIER_DIVERGENCE = "barrier-divergence"
+    ASYNC_COPY = "async-copy"
+    DIVISION_BY_ZERO = "division-by-zero"
+    STEP_LIMIT = "step-limit"
+
+
+@dataclass(frozen=True)
+class Related:
+    """A further place that explains a finding: the other side of a race, a call, an origin."""
+
+    file: str
+    line: int
+    column: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One cause of a bug, however many times it struck."""
+
+    kind: str
+    file: str
+    line: int
+    column: int
+    message: str
+    count: int
+    work_item: tuple[int, int, int]  # The global id of the first that it struck
+    related: tuple[Related, ...] = ()
+    fix: str | None = None
+
+
+@dataclass(frozen=True)
+class LineCost:
+    """What one source line cost. `cycles` maps each cause to cycles, summed over the cores."""
+
+    file: str
+    line: int
+    cycles: Mapping[str, int]
+    counters: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of one launch, or the totals of the several in `launches`.
+
+    Cycles are those of a model, never time on hardware.
+    """
+
+    kernel: str
+    machine: str
+    findings: list[Finding] = field(default_factory=list)
+    cycles: int | None = None
+    counters: dict[str, int] = field(default_factory=dict)
+    lines: list[LineCost] = field(default_factory=list)
+    launches: list[Result] = field(default_factory=list)
+    output: str = ""
