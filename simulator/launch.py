@@ -1,0 +1,87 @@
+"""One launch, checked against its kernel and machine: what the engine and its observers run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simtlab.frontend import ir
+from simtlab.simulator.machine import Machine
+
+Triple = tuple[int, int, int]
+
+
+class NDRange(NamedTuple):
+    dimensions: int
+    global_size: Triple
+    local_size: Triple
+    offset: Triple = (0, 0, 0)
+
+    @property
+    def groups(self) -> Triple:
+        x, y, z = (all_ // one for all_, one in zip(self.global_size, self.local_size, strict=True))
+        return x, y, z
+
+    @property
+    def group_count(self) -> int:
+        return math.prod(self.groups)
+
+    @property
+    def group_size(self) -> int:
+        return math.prod(self.local_size)
+
+    def group_id(self, group: int) -> Triple:
+        return _unflatten(group, self.groups)
+
+    def local_id(self, item: int) -> Triple:
+        return _unflatten(item, self.local_size)
+
+    def global_id(self, group: int, item: int) -> Triple:
+        parts = self.offset, self.group_id(group), self.local_size, self.local_id(item)
+        x, y, z = (start + at * size + local for start, at, size, local in zip(*parts, strict=True))
+        return x, y, z
+
+    def describe_item(self, group: int, item: int) -> str:
+        """`work-item 5`, or `work-item (5, 2)`."""
+        coordinates = self.global_id(group, item)[: self.dimensions]
+        return f"work-item {coordinates if self.dimensions > 1 else coordinates[0]}"
+
+
+def _unflatten(number: int, sizes: Triple) -> Triple:
+    rest, x = divmod(int(number), sizes[0])
+    z, y = divmod(rest, sizes[1])
+    return x, y, z
+
+
+class Buffer(NamedTuple):
+    """A global or constant argument."""
+
+    data: NDArray[np.uint8]  # Its bytes, which the engine changes in place
+    is_readonly: bool = False
+    # For each byte, 1 if it was ever written; None if all were. The checker keeps it up to date.
+    written: NDArray[np.uint8] | None = None
+
+
+class LocalBuffer(NamedTuple):
+    size: int
+
+
+# A number or vector is a Constant, and so is a null pointer.
+Argument = Buffer | LocalBuffer | ir.Constant
+
+
+@dataclass(frozen=True, eq=False)
+class Launch:
+    kernel: ir.Kernel
+    sources: Mapping[str, str]
+    machine: Machine
+    ndrange: NDRange
+    arguments: tuple[Argument, ...]  # One for each of the kernel's parameters
+    max_steps: int | None = None
+
+    @property
+    def warps_per_group(self) -> int:
+        return -(-self.ndrange.group_size // self.machine.lanes)

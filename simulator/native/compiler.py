@@ -1,0 +1,126 @@
+"""Compiles a native function with numba. Only a run that finds nothing cached imports this."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import binding
+from llvmlite import ir as llvm
+from numba import extending, types
+
+from simtlab.simulator.native import primitives
+from simtlab.simulator.native.marks import MARKED
+
+I8, I16, I32, I64 = (llvm.IntType(bits) for bits in (8, 16, 32, 64))
+FALSE, TRUE = llvm.IntType(1)(0), llvm.IntType(1)(1)
+
+# Without numba's runtime, passing arrays between functions costs no reference counting.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+_registered: set[Callable[..., Any]] = set()
+
+
+def compile_entry(function: Callable[..., int], state: tuple[Any, ...], symbol: str) -> Any:
+    """An LLVM module whose one export is `symbol(packed state, a, b, c)`."""
+    for marked in MARKED - _registered:
+        extending.register_jitable(no_cfunc_wrapper=True, **OPTIONS)(marked)
+        _registered.add(marked)
+    state_type = numba.typeof(state)
+
+    def load_state(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(arguments[0], context.get_data_type(state_type).as_pointer())
+        return context.unpack_value(builder, state_type, pointer)
+
+    state_at = extending.intrinsic(lambda typing, address: (state_type(address), load_state))
+
+    def entry(packed_state: int, a: int, b: int, c: int) -> int:
+        return function(state_at(packed_state), a, b, c)
+
+    compiled = numba.cfunc("int64(int64, int64, int64, int64)", **OPTIONS)(entry)
+    module = binding.parse_assembly(compiled.inspect_llvm())
+    for definition in (*module.functions, *module.global_variables):
+        if definition.name == compiled.native_name:
+            definition.name = symbol
+        elif not definition.is_declaration:
+            # This lets LLVM drop the arguments, and the error paths, that nothing uses.
+            definition.linkage = "internal"
+    return module
+
+
+def _define(primitive: Callable[..., Any], result: Any, emit: Callable[..., Any]) -> None:
+    """Tell numba that `primitive`, on integers, is the instructions that `emit` builds."""
+    extending.type_callable(primitive)(lambda context: _Typer(result))
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = [
+            context.cast(builder, argument, argument_type, types.int64)
+            for argument, argument_type in zip(arguments, signature.args, strict=True)
+        ]
+        value = emit(builder, *integers)
+        return context.get_dummy_value() if result is types.void else value
+
+    extending.lower_builtin(primitive, types.VarArg(types.Any))(lower)
+
+
+class _Typer:
+    """Accepts any arguments. `pysig` being None stops numba from packing them into a tuple."""
+
+    pysig = None
+
+    def __init__(self, result: Any) -> None:
+        self.result = result
+
+    def __call__(self, *argument_types: Any) -> Any:
+        return self.result
+
+
+def _element(builder: Any, address: Any, index: Any, element_type: Any) -> Any:
+    return builder.gep(builder.inttoptr(address, element_type.as_pointer()), [index])
+
+
+def _reader(element_type: Any) -> Callable[..., Any]:
+    def emit(builder: Any, address: Any, index: Any) -> Any:
+        value = builder.load(_element(builder, address, index, element_type), align=1)
+        return builder.sext(value, I64)
+
+    return emit
+
+
+def _write_i64(builder: Any, address: Any, index: Any, value: Any) -> None:
+    builder.store(value, _element(builder, address, index, I64), align=1)
+
+
+def _copy_bytes(builder: Any, destination: Any, source: Any, count: Any) -> None:
+    pointer = I8.as_pointer()
+    memmove = builder.module.declare_intrinsic("llvm.memmove", [pointer, pointer, I64])
+    ends = [builder.inttoptr(address, pointer) for address in (destination, source)]
+    builder.call(memmove, [*ends, count, FALSE])
+
+
+def _fill_bytes(builder: Any, destination: Any, byte: Any, count: Any) -> None:
+    pointer = I8.as_pointer()
+    memset = builder.module.declare_intrinsic("llvm.memset", [pointer, I64])
+    start = builder.inttoptr(destination, pointer)
+    builder.call(memset, [start, builder.trunc(byte, I8), count, FALSE])
+
+
+def _call_address(builder: Any, address: Any, *arguments: Any) -> Any:
+    signature = llvm.FunctionType(I64, [I64] * len(arguments))
+    return builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)
+
+
+_define(primitives.lane_bit, types.int64, lambda builder, lane: builder.shl(I64(1), lane))
+_define(primitives.lowest_lane, types.int64, lambda builder, mask: builder.cttz(mask, TRUE))
+_define(primitives.count_lanes, types.int64, lambda builder, mask: builder.ctpop(mask))
+_define(primitives.is_below, types.boolean, lambda builder, *ab: builder.icmp_unsigned("<", *ab))
+_define(primitives.read_i8, types.int64, _reader(I8))
+_define(primitives.read_i16, types.int64, _reader(I16))
+_define(primitives.read_i32, types.int64, _reader(I32))
+_define(primitives.read_i64, types.int64, _reader(I64))
+_define(primitives.write_i64, types.void, _write_i64)
+_define(primitives.copy_bytes, types.void, _copy_bytes)
+_define(primitives.fill_bytes, types.void, _fill_bytes)
+_define(primitives.call_address, types.int64, _call_address)
+extending.overload(primitives.address_of, jit_options=OPTIONS)(
+    lambda array: lambda array: numba.int64(array.ctypes.data)
+)

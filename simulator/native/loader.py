@@ -1,0 +1,129 @@
+"""Machine code for this CPU: emitted from LLVM modules, cached on disk and loaded."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+from llvmlite import binding
+
+from simtlab.files import cache_directory, write_atomically
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
+_addresses: dict[str, int] = {}
+_lock = threading.RLock()
+
+
+@functools.cache
+def host_cpu() -> tuple[str, str]:
+    """The CPU's name and features. SIMTLAB_GENERIC_CPU=1 forgoes all that are optional."""
+    if os.environ.get("SIMTLAB_GENERIC_CPU") == "1":
+        return "", ""
+    try:
+        features = binding.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot list them on every system.
+        features = ""
+    return binding.get_host_cpu_name(), features
+
+
+def load_function(name: str, description: str, build: Callable[[str], Any]) -> int:
+    """The address of a function. `description` must cover everything that its code depends on.
+
+    When it is not cached, `build(symbol)` gives an LLVM module that defines it.
+    """
+    identity = f"{description} {llvmlite.__version__} {binding.get_process_triple()} {host_cpu()}"
+    symbol = f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+    with _lock:
+        if symbol not in _addresses:
+            code = _cached(symbol, lambda: _emit(build(symbol)))
+            _linker().add_object_file(binding.ObjectFileRef.from_data(code))
+            _linker().finalize_object()
+            _addresses[symbol] = _linker().get_function_address(symbol)
+        return _addresses[symbol]
+
+
+def optimise(module: Any) -> None:
+    options = binding.create_pipeline_tuning_options(speed_level=3)
+    options.loop_vectorization = True
+    passes = binding.create_pass_builder(_target_machine(), options)
+    passes.getModulePassManager().run(module, passes)
+
+
+def _new_target_machine() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    cpu, features = host_cpu()
+    target = binding.Target.from_triple(binding.get_process_triple())
+    return target.create_target_machine(cpu=cpu, features=features, opt=2, jit=True)
+
+
+_target_machine = functools.cache(_new_target_machine)
+
+
+@functools.cache
+def _linker() -> Any:
+    # The linker takes over the target machine that it is given, so it gets its own.
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), _new_target_machine())
+
+
+def _emit(module: Any) -> bytes:
+    _linker()  # It makes this process's symbols known to LLVM.
+    for function in module.functions:
+        is_external = function.is_declaration and not function.name.startswith("llvm.")
+        # A call of a missing symbol would crash the process. numba's own are missing on any later
+        # run, which does not import it.
+        if is_external and (
+            function.name.lower().lstrip("_").startswith(("numba", "nrt", "py"))
+            or not binding.address_of_symbol(function.name)
+        ):
+            raise RuntimeError(f"native code may not raise or allocate, but needs {function.name}")
+    module.triple = binding.get_process_triple()
+    module.data_layout = str(_target_machine().target_data)
+    return bytes(_target_machine().emit_object(module))
+
+
+def _cached(symbol: str, emit: Callable[[], bytes]) -> bytes:
+    """A file holds a digest and then the code, so that a damaged one is rebuilt, not run."""
+    directory = cache_directory()
+    if directory is None:
+        return emit()
+    path = directory / f"{symbol}.code"
+    if code := _read_intact(path):
+        return code
+    with _exclusively(path.with_suffix(".lock")):
+        if code := _read_intact(path):  # Another process built it while we waited.
+            return code
+        code = emit()
+        with contextlib.suppress(Exception):  # A full disk only makes the next start slow.
+            write_atomically(path, _digest(path, code) + code)
+        return code
+
+
+def _digest(path: Path, code: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + code).digest()
+
+
+def _read_intact(path: Path) -> bytes | None:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return None
+    code = content[_DIGEST_SIZE:]
+    return code if content[:_DIGEST_SIZE] == _digest(path, code) else None
+
+
+@contextlib.contextmanager
+def _exclusively(lock_path: Path) -> Iterator[None]:
+    """Spare simultaneous first runs the same work. Without the lock they are slower, not wrong."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError, ImportError):
+            import fcntl
+
+            fcntl.flock(stack.enter_context(lock_path.open("w")), fcntl.LOCK_EX)
+            stack.callback(lock_path.unlink, missing_ok=True)
+        yield

@@ -1,0 +1,97 @@
+"""What native code needs beyond Python: raw memory, bit counts and calls by address.
+
+These bodies serve uncompiled runs. compiler.py gives each its LLVM equivalent. A mask is a signed
+64-bit integer whose bit i stands for lane i.
+"""
+
+import ctypes
+from typing import Any
+
+from numpy.typing import NDArray
+
+from simtlab.simulator.native.marks import native
+
+_ALL_BITS = (1 << 64) - 1
+
+
+def lane_bit(lane: int) -> int:
+    return ctypes.c_int64(1 << int(lane)).value
+
+
+def lowest_lane(mask: int) -> int:
+    """The mask is not empty."""
+    return (int(mask) & -int(mask)).bit_length() - 1
+
+
+def count_lanes(mask: int) -> int:
+    return (int(mask) & _ALL_BITS).bit_count()
+
+
+def is_below(value: int, limit: int) -> bool:
+    """`0 <= value < limit` as one unsigned comparison. The limit is not negative."""
+    return 0 <= value < limit
+
+
+def address_of(array: NDArray[Any]) -> int:
+    return array.ctypes.data
+
+
+def read_i8(address: int, index: int) -> int:
+    return ctypes.c_int8.from_address(int(address + index)).value
+
+
+def read_i16(address: int, index: int) -> int:
+    return ctypes.c_int16.from_address(int(address + 2 * index)).value
+
+
+def read_i32(address: int, index: int) -> int:
+    return ctypes.c_int32.from_address(int(address + 4 * index)).value
+
+
+def read_i64(address: int, index: int) -> int:
+    return ctypes.c_int64.from_address(int(address + 8 * index)).value
+
+
+def write_i64(address: int, index: int, value: int) -> None:
+    ctypes.c_int64.from_address(int(address + 8 * index)).value = int(value)
+
+
+def copy_bytes(destination: int, source: int, count: int) -> None:
+    """The ranges may overlap."""
+    ctypes.memmove(int(destination), int(source), int(count))
+
+
+def fill_bytes(destination: int, byte: int, count: int) -> None:
+    ctypes.memset(int(destination), int(byte), int(count))
+
+
+def call_address(address: int, *arguments: int) -> int:
+    """Call machine code that takes and returns 64-bit integers."""
+    signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(arguments))
+    return int(signature(int(address))(*map(int, arguments)))
+
+
+@native
+def read_integer(address: int, index: int, size: int) -> int:
+    """Element `index` of an array of signed integers of `size` bytes."""
+    if size == 4:
+        return read_i32(address, index)
+    if size == 8:
+        return read_i64(address, index)
+    return read_i16(address, index) if size == 2 else read_i8(address, index)
+
+
+@native
+def has_lane(mask: int, lane: int) -> bool:
+    return mask & lane_bit(lane) != 0
+
+
+@native
+def without_lowest_lane(mask: int) -> int:
+    return mask & (mask - 1)
+
+
+@native
+def first_lanes(count: int) -> int:
+    """The mask of lanes 0 to count - 1."""
+    return -1 if count >= 64 else lane_bit(count) - 1
