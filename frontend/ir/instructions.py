@@ -40,6 +40,9 @@ class Compute(Instruction):
     """(as many as `op` takes)"""
 
     op: Op
+    # C's signed `+`, `-` or `*`, whose overflow is undefined. It still wraps when it runs, but an
+    # address may be computed as if it never did.
+    no_signed_wrap: bool = False
 
 
 @dataclass(frozen=True, eq=False, slots=True)
