@@ -1,0 +1,119 @@
+"""Text to preprocessing tokens (C99 5.1.1.2, phases 2 and 3)."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate, islice
+
+from simtlab.frontend.preprocessor.limits import MAX_FILE_SIZE, MAX_SOURCE_TOKENS
+from simtlab.frontend.sources import Sources
+from simtlab.frontend.tokens import Span, Token, TokenKind
+from simtlab.text import SMART_QUOTES, SMART_QUOTES_CAUSE, UNICODE_SPACES, normalise
+
+Line = list[Token]
+
+# Nothing backtracks, and an unclosed quote takes the rest of its line, so time is linear.
+_TOKEN = re.compile(
+    rf"(?:[ \t\f\v\0{UNICODE_SPACES}]++|/\*(?s:.*?)\*/|//.*+)*+"
+    r"""(?: (?P<NAME>(?:[^\W\d]|\$)[\w$]*+)
+          | (?P<NUMBER>\.?[0-9](?:[eEpP][-+]|[\w.])*+)
+          | (?P<digraph><:|:>|<%|%>|%:%:|%:)
+          | (?P<unclosed_comment>/\*)
+          | (?P<PUNCTUATOR>[][(){},;~?:]|\.\.\.|->|\+\+|--|&&|\|\||\#\#?|\.|(?:<<|>>|[-+*/%&|^<>=!])=?)
+          | (?P<newline>\n)
+          | (?P<STRING>"(?:\\.|[^"\\\n])*+")
+          | (?P<CHARACTER>'(?:\\.|[^'\\\n])++')
+          | (?P<OTHER>''|["'].*|.)
+          | (?P<end>\Z) )""",
+    re.VERBOSE,
+)
+_KINDS = dict(TokenKind.__members__)
+_DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
+
+
+def tokenize(text: str, file: str) -> list[Token]:
+    """The tokens of `text` as they stand: no directive is obeyed and no macro expanded."""
+    return [token for line in read_lines(text, file, Sources()) for token in line]
+
+
+def read_lines(text: str, file: str, sources: Sources) -> list[Line]:
+    """Register `text` in `sources`, and return those of its logical lines that hold tokens."""
+    if len(text) > MAX_FILE_SIZE:
+        limit = f"the source is larger than the limit of {MAX_FILE_SIZE >> 20} MiB"
+        raise sources.error(Span(file, 1, 1), limit)
+    text = sources.texts[file] = normalise(text)
+    text, line_starts = _splice(text)
+    lines: list[Line] = []
+    tokens: Line = []
+    line = line_start = next_line_start = start = 0
+    new = tuple.__new__  # Twice as fast as a NamedTuple's constructor, and this is the hot loop.
+    for match in islice(_TOKEN.finditer(text), MAX_SOURCE_TOKENS):
+        group = match.lastgroup or ""
+        if group == "newline" or group == "end":
+            if tokens:
+                lines.append(tokens)
+                tokens = []
+            if group == "end":
+                return lines
+            continue
+        previous_end = match.start()
+        start, end = match.span(group)
+        if start >= next_line_start:
+            line = bisect_right(line_starts, start)
+            line_start, next_line_start = line_starts[line - 1], line_starts[line]
+        span = new(Span, (file, line, start - line_start + 1, end - start))
+        spaced = start > previous_end or not tokens
+        if group in _KINDS:
+            tokens.append(new(Token, (_KINDS[group], text[start:end], span, spaced)))
+        elif group == "digraph":
+            tokens.append(Token(TokenKind.PUNCTUATOR, _DIGRAPHS[match[group]], span, spaced))
+        else:
+            raise sources.error(span, "unterminated /* comment")
+    limit = f"the source has more than the limit of {MAX_SOURCE_TOKENS:,} tokens"
+    raise sources.error(Span(file, max(line, 1), start - line_start + 1), limit)
+
+
+def _splice(text: str) -> tuple[str, list[int]]:
+    """Join lines that end in a backslash. Also returns where each line starts in the result."""
+    pieces = [
+        line.rstrip()[:-1] if "\\" in line and line.rstrip().endswith("\\") else line + "\n"
+        for line in text.split("\n")
+    ]
+    return "".join(pieces), list(accumulate(map(len, pieces), initial=0))
+
+
+def single_token(text: str, span: Span, space_before: bool) -> Token | None:
+    """The token that `text` spells, or None if it spells none or several."""
+    match = _TOKEN.match(text)
+    group = match.lastgroup if match else None
+    if match is None or group is None or match.span(group) != (0, len(text)):
+        return None
+    if group == "digraph":
+        return Token(TokenKind.PUNCTUATOR, _DIGRAPHS[text], span, space_before)
+    return Token(_KINDS[group], text, span, space_before) if group in _KINDS else None
+
+
+def spell(tokens: Iterable[Token]) -> str:
+    """The tokens as text, with one space wherever there was any."""
+    return "".join(
+        f" {token.text}" if token.space_before else token.text for token in tokens
+    ).lstrip()
+
+
+def stray_cause(token: Token) -> str:
+    """What is wrong with a token of kind OTHER, for the person who typed or pasted it."""
+    character = token.text[0]
+    if token.text == "''":
+        return "empty character constant"
+    if character in "\"'":
+        return f"missing terminating {character} character"
+    if character in SMART_QUOTES:
+        return SMART_QUOTES_CAUSE
+    if character.isascii():
+        return f"unexpected character '{character}'"
+    name = unicodedata.name(character, "no name").lower()
+    cause = f"unexpected character '{character}' (U+{ord(character):04X}, {name})"
+    is_dash = unicodedata.category(character) == "Pd" or name == "minus sign"
+    plain = "-" if is_dash else unicodedata.normalize("NFKC", character)
+    return f"{cause}; use a plain '{plain}'" if plain.isascii() else cause
