@@ -1,0 +1,49 @@
+"""Reads the built-ins that are written in OpenCL C, in the files beside this one.
+
+Each function is cut out and compiled by itself when a kernel calls it, so it can call other
+built-ins but cannot share macros or types. It is written with the generic names of generics.py:
+
+    FOR_TYPES(half, float)      What gentype's components may be; by default half, float, double
+    FOR_WIDTHS(2, 3)            By default 1, 2, 3, 4, 8 and 16
+    gentype name(gentype x, anyspace gentype *out) {
+        ...
+    }
+
+`IF(condition, a, b)` is `?:` without a branch, whatever the size of the condition's components.
+A branch would diverge, and the checker would report one that hangs on an undefined component.
+"""
+
+import re
+from pathlib import Path
+
+from simtlab.frontend.builtins.family import Family
+from simtlab.frontend.builtins.generics import ALL_WIDTHS, SCALARS_BY_NAME, WRITABLE_SPACES
+from simtlab.frontend.types import FLOATS, AddressSpace
+
+FAMILY = Family()
+
+_FUNCTION = re.compile(
+    r"^(?:FOR_TYPES\((?P<scalars>.*?)\)\s+)?(?:FOR_WIDTHS\((?P<widths>.*?)\)\s+)?"
+    r"(?P<result>\w+) (?P<name>\w+)\((?P<parameters>[^)]*)\) (?P<block>\{\n.*?^\})",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def _add(function: re.Match[str]) -> None:
+    result, parameters = function["result"], function["parameters"]
+    spellings = (re.sub(r" ?\w+$", "", each.strip()) for each in parameters.split(","))
+    # Renamed, so that it can call another overload of itself.
+    body = f"{result} __simtlab_body({parameters}) {function['block']}"
+    scalars, widths = function["scalars"], function["widths"]
+    FAMILY.add(
+        f"{result} {function['name']}({', '.join(spellings)})",
+        body.replace("IF(", "__simtlab_if("),
+        [SCALARS_BY_NAME[name] for name in scalars.split(", ")] if scalars else FLOATS,
+        [int(width) for width in widths.split(", ")] if widths else ALL_WIDTHS,
+        WRITABLE_SPACES if "anyspace" in parameters else (AddressSpace.PRIVATE,),
+    )
+
+
+for _path in sorted(Path(__file__).parent.glob("*.cl")):
+    for _function in _FUNCTION.finditer(_path.read_text(encoding="utf-8")):
+        _add(_function)

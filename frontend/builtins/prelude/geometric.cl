@@ -1,0 +1,51 @@
+// The geometric functions that must not overflow or underflow on the way (OpenCL 1.2, 6.12.5).
+
+// A power of two that brings the sum of a vector's squares back into the normal range.
+FOR_TYPES(float) FOR_WIDTHS(1)
+float __simtlab_rescale(float square) {
+    return IF(square < FLT_MIN, 0x1p86f, IF(square == INFINITY, 0x1p-86f, 1.0f));
+}
+
+FOR_TYPES(double) FOR_WIDTHS(1)
+double __simtlab_rescale(double square) {
+    double large = as_double((1023L + 563) << 52), small = as_double((1023L - 563) << 52);
+    return IF(square < DBL_MIN, large, IF(square == INFINITY, small, (double)1));
+}
+
+FOR_WIDTHS(1)
+gentype length(gentype p) {
+    return fabs(p);
+}
+
+FOR_TYPES(float, double) FOR_WIDTHS(2, 3, 4)
+sgentype length(gentype p) {
+    sgentype scale = __simtlab_rescale(dot(p, p));
+    gentype scaled = p * scale;
+    return sqrt(dot(scaled, scaled)) / scale;
+}
+
+FOR_TYPES(half) FOR_WIDTHS(2, 3, 4)
+half length(halfn p) {
+    return convert_half(fast_length(convert_floatn(p)));
+}
+
+FOR_WIDTHS(1, 2, 3, 4)
+sgentype distance(gentype p, gentype q) {
+    return length(p - q);
+}
+
+// Infinite components share the whole length between them (7.5.1), and a zero vector stays.
+FOR_TYPES(float, double) FOR_WIDTHS(1, 2, 3, 4)
+gentype normalize(gentype p) {
+    gentype scaled = p * __simtlab_rescale(dot(p, p));
+    sgentype square = dot(scaled, scaled);
+    gentype direction = copysign(IF(isinf(p), (gentype)1, (gentype)0), p);
+    scaled = IF((intn)(-(square == INFINITY)), direction, scaled);
+    square = dot(scaled, scaled);
+    return scaled / IF(square == 0, (sgentype)1, sqrt(square));
+}
+
+FOR_TYPES(half) FOR_WIDTHS(1, 2, 3, 4)
+halfn normalize(halfn p) {
+    return convert_halfn(normalize(convert_floatn(p)));
+}
