@@ -69,8 +69,9 @@ def _format_argument(conversion: _Conversion, ctype: CType, value: Argument) -> 
         text = value.partition(b"\0")[0][: conversion.precision].decode(errors="replace")
         return _pad(conversion, "", text, may_use_zeros=False)
     if conversion.letter == "p":
-        is_address = isinstance(value, int)
-        return _pad(conversion, "0x", f"{value:x}", may_use_zeros=False) if is_address else None
+        if not isinstance(value, int):
+            return None
+        return _pad(conversion, "0x", f"{value:x}", may_use_zeros=False)
     element = ctype.element if isinstance(ctype, VectorType) else ctype
     if not isinstance(value, np.ndarray) or not isinstance(element, ScalarType):
         return None

@@ -28,6 +28,7 @@ _FAMILY_MODULES = (
     "conversions",
     "relational",
     "prelude",
+    "images",
 )
 
 

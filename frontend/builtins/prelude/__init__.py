@@ -1,7 +1,7 @@
 """Reads the built-ins that are written in OpenCL C, in the files beside this one.
 
-Each function is cut out and compiled by itself when a kernel calls it, so it can call other
-built-ins but cannot share macros or types. It is written with the generic names of generics.py:
+When a kernel calls a function, that function is cut out and compiled with only its file's
+one-line macros, so its helpers are built-ins too. It may use the generic names of generics.py:
 
     FOR_TYPES(half, float)      What gentype's components may be; by default half, float, double
     FOR_WIDTHS(2, 3)            By default 1, 2, 3, 4, 8 and 16
@@ -27,13 +27,14 @@ _FUNCTION = re.compile(
     r"(?P<result>\w+) (?P<name>\w+)\((?P<parameters>[^)]*)\) (?P<block>\{\n.*?^\})",
     re.MULTILINE | re.DOTALL,
 )
+_MACRO = re.compile(r"^#define .*\n", re.MULTILINE)
 
 
-def _add(function: re.Match[str]) -> None:
+def _add(function: re.Match[str], macros: str) -> None:
     result, parameters = function["result"], function["parameters"]
     spellings = (re.sub(r" ?\w+$", "", each.strip()) for each in parameters.split(","))
     # Renamed, so that it can call another overload of itself.
-    body = f"{result} __simtlab_body({parameters}) {function['block']}"
+    body = f"{macros}{result} __simtlab_body({parameters}) {function['block']}"
     scalars, widths = function["scalars"], function["widths"]
     FAMILY.add(
         f"{result} {function['name']}({', '.join(spellings)})",
@@ -45,5 +46,7 @@ def _add(function: re.Match[str]) -> None:
 
 
 for _path in sorted(Path(__file__).parent.glob("*.cl")):
-    for _function in _FUNCTION.finditer(_path.read_text(encoding="utf-8")):
-        _add(_function)
+    _text = _path.read_text(encoding="utf-8")
+    _macros = "".join(_MACRO.findall(_text))
+    for _function in _FUNCTION.finditer(_text):
+        _add(_function, _macros)
