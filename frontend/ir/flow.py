@@ -6,7 +6,7 @@ Blocks are named by their labels throughout. Nothing here recurses, so a graph m
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -162,7 +162,10 @@ class Liveness(NamedTuple):
     live_out: dict[int, set[ir.Register]]
 
 
-def liveness(blocks: Sequence[ir.Block], graph: FlowGraph) -> Liveness:
+def liveness(
+    blocks: Sequence[ir.Block], graph: FlowGraph, among: Collection[ir.Register] | None = None
+) -> Liveness:
+    """`among` limits the answer, and so the work, to those registers."""
     live_in: dict[int, set[ir.Register]] = {block.label: set() for block in blocks}
     live_out: dict[int, set[ir.Register]] = {block.label: set() for block in blocks}
     assigned = {}
@@ -171,6 +174,8 @@ def liveness(blocks: Sequence[ir.Block], graph: FlowGraph) -> Liveness:
             live_in[block.label].discard(instruction.result)
             live_in[block.label].update(registers_read(instruction))
         assigned[block.label] = {instruction.result for instruction in block.instructions}
+        if among is not None:
+            live_in[block.label] = {each for each in live_in[block.label] if each in among}
 
     pending = list(graph.reverse_postorder)
     while pending:
