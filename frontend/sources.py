@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_right, insort
 from collections.abc import Sequence
 
 from simtlab.errors import CompileError
@@ -11,6 +12,7 @@ from simtlab.text import LINE_NUMBERS_CAUSE, has_line_numbers, printable
 _EXCERPT_WIDTH = 120
 _MESSAGE_LENGTH = 2000
 _TAB_WIDTH = 4
+_MAX_WARNINGS = 200
 
 
 class Sources:
@@ -25,13 +27,13 @@ class Sources:
         self.warnings_are_errors = warnings_are_errors
         self.no_warnings = no_warnings
         self._split_texts: dict[str, tuple[str, list[str]]] = {}
-        self._renumberings: dict[str, dict[int, tuple[str, int]]] = {}
+        self._renumberings: dict[str, list[tuple[int, str, int]]] = {}
         self._warned: set[tuple[Span, str]] = set()
 
     def error(
         self, span: Span, message: str, notes: Sequence[tuple[Span, str]] = ()
     ) -> CompileError:
-        if has_line_numbers(self._lines(span.file), span.line):
+        if self.has_line_numbers(span):
             message, notes = LINE_NUMBERS_CAUSE, ()
         parts = [self._excerpt(span), *(self._remark(at, "note", note) for at, note in notes)]
         file, line = self.presumed_place(span)
@@ -42,8 +44,15 @@ class Sources:
             return
         if self.warnings_are_errors:
             raise self.error(span, f"{message} [-Werror]")
-        self._warned.add((span, message))
-        self.warnings.append(self._remark(span, "warning", message))
+        if len(self.warnings) < _MAX_WARNINGS:
+            self._warned.add((span, message))
+            self.warnings.append(self._remark(span, "warning", message))
+        elif len(self.warnings) == _MAX_WARNINGS:
+            self.warnings.append(self._remark(span, "note", "further warnings are not shown"))
+
+    def has_line_numbers(self, span: Span) -> bool:
+        """Whether the text around `span` was pasted along with its line numbers."""
+        return has_line_numbers(self._lines(span.file), span.line)
 
     def text_between(self, first: Span, last: Span) -> str:
         """The source from the start of `first` to the end of `last`, with whitespace squeezed."""
@@ -59,15 +68,14 @@ class Sources:
 
     def renumber(self, file: str, line: int, presumed_file: str, presumed_line: int) -> None:
         """Record a `#line` directive that takes effect at `line` of `file`."""
-        self._renumberings.setdefault(file, {})[line] = (presumed_file, presumed_line)
+        insort(self._renumberings.setdefault(file, []), (line, presumed_file, presumed_line))
 
     def presumed_place(self, span: Span) -> tuple[str, int]:
         """The file and line of `span` as `#line` directives would have them."""
-        renumberings = self._renumberings.get(span.file, {})
-        for start in reversed(renumberings):
-            if start <= span.line:
-                file, line = renumberings[start]
-                return file, line + span.line - start
+        renumberings = self._renumberings.get(span.file, [])
+        if earlier := bisect_right(renumberings, (span.line + 1,)):
+            start, file, line = renumberings[earlier - 1]
+            return file, line + span.line - start
         return span.file, span.line
 
     def _lines(self, file: str) -> list[str]:

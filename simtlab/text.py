@@ -4,7 +4,7 @@ import codecs
 import errno
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,15 @@ UNICODE_SPACES = r"\xa0\u1680\u2000-\u200d\u2028\u2029\u202f\u205f\u2060\u3000\u
 SMART_QUOTES = "\u201c\u201d\u201e\u201f\u2018\u2019\u201a\u201b\xab\xbb"
 SMART_QUOTES_CAUSE = "smart quotes, as a word processor writes them; use plain \" or ' instead"
 LINE_NUMBERS_CAUSE = "these lines start with a pasted column of line numbers; remove it"
+
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DOCUMENT_DEPTH} levels"
+# An unclosed string matches too, so that no text is searched twice.
+_STRING = r'"(?:\\.|[^"\\\n])*+"?'
+_TOML_STRING_OR_COMMENT = (
+    r'"""(?:\\[\s\S]|[^"\\]|"(?!""))*+"{0,5}|'
+    r"'''(?:[^']|'(?!''))*+'{0,5}|"
+    rf"{_STRING}|'[^'\n]*+'?|#.*"
+)
 
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
 _BYTE_ORDER_MARKS = (
@@ -126,9 +135,9 @@ def _edit_distance(one: str, other: str) -> int:
 def has_line_numbers(lines: Sequence[str], line: int) -> bool:
     """Whether `line` (from 1) and its neighbours start with numbers that count up.
 
-    A number before a comma, a sign or `=` belongs to a table, a sum or a key, and is not one.
+    A number before a comma or an operator belongs to a table or a sum, and is not one.
     """
-    numbered = re.compile(r"\s*([0-9]{1,7})(?:[:|\u2502]|[.)]?(?!\S)(?!\s*[-+,=]))")
+    numbered = re.compile(r"\s*([0-9]{1,7})(?:[:|\u2502]|[.)]?(?!\S)(?!\s*[-+*,=]))")
     starts = (numbered.match(text) for text in lines[max(line - 2, 0) : line + 1])
     numbers = [int(start[1]) if start else None for start in starts]
     own = min(line - 1, 1)
@@ -140,40 +149,88 @@ def has_line_numbers(lines: Sequence[str], line: int) -> bool:
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     import tomllib
 
-    strings = r'''"""(?:\\[\s\S]|[^\\])*?(?:"""|\\?\Z)|\'\'\'[\s\S]*?(?:\'\'\'|\Z)|'[^'\n]*|#.*'''
-    strings = strings.replace(r"'[^'\n]*", r"'[^'\n]*'?")
-    table: dict[str, Any] = _read_document(path, "TOML", tomllib.loads, f"{strings}|{_STRING}")
-    return table
+    document = _Document(path, "TOML", _TOML_STRING_OR_COMMENT)
+    document.refuse(rf"(?:\.[^.=,\n]*+){{{MAX_DOCUMENT_DEPTH}}}", _TOO_DEEP)
+    try:
+        return tomllib.loads(document.text)
+    except tomllib.TOMLDecodeError as error:
+        # Only from Python 3.14 does the exception hold the place apart from its message.
+        cause, _, place = str(error).rpartition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        last_line = document.line_at(len(document.text.rstrip()))
+        raise document.syntax_error(int(line[1]) if line else last_line, cause) from None
+    except ValueError:
+        raise document.number_error() from None
 
 
 def read_json(path: str | os.PathLike[str]) -> Any:
     import json
 
-    def parse(text: str) -> Any:
-        try:
-            return json.loads(text, object_pairs_hook=_without_duplicates)
-        except json.JSONDecodeError as error:
-            raise ValueError(
-                f"{error.msg} (at line {error.lineno}, column {error.colno})"
-            ) from None
-
-    return _read_document(path, "JSON", parse, _STRING)
-
-
-_STRING = r'"(?:\\.|[^"\\\n])*+"?'
-
-
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table = dict(pairs)
-    if len(table) < len(pairs):
-        raise ValueError("duplicate key")
-    return table
-
-
-def _read_document(
-    path: str | os.PathLike[str], language: str, parse: Callable[[str], Any], strings: str
-) -> Any:
+    document = _Document(path, "JSON", _STRING)
     try:
-        return parse(read_text(path, MAX_DOCUMENT_BYTES))
-    except (OSError, ValueError, RecursionError) as error:
-        raise LaunchError(printable(f"{path}: not valid {language}: {error}")) from None
+        value = json.loads(document.text)
+    except json.JSONDecodeError as error:
+        raise document.syntax_error(error.lineno, error.msg.removesuffix(" at")) from None
+    except ValueError:
+        raise document.number_error() from None
+    # The json module lets the last of two equal keys win, and its hooks are told no places.
+    open_objects: list[set[str]] = []
+    for match in re.finditer(rf"[{{}}]|({_STRING})(\s*:)?", document.text):
+        if match[0] == "{":
+            open_objects.append(set())
+        elif match[0] == "}":
+            open_objects.pop()
+        elif match[2]:
+            key = json.loads(match[1])
+            if key in open_objects[-1]:
+                raise document.error(document.line_at(match.start()), f"duplicate key {match[1]}")
+            open_objects[-1].add(key)
+    return value
+
+
+class _Document:
+    """The text of a TOML or JSON file, made fit for its parser, and errors located in it."""
+
+    def __init__(self, path: str | os.PathLike[str], language: str, strings: str) -> None:
+        self._path = os.fspath(path)
+        self._language = language
+        try:
+            text = read_text(path, MAX_DOCUMENT_BYTES)
+        except OSError as error:
+            raise LaunchError(printable(f"{self._path}: cannot read: {error.strerror}")) from None
+        self.text = re.sub(f"({strings})|[{UNICODE_SPACES}]", lambda match: match[1] or " ", text)
+        # The same text, position for position, with what its strings hold blotted out.
+        self._outline = re.sub(strings, lambda match: "_" * len(match[0]), self.text)
+        depth = 0
+        for bracket in re.finditer(r"[][{}]", self._outline):
+            depth += 1 if bracket[0] in "[{" else -1
+            if depth > MAX_DOCUMENT_DEPTH:
+                raise self.error(self.line_at(bracket.start()), _TOO_DEEP)
+
+    def line_at(self, position: int) -> int:
+        return self.text.count("\n", 0, position) + 1
+
+    def error(self, line: int, cause: str) -> LaunchError:
+        return LaunchError(printable(f"{self._path}:{line}: {cause}"))
+
+    def refuse(self, pattern: str, cause: str) -> None:
+        if match := re.search(pattern, self._outline):
+            raise self.error(self.line_at(match.start()), cause)
+
+    def syntax_error(self, line: int, cause: str) -> LaunchError:
+        lines = self.text.split("\n")
+        if has_line_numbers(lines, line):
+            return self.error(line, LINE_NUMBERS_CAUSE)
+        text = lines[line - 1]
+        start = sum(map(len, lines[: line - 1])) + line - 1
+        # A smart quote may be meant inside a string, unless that string is left open.
+        suspect = text if text.count('"') % 2 else self._outline[start : start + len(text)]
+        if any(quote in suspect for quote in SMART_QUOTES):
+            return self.error(line, SMART_QUOTES_CAUSE)
+        return self.error(line, f"not valid {self._language}: {cause[:1].lower()}{cause[1:]}")
+
+    def number_error(self) -> LaunchError:
+        """Both parsers let out Python's refusal to convert an integer of thousands of digits."""
+        numbers = re.finditer("[0-9][0-9_]*", self._outline)
+        longest = max(numbers, key=lambda number: len(number[0]))
+        return self.error(self.line_at(longest.start()), "this number has too many digits")

@@ -12,13 +12,12 @@ from simtlab.frontend.tokens import Span, Token, TokenKind
 _BITS = 64
 
 # An open `(` or `?` is never applied by a later operator, so they bind the loosest.
-_BINARY_LEVELS = ["( ?", ",", ":", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -"]
-_PRECEDENCE = {
-    symbol: level
-    for level, symbols in enumerate([*_BINARY_LEVELS, "* / %"])
-    for symbol in symbols.split()
-}
-_UNARY_PRECEDENCE = max(_PRECEDENCE.values()) + 1
+_LEVELS = (
+    "( ?", ",", ":", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %",
+)  # fmt: skip
+_PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols.split()}
+_OPEN = _PRECEDENCE["("]
+_UNARY_PRECEDENCE = len(_LEVELS)
 
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     "==": operator.eq, "!=": operator.ne,
@@ -54,14 +53,14 @@ def is_true(tokens: Line, directive: Span, sources: Sources) -> bool:
             _take_operator(token, previous, values, waiting, sources)
             previous = token if token.text == ")" else None
         elif token.text in ("(", "+", "-", "~", "!"):
-            waiting.append((0 if token.text == "(" else _UNARY_PRECEDENCE, token))
+            waiting.append((_OPEN if token.text == "(" else _UNARY_PRECEDENCE, token))
         else:
             values.append(_operand(token, sources))
             previous = token
     if previous is None:
         where = tokens[-1].span if tokens else directive
         raise sources.error(where, "expected a value at the end of the condition")
-    _apply_waiting(values, waiting, 1)
+    _apply_waiting(values, waiting, _OPEN + 1)
     if waiting:
         opener = waiting[-1][1]
         closer = ")" if opener.text == "(" else ":"
@@ -80,7 +79,7 @@ def _take_operator(
 ) -> None:
     symbol = token.text
     if symbol in (")", ":"):
-        _apply_waiting(values, waiting, 1)
+        _apply_waiting(values, waiting, _OPEN + 1)
         opener = "(" if symbol == ")" else "?"
         if not waiting or waiting.pop()[1].text != opener:
             raise sources.error(token.span, f"this '{symbol}' has no '{opener}'")
@@ -179,7 +178,7 @@ def _character(token: Token, sources: Sources) -> _Value:
         code = ord(body)
     elif body[0] == "\\" and body[1:] in _ESCAPES:
         code = _ESCAPES[body[1:]]
-    elif re.fullmatch(r"\\x0*[0-9a-fA-F]{1,2}", body):
+    elif re.fullmatch(r"\\x0{0,8}[0-9a-fA-F]{1,2}", body):
         code = int(body[2:], 16)
     elif re.fullmatch(r"\\[0-3]?[0-7]{1,2}", body):
         code = int(body[1:], 8)

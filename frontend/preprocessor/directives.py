@@ -11,13 +11,18 @@ from simtlab.frontend.preprocessor.conditions import is_true
 from simtlab.frontend.preprocessor.expansion import Expander
 from simtlab.frontend.preprocessor.includes import Includes, directive_name
 from simtlab.frontend.preprocessor.lexer import Line, read_lines, spell, stray_cause, tokenize
-from simtlab.frontend.preprocessor.limits import MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_TOKENS
+from simtlab.frontend.preprocessor.limits import (
+    MAX_INCLUDE_DEPTH,
+    MAX_INCLUDES,
+    MAX_SOURCE_SIZE,
+    MAX_SOURCE_TOKENS,
+)
 from simtlab.frontend.preprocessor.macros import Macro, parse_definition
 from simtlab.frontend.preprocessor.predefined import predefined_macros
 from simtlab.frontend.sources import Sources
 from simtlab.frontend.target import Target
 from simtlab.frontend.tokens import Span, Token, TokenKind
-from simtlab.text import suggest
+from simtlab.text import LINE_NUMBERS_CAUSE, suggest
 
 _OPENERS = ("if", "ifdef", "ifndef")
 _CONDITIONALS = (*_OPENERS, "elif", "elifdef", "elifndef", "else", "endif")
@@ -41,11 +46,23 @@ def preprocess(
     preprocessor = _Preprocessor(macros, includes, sources)
     preprocessor.apply_options(options)
     tokens = preprocessor.run(file, read_lines(text, file, sources))
+    _check_output(tokens, sources)
+    return tokens
+
+
+def _check_output(tokens: Line, sources: Sources) -> None:
+    """Refuse what no program holds while its cause can still be named."""
+    if tokens and tokens[0].kind is TokenKind.NUMBER and sources.has_line_numbers(tokens[0].span):
+        raise sources.error(tokens[0].span, LINE_NUMBERS_CAUSE)
+    size = 0
     other = TokenKind.OTHER
     for token in tokens:
+        size += len(token.text)
         if token.kind is other:
             raise sources.error(token.span, stray_cause(token))
-    return tokens
+        if size > MAX_SOURCE_SIZE:
+            cause = f"macros expand to more than the limit of {MAX_SOURCE_SIZE >> 20} MiB"
+            raise sources.error(token.span, cause)
 
 
 class _Conditional(NamedTuple):
@@ -74,6 +91,7 @@ class _Preprocessor:
         self._pushed_macros: dict[str, list[Macro | None]] = {}
         self._include_count = 0
         self._token_count = 0
+        self._size = 0
 
     def apply_options(self, options: Options) -> None:
         """Obey -U and -D, each as a line of its own, which is quoted only if it is at fault."""
@@ -254,9 +272,9 @@ class _Preprocessor:
 
     def _file_name(self, directive: Token, rest: Line) -> tuple[str, bool]:
         """The name in `"name"` or `<name>`, and whether it is the latter."""
+        self._expander.substituter.count_characters(rest, directive.span)
         if rest and rest[0].kind is TokenKind.STRING and len(rest[0].text) > 2:
             return rest[0].text[1:-1], False
-        self._expander.substituter.count_characters(rest, directive.span)
         if match := re.match(r"<([^>]+)>", spell(rest)):
             return match[1], True
         raise self._error(rest[0] if rest else directive, 'expected "FILENAME" or <FILENAME>')
@@ -271,13 +289,16 @@ class _Preprocessor:
             cause = f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}"
             raise self._sources.error(directive, f"{cause}; does '{name}' lack an include guard?")
         self._token_count += sum(map(len, lines))
-        if self._token_count > MAX_SOURCE_TOKENS:
-            cause = f"the included files have more than the limit of {MAX_SOURCE_TOKENS:,} tokens"
+        self._size += len(self._sources.texts[name])
+        if self._token_count > MAX_SOURCE_TOKENS or self._size > MAX_SOURCE_SIZE:
+            limit = f"{MAX_SOURCE_TOKENS:,} tokens or {MAX_SOURCE_SIZE >> 20} MiB"
+            cause = f"the included files have more than the limit of {limit}"
             raise self._sources.error(directive, cause)
         self._open_files.append(_OpenFile(name, iter(lines), []))
 
     def _renumber(self, directive: Token, rest: Line) -> None:
         operands = self._expander.expand(rest)
+        self._expander.substituter.count_characters(operands, directive.span)
         if not operands or not re.fullmatch("[0-9]{1,10}", operands[0].text):
             raise self._error(operands[0] if operands else directive, "#line takes a line number")
         if len(operands) == 1:

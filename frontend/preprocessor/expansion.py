@@ -42,7 +42,7 @@ class _Input:
         self.stack: Line = []  # The next token is the last.
         self._lines = iter(lines)
         self._hidden = hidden
-        self._replacements: list[tuple[int, str]] = []  # Where on the stack each macro's ends.
+        self._replacements: list[tuple[int, str]] = []  # The stack's height below each, its macro.
 
     def next_line(self) -> bool:
         """Refill the empty stack, or return False at the end."""
@@ -220,7 +220,8 @@ class Expander:
         if name.text == "__LINE__":
             return name._replace(kind=TokenKind.NUMBER, text=str(line))
         if name.text == "__FILE__":
-            return name._replace(kind=TokenKind.STRING, text=quote(file))
+            name = name._replace(kind=TokenKind.STRING, text=quote(file))
+            self.substituter.count_characters([name], name.span)
         return name
 
 

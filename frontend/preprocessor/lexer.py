@@ -13,20 +13,24 @@ from simtlab.text import SMART_QUOTES, SMART_QUOTES_CAUSE, UNICODE_SPACES, norma
 
 Line = list[Token]
 
-# Nothing backtracks, and an unclosed quote takes the rest of its line, so time is linear.
+# The commonest come first. Nothing backtracks, and an unclosed quote takes the rest of its line,
+# so time is linear.
+_PATTERNS = {
+    "NAME": r"(?!\d)[\w$]++",
+    "PUNCTUATOR": r"[][(){},;~?]|->|\+\+|--|&&|\|\||\#\#?|\.\.\.|\.(?![0-9])"
+    r"|(?!<:|:>|<%|%>|%:|/\*)(?:(?:<<|>>|[-+*/%&|^<>=!])=?|:)",
+    "newline": r"\n",
+    "NUMBER": r"\.?[0-9](?:[eEpP][-+]|[\w.])*+",
+    "STRING": r'"(?:\\.|[^"\\\n])*+"',
+    "CHARACTER": r"'(?:\\.|[^'\\\n])++'",
+    "digraph": r"<:|:>|<%|%>|%:%:|%:",
+    "unclosed_comment": r"/\*",
+    "OTHER": r"""''|["'].*|.""",
+    "end": r"\Z",
+}
+_GAP = rf"[ \t]*+(?:[\f\v\0{UNICODE_SPACES}][ \t]*+|/\*(?s:.*?)\*/[ \t]*+|//.*+)*+"
 _TOKEN = re.compile(
-    rf"(?:[ \t\f\v\0{UNICODE_SPACES}]++|/\*(?s:.*?)\*/|//.*+)*+"
-    r"""(?: (?P<NAME>(?:[^\W\d]|\$)[\w$]*+)
-          | (?P<NUMBER>\.?[0-9](?:[eEpP][-+]|[\w.])*+)
-          | (?P<digraph><:|:>|<%|%>|%:%:|%:)
-          | (?P<unclosed_comment>/\*)
-          | (?P<PUNCTUATOR>[][(){},;~?:]|\.\.\.|->|\+\+|--|&&|\|\||\#\#?|\.|(?:<<|>>|[-+*/%&|^<>=!])=?)
-          | (?P<newline>\n)
-          | (?P<STRING>"(?:\\.|[^"\\\n])*+")
-          | (?P<CHARACTER>'(?:\\.|[^'\\\n])++')
-          | (?P<OTHER>''|["'].*|.)
-          | (?P<end>\Z) )""",
-    re.VERBOSE,
+    _GAP + "(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()) + ")"
 )
 _KINDS = dict(TokenKind.__members__)
 _DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
@@ -46,32 +50,34 @@ def read_lines(text: str, file: str, sources: Sources) -> list[Line]:
     text, line_starts = _splice(text)
     lines: list[Line] = []
     tokens: Line = []
-    line = line_start = next_line_start = start = 0
+    line = before_line = next_line_start = start = 0
+    previous_end = -1
     new = tuple.__new__  # Twice as fast as a NamedTuple's constructor, and this is the hot loop.
     for match in islice(_TOKEN.finditer(text), MAX_SOURCE_TOKENS):
         group = match.lastgroup or ""
-        if group == "newline" or group == "end":
+        kind = _KINDS.get(group)
+        if kind is None and group in ("newline", "end"):
             if tokens:
                 lines.append(tokens)
                 tokens = []
             if group == "end":
                 return lines
             continue
-        previous_end = match.start()
-        start, end = match.span(group)
+        word = match[group]
+        end = match.end()
+        start = end - len(word)
         if start >= next_line_start:
             line = bisect_right(line_starts, start)
-            line_start, next_line_start = line_starts[line - 1], line_starts[line]
-        span = new(Span, (file, line, start - line_start + 1, end - start))
-        spaced = start > previous_end or not tokens
-        if group in _KINDS:
-            tokens.append(new(Token, (_KINDS[group], text[start:end], span, spaced)))
-        elif group == "digraph":
-            tokens.append(Token(TokenKind.PUNCTUATOR, _DIGRAPHS[match[group]], span, spaced))
-        else:
-            raise sources.error(span, "unterminated /* comment")
+            before_line, next_line_start = line_starts[line - 1] - 1, line_starts[line]
+        span = new(Span, (file, line, start - before_line, end - start))
+        if kind is None:
+            if group == "unclosed_comment":
+                raise sources.error(span, "unterminated /* comment")
+            kind, word = TokenKind.PUNCTUATOR, _DIGRAPHS[word]
+        tokens.append(new(Token, (kind, word, span, start > previous_end)))
+        previous_end = end
     limit = f"the source has more than the limit of {MAX_SOURCE_TOKENS:,} tokens"
-    raise sources.error(Span(file, max(line, 1), start - line_start + 1), limit)
+    raise sources.error(Span(file, max(line, 1), start - before_line), limit)
 
 
 def _splice(text: str) -> tuple[str, list[int]]:
