@@ -1,1 +1,60 @@
-"""An instruction-level SIMT simulator for OpenCL C."""
+"""An instruction-level SIMT simulator for OpenCL C: results, bugs and cycles in one run.
+
+Only the names in `__all__` are public. Each is imported when first used, so that the command line
+and the front end do not pay for the rest.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from simtlab.errors import CompileError, Error, LaunchError, TraceError
+
+if TYPE_CHECKING:
+    from simtlab.program import Program, compile, compile_file
+    from simtlab.result import Result
+    from simtlab.simulator.arguments import Local, Uninitialized
+    from simtlab.simulator.checks.options import CheckOptions
+    from simtlab.simulator.machine import Machine, load_machine
+    from simtlab.simulator.results import Finding
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CheckOptions",
+    "CompileError",
+    "Error",
+    "Finding",
+    "LaunchError",
+    "Local",
+    "Machine",
+    "Program",
+    "Result",
+    "TraceError",
+    "Uninitialized",
+    "compile",
+    "compile_file",
+    "load_machine",
+]
+
+_HOMES = {
+    "CheckOptions": "simtlab.simulator.checks.options",
+    "Finding": "simtlab.simulator.results",
+    "Local": "simtlab.simulator.arguments",
+    "Machine": "simtlab.simulator.machine",
+    "Program": "simtlab.program",
+    "Result": "simtlab.result",
+    "Uninitialized": "simtlab.simulator.arguments",
+    "compile": "simtlab.program",
+    "compile_file": "simtlab.program",
+    "load_machine": "simtlab.simulator.machine",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'simtlab' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

@@ -1,9 +1,7 @@
-"""What a launch gives back."""
-
-from __future__ import annotations
+"""The records that checks and timing give back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 
 
@@ -52,20 +50,3 @@ class LineCost:
     line: int
     cycles: Mapping[str, int]
     counters: Mapping[str, int]
-
-
-@dataclass(frozen=True)
-class Result:
-    """The outcome of one launch, or the totals of the several in `launches`.
-
-    Cycles are those of a model, never time on hardware.
-    """
-
-    kernel: str
-    machine: str
-    findings: list[Finding] = field(default_factory=list)
-    cycles: int | None = None
-    counters: dict[str, int] = field(default_factory=dict)
-    lines: list[LineCost] = field(default_factory=list)
-    launches: list[Result] = field(default_factory=list)
-    output: str = ""

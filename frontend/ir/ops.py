@@ -31,7 +31,7 @@ class Op(Enum):
     # (condition, if true, if false). A scalar condition is true when it is not zero, a vector's
     # component when its top bit is set.
     SELECT = "select", Form.MIXED, 3
-    # (pointer, signed byte offset of any integer type)
+    # (pointer, signed byte offset). The offset is as wide as the machine's addresses, and wraps.
     POINTER_ADD = "pointer_add", Form.MIXED, 2
     # (pointer, pointer) to their distance in bytes, as an integer of any size
     POINTER_DIFFERENCE = "pointer_difference", Form.MIXED, 2

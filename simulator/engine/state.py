@@ -157,7 +157,7 @@ class Command(IntEnum):
 
     START_GROUP = 0  # (slot, group)
     RUN_WARP = 1  # (warp, most instructions): gives the number run, which are now in the log
-    RUN_GROUPS = 2  # (most instructions): go on with the plain schedule, in slot 0
+    RUN_GROUPS = 2  # (most instructions, slot): go on with the plain schedule; gives 1 at its end
     RUN_SLOT = 3  # (most instructions, slot): likewise, but only until that slot's group ends
 
 
@@ -183,13 +183,14 @@ CONTROL = row_type(
     "prints",  # 0 once printf's output is no longer wanted
     # The plain schedule
     "groups_started",
-    "group_count",  # How many it is to run: group number n is first_group + n * group_step,
-    "first_group",  # modulo the number in the launch
-    "group_step",
-    "current_warp",  # Its index in the group
+    "group_count",  # How many it is to run
+    "next_group",
+    "group_step",  # From each group's number to the next's, modulo the number in the launch
+    "current_warp",  # Its index in the group, or -1 when a new round begins
     "turn_left",
     "random",  # The generator's state, or 0 for warps to take their turns in order
 )
+BYTES_PER_WORK = 64
 
 
 class Geometry(NamedTuple):

@@ -7,6 +7,7 @@ import numba
 from llvmlite import binding
 from llvmlite import ir as llvm
 from numba import extending, types
+from numba.core.typing import templates
 
 from simtlab.simulator.native import primitives
 from simtlab.simulator.native.marks import MARKED
@@ -49,7 +50,11 @@ def compile_entry(function: Callable[..., int], state: tuple[Any, ...], symbol: 
 
 def _define(primitive: Callable[..., Any], result: Any, emit: Callable[..., Any]) -> None:
     """Tell numba that `primitive`, on integers, is the instructions that `emit` builds."""
-    extending.type_callable(primitive)(lambda context: _Typer(result))
+
+    @templates.infer_global(primitive)
+    class AnyIntegers(templates.AbstractTemplate):  # type: ignore[misc]
+        def generic(self, argument_types: Any, keywords: Any) -> Any:
+            return result(*argument_types)
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         integers = [
@@ -60,18 +65,6 @@ def _define(primitive: Callable[..., Any], result: Any, emit: Callable[..., Any]
         return context.get_dummy_value() if result is types.void else value
 
     extending.lower_builtin(primitive, types.VarArg(types.Any))(lower)
-
-
-class _Typer:
-    """Accepts any arguments. `pysig` being None stops numba from packing them into a tuple."""
-
-    pysig = None
-
-    def __init__(self, result: Any) -> None:
-        self.result = result
-
-    def __call__(self, *argument_types: Any) -> Any:
-        return self.result
 
 
 def _element(builder: Any, address: Any, index: Any, element_type: Any) -> Any:

@@ -1,0 +1,152 @@
+"""Compiling OpenCL C and launching its kernels."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from typing import TYPE_CHECKING
+
+from simtlab.errors import CompileError, LaunchError
+from simtlab.frontend import ir
+from simtlab.frontend.pipeline import compile_source, uses_vpu_intrinsics
+from simtlab.frontend.preprocessor.limits import MAX_FILE_SIZE
+from simtlab.result import Result, result_of
+from simtlab.simulator.arguments import Arguments, Binding
+from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.machine import Machine, load_machine
+from simtlab.simulator.run import Outcome, Switches, simulate
+from simtlab.simulator.sizes import Sizes, make_ndrange
+from simtlab.text import read_text, suggest
+
+if TYPE_CHECKING:
+    from simtlab.simulator.timing.records import Window
+
+DEFAULT_MAX_STEPS = 100_000_000
+FilePath = str | os.PathLike[str]
+
+
+class Program:
+    """Compiled kernels, for one machine. `compile` and `compile_file` make one."""
+
+    def __init__(self, module: ir.Module, machine: Machine) -> None:
+        self._module = module
+        self.machine = machine
+
+    @property
+    def kernels(self) -> list[str]:
+        return list(self._module.kernels)
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._module.warnings)
+
+    def run(
+        self,
+        kernel: str,
+        global_size: Sizes,
+        local_size: Sizes | None,
+        args: Arguments,
+        *,
+        check: bool | CheckOptions = True,
+        timing: bool = True,
+        trace: FilePath | None = None,
+        max_steps: int | None = DEFAULT_MAX_STEPS,
+        global_offset: Sizes | None = None,
+        seed: int | None = None,
+    ) -> Result:
+        """Run one launch, updating the arrays in `args` in place.
+
+        `local_size=None` picks a group size. `trace` is a file to write. `max_steps` bounds the
+        instructions of any one warp. A `seed` chooses another legal schedule, which is not timed.
+        """
+        switches = make_switches(check, timing, seed)
+        outcome = run_kernel(
+            self, kernel, global_size, local_size, args, switches, max_steps, global_offset
+        )
+        return result_of([outcome])
+
+
+def compile(source: str, options: str = "", machine: Machine | FilePath | None = None) -> Program:
+    """Compile OpenCL C text with `clBuildProgram` options.
+
+    `machine=None` means `myriad` for a source that uses VPU intrinsics, and else `vortex`.
+    """
+    return _compile(source, "<source>", options, machine)
+
+
+def compile_file(
+    path: FilePath, options: str = "", machine: Machine | FilePath | None = None
+) -> Program:
+    """Like `compile`, with includes found beside the file."""
+    file = os.fspath(path)
+    try:
+        source = read_text(file, MAX_FILE_SIZE)
+    except OSError as error:
+        raise CompileError(f"cannot read the file: {error.strerror}", file, 1, 1) from None
+    return _compile(source, file, options, machine)
+
+
+def _compile(source: str, file: str, options: str, machine: Machine | FilePath | None) -> Program:
+    for name, text in (("source", source), ("options", options)):
+        if not isinstance(text, str):
+            raise CompileError(f"the {name} must be a str, not {type(text).__name__}", file, 1, 1)
+    if machine is None:
+        machine = "myriad" if uses_vpu_intrinsics(source, file, options) else "vortex"
+    profile = load_machine(machine)
+    return Program(compile_source(source, file, options, profile.target), profile)
+
+
+def make_switches(
+    check: bool | CheckOptions, timing: bool, seed: int | None, window: Window | None = None
+) -> Switches:
+    if seed is not None and not isinstance(seed, numbers.Integral):
+        raise LaunchError(f"the seed must be a whole number, not {seed!r}")
+    checks = check if isinstance(check, CheckOptions) else CheckOptions() if check else None
+    return Switches(checks, bool(timing), window, None if seed is None else int(seed))
+
+
+def find_kernel(program: Program, name: str) -> ir.Kernel:
+    if not isinstance(name, str) or name not in program.kernels:
+        guess = suggest(str(name), program.kernels)
+        offered = ", ".join(program.kernels) or "none"
+        hint = f"did you mean '{guess}'?" if guess else f"the program has: {offered}"
+        raise LaunchError(f"there is no kernel '{name}'; {hint}")
+    return program._module.kernels[name]
+
+
+def prepare_launch(
+    program: Program,
+    kernel: str,
+    global_size: Sizes,
+    local_size: Sizes | None,
+    args: Arguments,
+    max_steps: int | None = DEFAULT_MAX_STEPS,
+    global_offset: Sizes | None = None,
+) -> tuple[Launch, Binding]:
+    if max_steps is not None and not (isinstance(max_steps, numbers.Integral) and max_steps > 0):
+        raise LaunchError(f"max_steps must be a positive whole number or None, not {max_steps!r}")
+    code = find_kernel(program, kernel)
+    ndrange = make_ndrange(code, program.machine, global_size, local_size, global_offset)
+    binding = Binding(code, args)
+    sources, limit = program._module.sources, max_steps and int(max_steps)
+    return Launch(code, sources, program.machine, ndrange, binding.arguments, limit), binding
+
+
+def run_kernel(
+    program: Program,
+    kernel: str,
+    global_size: Sizes,
+    local_size: Sizes | None,
+    args: Arguments,
+    switches: Switches,
+    max_steps: int | None = DEFAULT_MAX_STEPS,
+    global_offset: Sizes | None = None,
+) -> Outcome:
+    launch, binding = prepare_launch(
+        program, kernel, global_size, local_size, args, max_steps, global_offset
+    )
+    try:
+        return simulate(launch, switches)
+    finally:
+        binding.write_back()

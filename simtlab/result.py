@@ -1,0 +1,60 @@
+"""What a run gives back."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from simtlab.simulator.results import Finding, LineCost
+from simtlab.simulator.run import Outcome
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of one launch, or the totals of the several in `launches`.
+
+    Cycles are those of a model of `machine`, never time on hardware.
+    """
+
+    kernel: str
+    machine: str
+    findings: list[Finding]
+    cycles: int | None
+    counters: dict[str, int]
+    lines: list[LineCost] = field(repr=False)
+    launches: list[Result] = field(repr=False)
+    output: str
+    _outcomes: tuple[Outcome, ...] = field(repr=False, compare=False)
+
+
+def result_of(outcomes: Sequence[Outcome]) -> Result:
+    timings = [outcome.timing for outcome in outcomes if outcome.timing]
+    return Result(
+        kernel=", ".join(dict.fromkeys(outcome.launch.kernel.name for outcome in outcomes)),
+        machine=outcomes[0].launch.machine.name,
+        findings=[finding for outcome in outcomes for finding in outcome.findings],
+        cycles=sum(timing.cycles for timing in timings) if timings else None,
+        counters=_totals(timing.counters for timing in timings),
+        lines=_line_totals(line for timing in timings for line in timing.lines),
+        launches=[result_of([outcome]) for outcome in outcomes] if len(outcomes) > 1 else [],
+        output="".join(outcome.output for outcome in outcomes),
+        _outcomes=tuple(outcomes),
+    )
+
+
+def _totals(tables: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for table in tables:
+        totals.update(table)
+    return dict(totals)
+
+
+def _line_totals(lines: Iterable[LineCost]) -> list[LineCost]:
+    by_place: dict[tuple[str, int], list[LineCost]] = {}
+    for line in lines:
+        by_place.setdefault((line.file, line.line), []).append(line)
+    return [
+        LineCost(*place, _totals(c.cycles for c in costs), _totals(c.counters for c in costs))
+        for place, costs in sorted(by_place.items())
+    ]

@@ -1,0 +1,187 @@
+"""Turns the caller's Python values into a kernel's arguments, refusing those that do not fit."""
+
+import math
+import numbers
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simtlab.errors import LaunchError
+from simtlab.frontend import ir, types
+from simtlab.frontend.types import AddressSpace
+from simtlab.simulator.launch import Argument, Buffer, LocalBuffer
+from simtlab.text import suggest
+
+
+@dataclass(frozen=True)
+class Local:
+    """The argument for a `local` pointer: this many bytes for each work-group."""
+
+    nbytes: int
+
+
+@dataclass(frozen=True, eq=False)
+class Uninitialized:
+    """A buffer whose contents count as never written."""
+
+    array: NDArray[Any]
+
+
+Arguments = Sequence[object] | Mapping[str, object]
+
+
+class _RefusalError(Exception):
+    """Says what a parameter needs; the caller adds which parameter."""
+
+
+class Binding:
+    """The arguments of one launch.
+
+    A value may also be an Argument already, or the raw `bytes` of a number, vector or struct.
+    """
+
+    def __init__(self, kernel: ir.Kernel, values: Arguments) -> None:
+        # Arrays that are not plain little-endian bytes, each with the copy that the kernel gets
+        self._staged: dict[int, tuple[NDArray[Any], NDArray[Any]]] = {}
+        arguments = []
+        for parameter, value in zip(kernel.parameters, _in_order(kernel, values), strict=True):
+            try:
+                arguments.append(self._bind(parameter, value))
+            except _RefusalError as refusal:
+                file, line, _, _ = parameter.declared
+                raise LaunchError(
+                    f"{file}:{line}: argument '{parameter.name}' ({parameter.ctype}) of kernel "
+                    f"'{kernel.name}' {refusal}"
+                ) from None
+        self.arguments: tuple[Argument, ...] = tuple(arguments)
+
+    def write_back(self) -> None:
+        for array, copy in self._staged.values():
+            if array.flags.writeable:
+                array[...] = copy
+
+    def _bind(self, parameter: ir.Parameter, value: object) -> Argument:
+        if isinstance(value, Buffer | LocalBuffer | ir.Constant):
+            return value
+        match parameter.ctype:
+            case types.PointerType(space=AddressSpace.LOCAL):
+                return _local_buffer(value)
+            case types.PointerType():
+                return ir.Constant.of(ir.PTR, 0) if value is None else self._buffer(value)
+            case types.StructType() as struct:
+                content = _record_bytes(value, struct)
+                return Buffer(np.frombuffer(content, np.uint8), is_readonly=True)
+            case types.ScalarType() | types.VectorType() as ctype:
+                return _constant(value, ctype)
+        raise _RefusalError(f"cannot take {_describe(value)}")
+
+    def _buffer(self, value: object) -> Buffer:
+        array = value.array if isinstance(value, Uninitialized) else value
+        if not isinstance(array, np.ndarray):
+            raise _RefusalError(f"needs a numpy array, not {_describe(array)}")
+        if array.dtype.hasobject or array.dtype.kind in "UT":
+            raise _RefusalError(f"needs an array of numbers or records, not of {array.dtype}")
+        plain = np.asarray(array)
+        little_endian = array.dtype.newbyteorder("<")
+        if not array.flags.c_contiguous or array.dtype != little_endian:
+            if id(array) not in self._staged:
+                self._staged[id(array)] = array, plain.astype(little_endian, order="C")
+            _, plain = self._staged[id(array)]
+        data = plain.reshape(-1).view(np.uint8)
+        written = np.zeros(data.size, np.uint8) if isinstance(value, Uninitialized) else None
+        return Buffer(data, not array.flags.writeable, written)
+
+
+def _in_order(kernel: ir.Kernel, values: Arguments) -> Sequence[object]:
+    names = [parameter.name for parameter in kernel.parameters]
+    takes = f"kernel '{kernel.name}' takes ({', '.join(names)})"
+    if isinstance(values, Mapping):
+        for name in values:
+            if name not in names:
+                guess = suggest(str(name), names)
+                hint = f"; did you mean '{guess}'?" if guess else ""
+                raise LaunchError(f"{takes}, and has no parameter '{name}'{hint}")
+        if missing := [name for name in names if name not in values]:
+            raise LaunchError(f"{takes}, but got no argument for {', '.join(missing)}")
+        return [values[name] for name in names]
+    if not isinstance(values, Sequence) or isinstance(values, str | bytes):
+        raise LaunchError(f"{takes}; pass them in a list or a dict, not {_describe(values)}")
+    if len(values) != len(names):
+        raise LaunchError(f"{takes}: {len(names)} arguments, but got {len(values)}")
+    return values
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of {value.dtype} with shape {value.shape}"
+    if isinstance(value, int) and value.bit_length() > 256:
+        return f"a {value.bit_length()}-bit integer"
+    text = repr(value)
+    return text if len(text) <= 60 else f"a {type(value).__name__}"
+
+
+def _local_buffer(value: object) -> LocalBuffer:
+    if not isinstance(value, Local):
+        raise _RefusalError(f"needs a size of local memory, Local(nbytes), not {_describe(value)}")
+    if not isinstance(value.nbytes, numbers.Integral) or value.nbytes < 1:
+        raise _RefusalError(f"needs a positive whole number of bytes, not {value.nbytes!r}")
+    return LocalBuffer(int(value.nbytes))
+
+
+def _is_record(value: object) -> bool:
+    return isinstance(value, np.void | np.ndarray) and value.dtype.kind == "V" and value.size == 1
+
+
+def _record_bytes(value: Any, ctype: types.CType) -> bytes:
+    if _is_record(value) and not value.dtype.hasobject:
+        value = np.asarray(value).astype(value.dtype.newbyteorder("<")).tobytes()
+    if not isinstance(value, bytes):
+        raise _RefusalError(f"needs a numpy record, not {_describe(value)}")
+    if len(value) != ctype.size:
+        raise _RefusalError(
+            f"takes {ctype.size} bytes, but got {len(value)}; "
+            "a numpy dtype needs align=True to be padded as a struct is"
+        )
+    return value
+
+
+def _constant(value: Any, ctype: types.ScalarType | types.VectorType) -> ir.Constant:
+    type = ir.type_of(ctype)
+    if isinstance(value, bytes) or _is_record(value):
+        bits = np.frombuffer(_record_bytes(value, ctype), f"<u{type.scalar.bits // 8}")
+        return ir.Constant(type, tuple(map(int, bits[: type.width])))
+    if isinstance(ctype, types.ScalarType):
+        return ir.Constant.of(type, _number(value, ctype))
+    components = value.tolist() if isinstance(value, np.ndarray) else value
+    if not isinstance(components, Sequence) or len(components) != ctype.width:
+        raise _RefusalError(f"needs a sequence of {ctype.width} numbers, not {_describe(value)}")
+    values = (_number(component, ctype.element) for component in components)
+    return ir.Constant(type, tuple(ir.to_bits(type.scalar, each) for each in values))
+
+
+def _number(value: Any, ctype: types.ScalarType) -> float:
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if not isinstance(value, numbers.Real):
+        raise _RefusalError(f"needs a number, not {_describe(value)}")
+    number: Any = value
+    is_special = isinstance(number, float) and not math.isfinite(number)
+    if ctype.is_float:
+        scalar = ir.type_of(ctype).scalar
+        if is_special or (
+            abs(number) <= sys.float_info.max
+            and math.isfinite(ir.from_bits(scalar, ir.to_bits(scalar, float(number))))
+        ):
+            return float(number)
+        raise _RefusalError(f"cannot hold {_describe(value)}, which overflows {ctype}")
+    limits = np.iinfo(ctype.dtype)
+    if is_special or number != int(number) or not limits.min <= number <= limits.max:
+        raise _RefusalError(
+            f"cannot hold {_describe(value)}: it takes whole numbers "
+            f"from {limits.min} to {limits.max}"
+        )
+    return int(number)

@@ -1,0 +1,224 @@
+"""Turns a kernel's IR into the tables that the warp loop reads."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from simtlab.frontend import ir
+from simtlab.simulator.engine.handlers import WHOLE_WARP_JOBS, Handler, Job, handler_address
+from simtlab.simulator.engine.registers import ALIGNMENT, RegisterFile, round_up
+from simtlab.simulator.engine.state import INSTRUCTION, OPERAND, Integers, Kind, LogLevel, Table
+
+QUANTITIES = tuple(ir.Quantity)
+
+
+class Code(NamedTuple):
+    """A kernel encoded for one warp width. Launches share it, and none changes it."""
+
+    instructions: list[ir.Instruction]  # By pc
+    block_starts: dict[int, int]  # The pc of each label
+    instruction_table: Table
+    operand_table: Table
+    handler_arguments: Integers
+    places: dict[ir.Operand, int]
+    constants: bytes
+    warp_bytes: int
+
+
+_encoded: WeakKeyDictionary[ir.Kernel, dict[int, Code]] = WeakKeyDictionary()
+
+
+def encode(kernel: ir.Kernel, lanes: int) -> Code:
+    by_lanes = _encoded.setdefault(kernel, {})
+    if lanes not in by_lanes:
+        by_lanes[lanes] = _Encoder(kernel, lanes).code()
+    return by_lanes[lanes]
+
+
+def log_level(instruction: ir.Instruction, position: int) -> LogLevel:
+    """The lowest level at which observers need the values of an operand."""
+    match instruction:
+        case ir.Transfer():
+            return LogLevel.OFF  # The engine reads them from the log too.
+        case ir.Wait():
+            return LogLevel.TIMING
+        case ir.Access():
+            return LogLevel.TIMING if position == 0 else LogLevel.CHECKS
+        case ir.Barrier() | ir.Fence():
+            return LogLevel.CHECKS
+        case ir.Extract() | ir.Insert() if position == 1:
+            return LogLevel.CHECKS
+        case ir.Compute(op=ir.Op.SELECT) if position == 0:
+            return LogLevel.CHECKS
+        case ir.Compute(op=op) if op in ir.INTEGER_DIVISIONS and position == 1:
+            return LogLevel.CHECKS
+    return LogLevel.NEVER
+
+
+class _Plan(NamedTuple):
+    """How the engine does an instruction. `inputs` are the handler's operands."""
+
+    kind: Kind
+    job: Job | None = None
+    op: ir.Op | ir.AtomicOp | None = None
+    inputs: Sequence[ir.Operand] = ()
+
+
+_PLAIN_PLANS = {
+    ir.Jump: _Plan(Kind.JUMP),
+    ir.Return: _Plan(Kind.RETURN),
+    ir.Barrier: _Plan(Kind.BARRIER),
+    ir.Print: _Plan(Kind.PRINT),
+    ir.Fence: _Plan(Kind.MARKER),
+    ir.Wait: _Plan(Kind.MARKER),
+    ir.Undefine: _Plan(Kind.MARKER),
+    ir.Load: _Plan(Kind.LOAD, Job.LOAD),
+    ir.Query: _Plan(Kind.QUERY, Job.DELIVER),
+    ir.Transfer: _Plan(Kind.TRANSFER, Job.DELIVER),
+}
+_COMPUTING_JOBS = {
+    ir.Shuffle: Job.SHUFFLE,
+    ir.Extract: Job.EXTRACT,
+    ir.Insert: Job.INSERT,
+    ir.Bitcast: Job.BITCAST,
+    ir.SumComponents: Job.SUM,
+}
+
+
+def _plan(instruction: ir.Instruction) -> _Plan:
+    result, operands = instruction.result, instruction.operands
+    match instruction:
+        case ir.Compute(op=op):
+            return _plan_compute(instruction, op)
+        case ir.Bitcast() if result and result.type.width == operands[0].type.width:
+            return _Plan(Kind.COMPUTE, Job.COMPUTE, ir.Op.MOVE, operands)
+        case ir.Undefine() if result:
+            return _Plan(Kind.COMPUTE, Job.COMPUTE, ir.Op.MOVE, [ir.Constant.of(result.type, 0)])
+        case ir.Store():
+            return _Plan(Kind.STORE, Job.STORE, None, operands[1:])
+        case ir.Atomic(op=atomic_op):
+            return _Plan(Kind.ATOMIC, Job.ATOMIC, atomic_op, operands[1:])
+        case ir.Branch():
+            return _Plan(Kind.BRANCH, Job.TEST, None, operands)
+    if job := _COMPUTING_JOBS.get(type(instruction)):
+        return _Plan(Kind.COMPUTE, job, None, operands)
+    return _PLAIN_PLANS[type(instruction)]
+
+
+def _plan_compute(instruction: ir.Instruction, op: ir.Op) -> _Plan:
+    assert instruction.result
+    if op is ir.Op.POINTER_TO_INTEGER and instruction.result.type == ir.I32:
+        return _Plan(Kind.POINTER_TO_ADDRESS, Job.DELIVER)
+    if op is ir.Op.INTEGER_TO_POINTER and instruction.operands[0].type == ir.I32:
+        return _Plan(Kind.ADDRESS_TO_POINTER, Job.DELIVER)
+    job = Job.LIBRARY if op.form is ir.Form.LIBRARY else Job.COMPUTE
+    return _Plan(Kind.COMPUTE, job, op, instruction.operands)
+
+
+class _Encoder:
+    def __init__(self, kernel: ir.Kernel, lanes: int) -> None:
+        self.lanes = lanes
+        self.instructions = list(kernel.instructions())
+        self.registers = RegisterFile(kernel, lanes)
+        starts = itertools.accumulate((len(b.instructions) for b in kernel.blocks), initial=0)
+        self.block_starts = {b.label: pc for b, pc in zip(kernel.blocks, starts, strict=False)}
+        self.operand_rows: list[dict[str, int]] = []
+        self.handler_arguments: list[int] = []
+
+    def code(self) -> Code:
+        table = _table([self._row(each) for each in self.instructions], INSTRUCTION)
+        arguments = np.array(self.handler_arguments, dtype=np.int64)
+        table["handler_arguments"] = (
+            arguments.ctypes.data + arguments.itemsize * table["handler_arguments"]
+        )
+        return Code(
+            self.instructions,
+            self.block_starts,
+            table,
+            _table(self.operand_rows, OPERAND),
+            arguments,
+            self.registers.places,
+            self.registers.constants(),
+            round_up(self.registers.warp_bytes, ALIGNMENT),
+        )
+
+    def _row(self, instruction: ir.Instruction) -> dict[str, int]:
+        plan = _plan(instruction)
+        row = {"kind": int(plan.kind), **self._operand_fields(instruction)}
+        if plan.job:
+            row |= self._handler_fields(instruction, plan, plan.job)
+        match instruction:
+            case ir.Access():
+                moved = instruction.result or instruction.operands[1]
+                polls = instruction.is_volatile or plan.kind is Kind.ATOMIC
+                row.update(offset=instruction.offset, size=moved.type.size, polls=polls)
+            case ir.Terminator(targets=targets):
+                pcs = (self.block_starts[label] for label in targets)
+                row.update(zip(("target", "other_target"), pcs, strict=False))
+            case ir.Query(quantity=quantity, dimension=dimension):
+                row.update(quantity=QUANTITIES.index(quantity), dimension=dimension)
+            case ir.Transfer() | ir.Wait():
+                row.update(by_group=instruction.by_group)
+        return row
+
+    def _operand_fields(self, instruction: ir.Instruction) -> dict[str, int]:
+        first = len(self.operand_rows)
+        count = len(instruction.operands)
+        listed = [(each, log_level(instruction, n)) for n, each in enumerate(instruction.operands)]
+        if instruction.result:
+            is_event = isinstance(instruction, ir.Transfer)
+            listed.append((instruction.result, LogLevel.TIMING if is_event else LogLevel.NEVER))
+        logged_bytes = 0
+        for operand, level in listed:
+            self.operand_rows.append(
+                {
+                    "place": self.registers.place(operand),
+                    "element_size": operand.type.scalar.bits // 8,
+                    "width": operand.type.width,
+                    "log_level": level,
+                    "log_offset": logged_bytes,
+                }
+            )
+            if level is not LogLevel.NEVER:
+                logged_bytes += round_up(operand.type.size * self.lanes, 8)
+        return {
+            "first_operand": first,
+            "operand_count": count,
+            "result": first + count if instruction.result else -1,
+            "logged_bytes": logged_bytes,
+        }
+
+    def _handler_fields(self, instruction: ir.Instruction, plan: _Plan, job: Job) -> dict[str, int]:
+        result = instruction.result
+        inputs = [(self.registers.place(each), each.type) for each in plan.inputs]
+        if isinstance(instruction, ir.Shuffle):
+            components = [
+                (place + component * self.lanes * type.scalar.bits // 8, ir.Type(type.scalar))
+                for place, type in inputs
+                for component in range(type.width)
+            ]
+            inputs = [components[pick] for pick in instruction.picks]
+        first_argument = len(self.handler_arguments)
+        if result:
+            self.handler_arguments.append(self.registers.place(result))
+        self.handler_arguments.extend(place for place, _ in inputs)
+
+        types = tuple(type for _, type in inputs)
+        # A move's two types can differ, for a bitcast. Either describes the bytes.
+        result_type = types[0] if plan.op is ir.Op.MOVE else result.type if result else None
+        may_overwrite = job in WHOLE_WARP_JOBS and result in self.registers.temporaries
+        return {
+            "handler": handler_address(Handler(job, plan.op, result_type, types, self.lanes)),
+            "handler_arguments": first_argument,
+            "spare_lanes": -1 if may_overwrite else 0,
+        }
+
+
+def _table(rows: Sequence[dict[str, int]], row_type: np.dtype[np.void]) -> Table:
+    table = np.zeros(len(rows), row_type)
+    for field in row_type.names or ():
+        table[field] = [row.get(field, 0) for row in rows]
+    return table

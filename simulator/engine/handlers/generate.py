@@ -1,0 +1,152 @@
+"""Builds the LLVM function for one handler, around the arithmetic of operations.py."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import binding
+from llvmlite import ir as llvm
+
+from simtlab.frontend import ir
+from simtlab.simulator.engine import operations
+from simtlab.simulator.engine.handlers import Handler, Job
+from simtlab.simulator.engine.handlers.scaffold import LONGEST_RUN, Scaffold
+from simtlab.simulator.engine.handlers.vectors import (
+    DOUBLE,
+    FLOAT,
+    I32,
+    I64,
+    Value,
+    VectorBuilder,
+    like,
+    same,
+    stored_type,
+)
+
+
+def generate(handler: Handler, symbol: str) -> Any:
+    scaffold = Scaffold(handler, symbol)
+    returned = _GENERATORS[handler.job](scaffold, handler)
+    scaffold.b.ret(I64(0) if returned is None else returned)
+    module = binding.parse_assembly(str(scaffold.module))
+    module.verify()
+    return module
+
+
+def _apply(b: VectorBuilder, handler: Handler, operands: Sequence[Value]) -> Value:
+    """The handler's operation, from stored operands to a stored result."""
+    op, result = handler.op, handler.result
+    assert isinstance(op, ir.Op) and result
+    operation = operations.OPERATIONS[op]
+    if op is ir.Op.SELECT:
+        condition, *choices = operands
+        is_true = b.icmp_signed("!=" if result.width == 1 else "<", condition, same(condition, 0))
+        return operation(b, is_true, *choices)
+    if op is ir.Op.MOVE:
+        return operation(b, *operands)
+
+    b.result_is_half = result.scalar is ir.Scalar.F16
+    b.result_type = like(operands[0], FLOAT if b.result_is_half else stored_type(result.scalar))
+    widened = [
+        b.half_to_float(operand) if type.scalar is ir.Scalar.F16 else operand
+        for operand, type in zip(operands, handler.operands, strict=True)
+    ]
+    value = operation(b, *widened)
+    if op.form in (ir.Form.COMPARE_INTEGER, ir.Form.COMPARE_FLOAT):
+        return (b.zext if result.width == 1 else b.sext)(value, b.result_type)
+    if b.result_is_half:
+        return b.round_to_half(value)
+    if result.scalar.is_float:
+        return (b.fptrunc if value.type.element == DOUBLE else b.fpext)(value, b.result_type)
+    return value
+
+
+def _compute(s: Scaffold, handler: Handler) -> None:
+    width = s.result.type.width
+    at_once = max(1, LONGEST_RUN // 2 // s.lanes)
+    values = []
+    for first in range(0, width, at_once):
+        count = min(at_once, width - first)
+        operands = [s.read_components(operand, first, count) for operand in s.operands]
+        values.append(_apply(s.b, handler, operands))
+    s.write_components(values)
+
+
+def _shuffle(s: Scaffold, handler: Handler) -> None:
+    # All are read before any is written, for `v = v.yx`.
+    components = [s.read_components(operand) for operand in s.operands]
+    if s.lanes == 1:
+        components = [s.b.vector([s.b.extract_element(each, I32(0)) for each in components])]
+    s.write_components(components)
+
+
+def _deliver(s: Scaffold, handler: Handler) -> None:
+    words = s.read_components(s.lane_words)
+    s.write_components([s.b.resize(words, stored_type(s.result.type.scalar))])
+
+
+def _test(s: Scaffold, handler: Handler) -> Value:
+    condition = s.read_components(s.operands[0])
+    is_true = s.b.icmp_unsigned("!=", condition, same(condition, 0))
+    return s.b.zext(s.b.bitcast(is_true, s.mask.type), I64)
+
+
+def _host_address(s: Scaffold, lane: Value) -> Value:
+    return s.b.extract_element(s.read_lane(s.lane_words, lane), I32(0))
+
+
+def _lane_type(type: ir.Type) -> Any:
+    return llvm.VectorType(stored_type(type.scalar), type.width)
+
+
+def _load(s: Scaffold, handler: Handler) -> None:
+    def load(lane: Value) -> None:
+        s.write_lane(lane, s.read(_host_address(s, lane), _lane_type(s.result.type)))
+
+    s.for_active_lanes(load, unroll=s.lanes * s.result.type.width <= LONGEST_RUN)
+
+
+def _store(s: Scaffold, handler: Handler) -> None:
+    (value,) = s.operands
+
+    def store(lane: Value) -> None:
+        s.write(_host_address(s, lane), s.read_lane(value, lane))
+
+    s.for_active_lanes(store, unroll=s.lanes * value.type.width <= LONGEST_RUN)
+
+
+def _atomic(s: Scaffold, handler: Handler) -> None:
+    assert isinstance(handler.op, ir.AtomicOp)
+    operation = operations.ATOMIC_OPERATIONS[handler.op]
+
+    def update(lane: Value) -> None:
+        address = _host_address(s, lane)
+        old = s.read(address, _lane_type(s.result.type))
+        s.write(address, operation(s.b, old, *(s.read_lane(each, lane) for each in s.operands)))
+        s.write_lane(lane, old)
+
+    s.for_active_lanes(update, unroll=False)
+
+
+def _lane_by_lane(s: Scaffold, operation: Callable[..., Value]) -> None:
+    def compute(lane: Value) -> None:
+        s.write_lane(lane, operation(s.b, *(s.read_lane(each, lane) for each in s.operands)))
+
+    s.for_active_lanes(compute, unroll=False)
+
+
+_GENERATORS: dict[Job, Callable[[Scaffold, Handler], Value]] = {
+    Job.COMPUTE: _compute,
+    Job.SHUFFLE: _shuffle,
+    Job.DELIVER: _deliver,
+    Job.TEST: _test,
+    Job.LOAD: _load,
+    Job.STORE: _store,
+    Job.ATOMIC: _atomic,
+    Job.LIBRARY: lambda s, handler: _lane_by_lane(s, lambda b, *values: _apply(b, handler, values)),
+    Job.EXTRACT: lambda s, _: _lane_by_lane(s, operations.extract_component),
+    Job.INSERT: lambda s, _: _lane_by_lane(s, operations.insert_component),
+    Job.SUM: lambda s, _: _lane_by_lane(s, operations.sum_components),
+    Job.BITCAST: lambda s, _: _lane_by_lane(
+        s, lambda b, value: b.bitcast(value, _lane_type(s.result.type))
+    ),
+}

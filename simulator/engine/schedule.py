@@ -1,0 +1,87 @@
+"""The engine's entry, and the plain schedule: one group at a time, its warps taking turns.
+
+The timing model replaces this schedule with its own. Where the slices of a run begin and end
+changes nothing here, so the debugger can replay any run one instruction at a time.
+"""
+
+from simtlab.simulator.engine.core import run_warp
+from simtlab.simulator.engine.groups import start_group
+from simtlab.simulator.engine.state import Command, EngineState, WarpStatus
+from simtlab.simulator.native import native
+
+TURN = 4096
+# Past this many steps, a warp gives way only if it may be waiting for another. So one warp of an
+# endless loop reaches the step limit alone, rather than all of them together.
+STEPS_BEFORE_KEEPING_TURN = 1 << 18
+# Work that a slice may do beyond its budget of steps
+SPARE_WORK = 1 << 20
+
+# The Park-Miller generator
+RANDOM_MULTIPLIER = 48271
+RANDOM_MODULUS = (1 << 31) - 1
+
+
+@native
+def engine_entry(engine: EngineState, command: int, a: int, b: int) -> int:
+    if command == Command.START_GROUP:
+        start_group(engine, a, b)
+        return 0
+    if command == Command.RUN_WARP:
+        return run_warp(engine, a, b)
+    return _run_slot(engine, b, a, command == Command.RUN_GROUPS)
+
+
+@native
+def _run_slot(engine: EngineState, slot: int, budget: int, refills: bool) -> int:
+    """Gives 1 when nothing is left to run."""
+    control = engine.control[0]
+    last_step, last_work = control["steps"] + budget, control["work"] + budget + SPARE_WORK
+    while control["exhausted_warp"] < 0 and control["printing_warps"] == 0:
+        if engine.slots[slot]["group"] < 0:
+            if not refills or control["groups_started"] == control["group_count"]:
+                return 1
+            if control["steps"] >= last_step:
+                break
+            start_group(engine, slot, control["next_group"])
+            control["groups_started"] += 1
+            control["next_group"] += control["group_step"]
+            control["next_group"] %= engine.geometry.group_count
+        if control["steps"] >= last_step or control["work"] >= last_work:
+            break
+        number = _choose_warp(engine, slot)
+        turn = min(control["turn_left"], last_step - control["steps"])
+        control["turn_left"] -= run_warp(engine, number, turn)
+    return 0
+
+
+@native
+def _choose_warp(engine: EngineState, slot: int) -> int:
+    """The warp whose turn it is. A group that is not finished always has one ready."""
+    control, count = engine.control[0], engine.geometry.warps_per_group
+    first, index = slot * count, control["current_warp"]
+    if index >= 0 and engine.warps[first + index]["status"] == WarpStatus.READY:
+        warp = engine.warps[first + index]
+        keeps_turn = warp["steps"] >= STEPS_BEFORE_KEEPING_TURN and not warp["has_polled"]
+        if control["turn_left"] == 0 and keeps_turn:
+            control["turn_left"] = TURN
+        if control["turn_left"] > 0:
+            return first + int(index)
+
+    index += 1
+    control["turn_left"] = TURN
+    if control["random"]:
+        index = _random_below(engine, count)
+        # Short turns interleave single accesses, and long ones let a warp run far ahead.
+        control["turn_left"] = 1 + _random_below(engine, TURN >> _random_below(engine, 12))
+    while engine.warps[first + index % count]["status"] != WarpStatus.READY:
+        index += 1
+    control["current_warp"] = index % count
+    engine.warps[first + index % count]["has_polled"] = 0
+    return first + int(index % count)
+
+
+@native
+def _random_below(engine: EngineState, limit: int) -> int:
+    control = engine.control[0]
+    control["random"] = control["random"] * RANDOM_MULTIPLIER % RANDOM_MODULUS
+    return int(control["random"] % limit)

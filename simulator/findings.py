@@ -1,0 +1,46 @@
+"""Making findings from places in the IR, and keeping one for each cause."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from simtlab.frontend import ir
+from simtlab.frontend.tokens import Span
+from simtlab.simulator.launch import Triple
+from simtlab.simulator.results import Finding, FindingKind, Related
+
+
+def related_at(span: Span, message: str) -> Related:
+    return Related(span.file, span.line, span.column, message)
+
+
+def call_path(location: ir.Location) -> Iterator[Related]:
+    """The calls that led to a location, innermost first."""
+    frame = location.frame
+    while frame.call_site:
+        yield related_at(frame.call_site.span, f"{frame.function} is called here")
+        frame = frame.call_site.frame
+
+
+def make_finding(
+    kind: FindingKind,
+    location: ir.Location,
+    message: str,
+    count: int,
+    work_item: Triple,
+    related: Iterable[Related] = (),
+    fix: str | None = None,
+) -> Finding:
+    file, line, column, _ = location.span
+    notes = (*call_path(location), *related)
+    return Finding(kind.value, file, line, column, message, int(count), work_item, notes, fix)
+
+
+def merge_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """In source order. Those of one kind at one place, as from two calls, become one."""
+    merged: dict[tuple[str, int, int, str], Finding] = {}
+    for finding in findings:
+        key = finding.file, finding.line, finding.column, finding.kind
+        if earlier := merged.get(key):
+            finding = replace(earlier, count=earlier.count + finding.count)
+        merged[key] = finding
+    return [merged[key] for key in sorted(merged)]
