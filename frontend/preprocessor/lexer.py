@@ -33,6 +33,7 @@ _TOKEN = re.compile(
     _GAP + "(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()) + ")"
 )
 _KINDS = dict(TokenKind.__members__)
+_TOO_MANY_TOKENS = f"the source has more than the limit of {MAX_SOURCE_TOKENS:,} tokens"
 _DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
 
 
@@ -47,6 +48,8 @@ def read_lines(text: str, file: str, sources: Sources) -> list[Line]:
         limit = f"the source is larger than the limit of {MAX_FILE_SIZE >> 20} MiB"
         raise sources.error(Span(file, 1, 1), limit)
     text = sources.texts[file] = normalise(text)
+    if text.count("\n") >= MAX_SOURCE_TOKENS:  # The end of a line counts as a token.
+        raise sources.error(Span(file, MAX_SOURCE_TOKENS, 1), _TOO_MANY_TOKENS)
     text, line_starts = _splice(text)
     lines: list[Line] = []
     tokens: Line = []
@@ -76,8 +79,7 @@ def read_lines(text: str, file: str, sources: Sources) -> list[Line]:
             kind, word = TokenKind.PUNCTUATOR, _DIGRAPHS[word]
         tokens.append(new(Token, (kind, word, span, start > previous_end)))
         previous_end = end
-    limit = f"the source has more than the limit of {MAX_SOURCE_TOKENS:,} tokens"
-    raise sources.error(Span(file, max(line, 1), start - before_line), limit)
+    raise sources.error(Span(file, line, start - before_line), _TOO_MANY_TOKENS)
 
 
 def _splice(text: str) -> tuple[str, list[int]]:

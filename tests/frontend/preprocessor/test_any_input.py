@@ -40,6 +40,7 @@ BOMBS = {
     "long tokens": (doubling(" " + "x" * 100_000, " @ @", 10) + "m10", "macros expand to more"),
     "nesting": (doubling("(x) x", "(x) m0(@(x))", 300) + "m300(a)", "arguments nest deeper"),
     "source": ("x " * 60_000, "the source has more"),
+    "lines": ("\n" * 60_000, "the source has more"),
     "size": (" " * (17 << 20), "larger than the limit"),
     "includes": ('#include "0"', "includes"),
     "included tokens": ('#include "long"\n' * 100, "included files have more"),
