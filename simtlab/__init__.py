@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from simtlab.result import Result
     from simtlab.simulator.arguments import Local, Uninitialized
     from simtlab.simulator.checks.options import CheckOptions
+    from simtlab.simulator.images import Image, Sampler
     from simtlab.simulator.machine import Machine, load_machine
     from simtlab.simulator.results import Finding
 
@@ -24,11 +25,13 @@ __all__ = [
     "CompileError",
     "Error",
     "Finding",
+    "Image",
     "LaunchError",
     "Local",
     "Machine",
     "Program",
     "Result",
+    "Sampler",
     "TraceError",
     "Uninitialized",
     "compile",
@@ -39,10 +42,12 @@ __all__ = [
 _HOMES = {
     "CheckOptions": "simtlab.simulator.checks.options",
     "Finding": "simtlab.simulator.results",
+    "Image": "simtlab.simulator.images",
     "Local": "simtlab.simulator.arguments",
     "Machine": "simtlab.simulator.machine",
     "Program": "simtlab.program",
     "Result": "simtlab.result",
+    "Sampler": "simtlab.simulator.images",
     "Uninitialized": "simtlab.simulator.arguments",
     "compile": "simtlab.program",
     "compile_file": "simtlab.program",

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from simtlab.errors import LaunchError
 from simtlab.frontend import ir, types
 from simtlab.frontend.types import AddressSpace
+from simtlab.simulator import images
 from simtlab.simulator.launch import Argument, Buffer, LocalBuffer
 from simtlab.text import suggest
 
@@ -47,6 +48,7 @@ class Binding:
     def __init__(self, kernel: ir.Kernel, values: Arguments) -> None:
         # Arrays that are not plain little-endian bytes, each with the copy that the kernel gets
         self._staged: dict[int, tuple[NDArray[Any], NDArray[Any]]] = {}
+        self._written_images: list[tuple[images.Image, NDArray[np.uint8]]] = []
         arguments = []
         for parameter, value in zip(kernel.parameters, _in_order(kernel, values), strict=True):
             try:
@@ -63,6 +65,8 @@ class Binding:
         for array, copy in self._staged.values():
             if array.flags.writeable:
                 array[...] = copy
+        for image, data in self._written_images:
+            images.unpack(data, image)
 
     def _bind(self, parameter: ir.Parameter, value: object) -> Argument:
         if isinstance(value, Buffer | LocalBuffer | ir.Constant):
@@ -77,7 +81,23 @@ class Binding:
                 return Buffer(np.frombuffer(content, np.uint8), is_readonly=True)
             case types.ScalarType() | types.VectorType() as ctype:
                 return _constant(value, ctype)
+            case types.OpaqueType(is_image=True):
+                return self._image(value, parameter)
+            case types.SAMPLER:
+                return _sampler(value)
         raise _RefusalError(f"cannot take {_describe(value)}")
+
+    def _image(self, value: object, parameter: ir.Parameter) -> Buffer:
+        if not isinstance(value, images.Image):
+            raise _RefusalError(f"needs an Image(pixels), not {_describe(value)}")
+        try:
+            data = images.pack(value, str(parameter.ctype))
+        except LaunchError as error:
+            raise _RefusalError(f"cannot take this image: {error}") from None
+        is_written = parameter.image_access == "write_only" and value.pixels.flags.writeable
+        if is_written:
+            self._written_images.append((value, data))
+        return Buffer(data, is_readonly=not is_written)
 
     def _buffer(self, value: object) -> Buffer:
         array = value.array if isinstance(value, Uninitialized) else value
@@ -130,6 +150,12 @@ def _local_buffer(value: object) -> LocalBuffer:
     if not isinstance(value.nbytes, numbers.Integral) or value.nbytes < 1:
         raise _RefusalError(f"needs a positive whole number of bytes, not {value.nbytes!r}")
     return LocalBuffer(int(value.nbytes))
+
+
+def _sampler(value: object) -> ir.Constant:
+    if not isinstance(value, images.Sampler):
+        raise _RefusalError(f"needs a Sampler(), not {_describe(value)}")
+    return ir.Constant.of(ir.I32, value.bits)
 
 
 def _is_record(value: object) -> bool:
