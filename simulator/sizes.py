@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -88,9 +89,10 @@ def check_memory(launch: Launch) -> None:
     )
 
 
-def _integers(sizes: object, name: str, least: int) -> tuple[int, ...]:
+def _integers(sizes: Any, name: str, least: int) -> tuple[int, ...]:
     listed = sizes.tolist() if isinstance(sizes, np.ndarray) else sizes
-    values = listed if isinstance(listed, Sequence) and not isinstance(listed, str) else [listed]
+    is_sequence = isinstance(listed, Sequence) and not isinstance(listed, str)
+    values = listed if is_sequence else [listed]
     if not 1 <= len(values) <= 3 or not all(_is_at_least(value, least) for value in values):
         raise LaunchError(
             f"{name} must be one to three whole numbers, each at least {least}, not {sizes!r:.80}"
@@ -98,9 +100,9 @@ def _integers(sizes: object, name: str, least: int) -> tuple[int, ...]:
     return tuple(map(int, values))
 
 
-def _is_at_least(value: object, least: int) -> bool:
+def _is_at_least(value: Any, least: int) -> bool:
     is_integer = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    return is_integer and least <= int(value) < 1 << 64  # type: ignore[call-overload]
+    return is_integer and least <= int(value) < 1 << 64
 
 
 def _pick_group(whole: Sequence[int], room: int) -> tuple[int, ...]:

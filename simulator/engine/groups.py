@@ -90,8 +90,7 @@ def answer_query(engine: EngineState, warp: Row, instruction: Row) -> None:
     """A work-item function for each lane, into `lane_words`."""
     quantity, dimension = instruction["quantity"], instruction["dimension"]
     first = engine.quantities[warp["slot"], quantity, dimension]
-    varies = quantity == GLOBAL_ID or quantity == LOCAL_ID
-    local_ids = engine.local_ids[dimension, warp["first_item"] :]
+    varies = quantity in (GLOBAL_ID, LOCAL_ID)
     for lane in range(engine.geometry.lanes):
         engine.lane_words[lane] = first + (local_ids[lane] if varies else 0)
 

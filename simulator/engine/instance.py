@@ -87,7 +87,8 @@ class Engine:
         """A view of an allocation's bytes, as one work-item sees them."""
         row = self.state.allocations[number]
         start = row["host"] + slot * row["slot_stride"] + item * row["item_stride"]
-        return np.frombuffer((ctypes.c_uint8 * int(row["size"])).from_address(int(start)), np.uint8)
+        content = (ctypes.c_uint8 * int(row["size"])).from_address(int(start))
+        return np.frombuffer(memoryview(content), np.uint8)
 
     def lanes_of(self, mask: int) -> list[int]:
         return [lane for lane in range(self.lanes) if int(mask) >> lane & 1]

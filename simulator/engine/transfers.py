@@ -62,7 +62,7 @@ def _copy(engine: EngineState, pc: int, slot: int, item: int, shape: Shape) -> N
         while byte < shape.size:
             target = _pointer(shape.destination, plane, byte)
             source = _pointer(shape.source, plane, byte)
-            # A run that crosses the edge of an allocation is cut there, so that its valid part moves.
+            # A run is cut at the edge of an allocation, so that its valid part still moves.
             length = run_length(shape, byte)
             length = min(_to_edge(engine, target, length), _to_edge(engine, source, length))
             target_address = host_address(engine, slot, item, target, length, True)
