@@ -1,0 +1,278 @@
+"""What a timed launch yields: exact totals, and bounded detail when a `Window` asks for it.
+
+A *pc* numbers an instruction of `ir.Kernel.instructions()`. One more pc, after the last, stands for
+the launch itself: it lies on the kernel's first line and takes the cycles of dispatch and idling.
+"""
+
+from collections.abc import Mapping
+from enum import IntEnum, StrEnum, auto
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simtlab.simulator.results import LineCost
+
+
+class Cause(IntEnum):
+    """What a core did with a cycle. A wait is charged to the instruction that was waited for."""
+
+    ISSUE = 0
+    UNIT_BUSY = 1
+    SHARED_FETCH = 2
+    FETCH = 3
+    BRANCH = 4
+    DEPENDENCY = 5
+    BARRIER = 6
+    DISPATCH = 7
+    IDLE = 8
+    # From here on, the causes are waits for memory.
+    MEMORY_LATENCY = 9
+    CACHE_MISS = 10
+    BANK_CONFLICT = 11
+    UNCOALESCED = 12
+    BANDWIDTH = 13
+    DMA_WAIT = 14
+
+
+CAUSE_MEANINGS = {
+    Cause.ISSUE: "issuing an instruction",
+    Cause.UNIT_BUSY: "waiting for a unit that other instructions occupy",
+    Cause.SHARED_FETCH: "waiting for the instruction cache, which other cores use too",
+    Cause.FETCH: "waiting for a warp's next instruction to be fetched and decoded",
+    Cause.BRANCH: "waiting for a branch, split or join",
+    Cause.DEPENDENCY: "waiting for the result of arithmetic",
+    Cause.BARRIER: "waiting for a barrier to release",
+    Cause.DISPATCH: "starting the launch or a group",
+    Cause.IDLE: "out of groups while other cores finish",
+    Cause.MEMORY_LATENCY: "waiting for a load that met no miss and no conflict",
+    Cause.CACHE_MISS: "waiting for a load that missed the cache",
+    Cause.BANK_CONFLICT: "waiting for extra passes over the banks, or for atomics on one place",
+    Cause.UNCOALESCED: "waiting for an access that is spread over more segments than it needs",
+    Cause.BANDWIDTH: "waiting for a busy cache or DRAM",
+    Cause.DMA_WAIT: "waiting for a DMA transfer or async copy",
+}
+
+
+class Counter(IntEnum):
+    """Instructions are the machine's, as priced: one IR instruction may be none or several."""
+
+    WARP_INSTRUCTIONS = 0
+    LANE_INSTRUCTIONS = 1
+    DIVERGENT_BRANCHES = 2
+    BARRIERS = 3
+    LOCAL_LOAD_PASSES = 4
+    LOCAL_STORE_PASSES = 5
+    BANK_CONFLICTS = 6
+    GLOBAL_LOAD_TRANSACTIONS = 7
+    GLOBAL_STORE_TRANSACTIONS = 8
+    DMA_TRANSFERS = 9
+    DMA_BYTES = 10
+    # The rest are not part of `Result.counters`.
+    RUNS = 11  # Of the IR instruction, by a warp
+    LANE_RUNS = 12
+    EXTRA_TRANSACTIONS = 13  # Beyond the fewest that could hold the bytes
+    CACHE_HITS = 14  # Lines that loads found in the first-level cache
+    CACHE_MISSES = 15
+    DRAM_BYTES = 16
+    FLOPS = 17  # A multiply-add is two.
+
+
+RESULT_COUNTERS = tuple(Counter)[: Counter.RUNS]
+
+
+class Bound(StrEnum):
+    """What most limits a launch."""
+
+    ISSUE = auto()
+    LATENCY = auto()
+    BANKS = auto()
+    BANDWIDTH = auto()
+    DMA = auto()
+    OCCUPANCY = auto()
+    DISPATCH = auto()
+
+
+class Site(NamedTuple):
+    """Where a pc is in the source. The last four fields are for accesses only."""
+
+    file: str
+    line: int
+    column: int
+    operation: str = ""  # "load", "store" or "atomic"
+    text: str = ""  # As the source spells it
+    space: str = ""  # "global", "constant", "local" or "private"
+    size: int = 0  # Bytes for each lane
+
+
+class Occupancy(NamedTuple):
+    groups_per_core: int  # Resident at once, on the fullest core
+    warps_per_core: int  # Likewise
+    fraction: float  # Of the core's warps
+    cores_used: int
+    # "warps", "local memory", "groups per core" or, if there are too few groups, "launch size"
+    limited_by: str
+
+
+class Roofline(NamedTuple):
+    flops: int
+    dram_bytes: int
+    peak_flops_per_cycle: float  # Of the whole machine, in float multiply-adds counted as two
+    peak_bytes_per_cycle: float
+
+
+class Advice(NamedTuple):
+    file: str
+    line: int
+    pc: int
+    message: str  # Whole, as in "`tile[lx][ly]`, line 14: 32 passes where 1 would do; ..."
+
+
+DEFAULT_EVENTS = 50_000
+MOST_EVENTS = 1_000_000
+
+
+class Window(NamedTuple):
+    """The part of a launch to record in detail. None stands for all."""
+
+    groups: range | None = None  # Numbered with x varying fastest
+    cycles: range | None = None
+    max_events: int = DEFAULT_EVENTS  # Warp instructions, at most MOST_EVENTS
+
+
+def _record(**fields: str) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+# A warp instruction. Those that cost nothing, such as a multiply fused into an add, have none.
+ISSUE = _record(
+    cycle="i8",
+    mask="i8",  # Bit i is lane i, so with 64 lanes it may be negative.
+    group="i8",
+    waited="i8",  # Cycles before `cycle` for which the warp could not go on
+    cycles="i4",  # For how long it issued. It may be 0 on a machine that issues several at once.
+    pc="i4",
+    blamed_pc="i4",  # The instruction that it waited for
+    access="i4",  # Its row in `Detail.accesses`, or -1
+    warp="i4",  # Within the group
+    core="i2",
+    context="i2",  # Which of the core's resident warps it was: its track in a timeline
+    cause="i1",  # Of the wait: a Cause. ISSUE means that other warps were issuing.
+)
+
+ACCESS = _record(
+    cycle="i8",  # When it issued. This and `done` are -1 in `Timing.worst_accesses`.
+    done="i8",
+    mask="i8",  # The lanes that were served
+    group="i8",
+    pc="i4",
+    warp="i4",
+    region="i4",  # An index into `Timing.regions`, for the lowest lane
+    count="i4",  # Passes if `is_banked`, else transactions
+    fewest="i4",  # That could have served these lanes
+    is_banked="i1",
+)
+
+BARRIER = _record(first_arrival="i8", released="i8", group="i8", pc="i4", core="i2")
+
+TRANSFER = _record(
+    cycle="i8",  # When it was asked for
+    start="i8",
+    end="i8",
+    bytes="i8",
+    group="i8",
+    pc="i4",
+    core="i2",
+    engine="i2",  # -1 if the machine has no DMA, so that the work-items made the copy
+    is_write="i1",  # To global memory
+)
+
+
+class Accesses(NamedTuple):
+    """Memory accesses, lane by lane. Entries outside a row's mask are -1.
+
+    An address is within the group's local memory, or else within the machine's global memory. The
+    bank of an address is `address // bank_bytes % banks`, and its segment is
+    `address // segment_bytes`.
+    """
+
+    rows: NDArray[np.void]  # ACCESS
+    addresses: NDArray[np.int64]  # [row, lane]
+    served_by: NDArray[np.int16]  # [row, lane]: the pass or transaction, from 0, of its first byte
+
+
+class Detail(NamedTuple):
+    """What happened within a window. Each table is in order of time."""
+
+    window: Window
+    issues: NDArray[np.void]  # ISSUE
+    accesses: Accesses
+    barriers: NDArray[np.void]  # BARRIER
+    transfers: NDArray[np.void]  # TRANSFER
+    is_partial: bool  # Some of the launch is missing, being outside the window or over the cap.
+    cut_at: int | None  # The cycle at which `max_events` was reached, if it was
+
+
+class Region(NamedTuple):
+    """A buffer or array, at its address within its space."""
+
+    name: str
+    space: str
+    address: int
+    size: int
+
+
+class Timing(NamedTuple):
+    """Each row of `core_cycles` adds up to `cycles`, and its columns to those of `pc_cycles`."""
+
+    cycles: int
+    core_cycles: NDArray[np.int64]  # [core, Cause], for the cores that were given a group
+    pc_cycles: NDArray[np.int64]  # [pc, Cause], summed over those cores
+    pc_counters: NDArray[np.int64]  # [pc, Counter]
+    sites: list[Site]  # [pc]
+    regions: list[Region]
+    worst_accesses: Accesses  # For each access that ran, its most wasteful instance
+    occupancy: Occupancy
+    roofline: Roofline
+    bound: Bound
+    bound_reason: str  # One sentence, with the figures
+    advice: list[Advice]  # The most valuable first
+    caveats: list[str]  # What is assumed or extrapolated
+    detail: Detail | None
+
+    @property
+    def counters(self) -> dict[str, int]:
+        return _named_counters(self.pc_counters.sum(axis=0))
+
+    @property
+    def causes(self) -> dict[str, int]:
+        """Cycles by cause, summed over the cores."""
+        return _named_causes(self.pc_cycles.sum(axis=0))
+
+    @property
+    def lines(self) -> list[LineCost]:
+        """One for each source line that ran, in order of file and line."""
+        pcs: dict[tuple[str, int], list[int]] = {}
+        for pc in np.flatnonzero(self.pc_counters.any(axis=1) | self.pc_cycles.any(axis=1)):
+            pcs.setdefault((self.sites[pc].file, self.sites[pc].line), []).append(int(pc))
+        return [
+            LineCost(
+                file,
+                line,
+                _named_causes(self.pc_cycles[rows].sum(axis=0)),
+                _named_counters(self.pc_counters[rows].sum(axis=0)),
+            )
+            for (file, line), rows in sorted(pcs.items())
+        ]
+
+
+_CAUSE_NAMES: Mapping[int, str] = {cause: cause.name.lower() for cause in Cause}
+_COUNTER_NAMES = [counter.name.lower() for counter in RESULT_COUNTERS]
+
+
+def _named_causes(cycles: NDArray[np.int64]) -> dict[str, int]:
+    return {_CAUSE_NAMES[cause]: count for cause, count in enumerate(cycles.tolist()) if count}
+
+
+def _named_counters(counts: NDArray[np.int64]) -> dict[str, int]:
+    return dict(zip(_COUNTER_NAMES, counts.tolist(), strict=False))
