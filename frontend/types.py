@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
+from typing import TypeGuard
 
 
 class AddressSpace(IntEnum):
@@ -98,6 +99,8 @@ class PointerType(CType):
     bits: int
     to_const: bool = False
     to_volatile: bool = False
+    # Set where a typedef's `aligned` or a packed struct overrides the pointee's own alignment
+    to_alignment: int | None = field(default=None, compare=False)
 
     @property
     def size(self) -> int:
@@ -208,3 +211,43 @@ def integer_type(bits: int, *, signed: bool) -> ScalarType:
 def vector_of(element: ScalarType, width: int) -> ScalarType | VectorType:
     """Like VectorType, but a width of one gives the scalar."""
     return element if width == 1 else VectorType(element, width)
+
+
+def is_integer(type: CType) -> TypeGuard[ScalarType]:
+    """Whether it is a scalar integer, `bool` included."""
+    return isinstance(type, ScalarType) and not type.is_float
+
+
+def element_of(type: CType) -> ScalarType | None:
+    """A vector's element type, a scalar itself, and None for anything that is not arithmetic."""
+    if isinstance(type, VectorType):
+        return type.element
+    return type if isinstance(type, ScalarType) else None
+
+
+def width_of(type: CType) -> int:
+    return type.width if isinstance(type, VectorType) else 1
+
+
+def is_aggregate(type: CType) -> bool:
+    """Whether it lives in memory, as no register can hold it."""
+    return isinstance(type, ArrayType | StructType)
+
+
+def is_complete(type: CType) -> bool:
+    if isinstance(type, StructType):
+        return type.members is not None
+    return type.length is not None if isinstance(type, ArrayType) else type != VOID
+
+
+def are_compatible(a: CType, b: CType) -> bool:
+    """Whether two declarations agree, perhaps in different translation units (C99 6.2.7)."""
+    if isinstance(a, ArrayType) and isinstance(b, ArrayType):
+        lengths = {a.length, b.length} - {None}
+        return len(lengths) <= 1 and are_compatible(a.element, b.element)
+    if isinstance(a, PointerType) and isinstance(b, PointerType):
+        return a.space is b.space and are_compatible(a.pointee, b.pointee)
+    if isinstance(a, StructType) and isinstance(b, StructType):
+        either_is_opaque = a.members is None or b.members is None
+        return str(a) == str(b) and (either_is_opaque or a.size == b.size)
+    return a == b

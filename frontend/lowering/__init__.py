@@ -1,0 +1,1 @@
+"""The typed tree to IR, with every call inlined."""

@@ -1,0 +1,65 @@
+"""Lowers a kernel, along with its DMA companions."""
+
+from simtlab.frontend import ir, types
+from simtlab.frontend.lowering.blocks import BlockBuilder
+from simtlab.frontend.lowering.companions import lower_companion, meet
+from simtlab.frontend.lowering.functions import FunctionLowering
+from simtlab.frontend.lowering.memory import Memory
+from simtlab.frontend.lowering.storage import Storage
+from simtlab.frontend.semantics.linking import LinkedKernel, Program
+from simtlab.frontend.semantics.typed import Symbol
+from simtlab.frontend.target import Target
+from simtlab.frontend.types import AddressSpace
+
+
+def lower_kernel(kernel: LinkedKernel, program: Program, target: Target) -> ir.Kernel:
+    function = kernel.function
+    builder = BlockBuilder(target, ir.Location(function.span, ir.Frame(function.name)))
+    storage = Storage(program)
+    parameters = tuple(map(_parameter, function.parameters))
+    arguments = list(map(_argument, parameters))
+    if kernel.preload:
+        lower_companion(builder, storage, kernel.preload, arguments)
+    FunctionLowering(builder, storage, function).lower(arguments, may_alias=True)
+    builder.at(function.end)
+    if kernel.postwrite:
+        meet(builder)
+        lower_companion(builder, storage, kernel.postwrite, arguments)
+    builder.end(ir.Return(None, (), builder.location, ()))
+
+    allocations = storage.finish()
+    constants = [
+        ir.Variable(symbol.name, symbol.type, allocation, None, symbol.span, symbol.span)
+        for symbol in kernel.variables
+        if (allocation := storage.allocations.get(symbol))
+    ]
+    return ir.Kernel(
+        function.name,
+        function.span,
+        parameters,
+        builder.finish(),
+        allocations,
+        (*constants, *storage.variables),
+        function.required_group_size,
+        has_dma_companions=bool(kernel.preload or kernel.postwrite),
+    )
+
+
+def _parameter(symbol: Symbol) -> ir.Parameter:
+    type = ir.PTR if types.is_aggregate(symbol.type) else ir.type_of(symbol.type)
+    return ir.Parameter(
+        symbol.name,
+        symbol.type,
+        ir.Register(type, symbol.name),
+        symbol.span,
+        symbol.type_name,
+        symbol.qualifiers.is_restrict,
+        symbol.qualifiers.image_access,
+    )
+
+
+def _argument(parameter: ir.Parameter) -> ir.Register | Memory:
+    name, type, register, span, *_ = parameter
+    if types.is_aggregate(type):
+        return Memory(register, 0, AddressSpace.CONSTANT, type.alignment, name, span)
+    return register
