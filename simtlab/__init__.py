@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from simtlab.errors import CompileError, Error, LaunchError, TraceError
 
 if TYPE_CHECKING:
+    from simtlab.launches.file import LaunchFile
+    from simtlab.launches.reader import load_launch
     from simtlab.program import Program, compile, compile_file
     from simtlab.result import Result
     from simtlab.simulator.arguments import Local, Uninitialized
@@ -27,6 +29,7 @@ __all__ = [
     "Finding",
     "Image",
     "LaunchError",
+    "LaunchFile",
     "Local",
     "Machine",
     "Program",
@@ -36,6 +39,7 @@ __all__ = [
     "Uninitialized",
     "compile",
     "compile_file",
+    "load_launch",
     "load_machine",
 ]
 
@@ -43,6 +47,7 @@ _HOMES = {
     "CheckOptions": "simtlab.simulator.checks.options",
     "Finding": "simtlab.simulator.results",
     "Image": "simtlab.simulator.images",
+    "LaunchFile": "simtlab.launches.file",
     "Local": "simtlab.simulator.arguments",
     "Machine": "simtlab.simulator.machine",
     "Program": "simtlab.program",
@@ -51,6 +56,7 @@ _HOMES = {
     "Uninitialized": "simtlab.simulator.arguments",
     "compile": "simtlab.program",
     "compile_file": "simtlab.program",
+    "load_launch": "simtlab.launches.reader",
     "load_machine": "simtlab.simulator.machine",
 }
 

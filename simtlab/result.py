@@ -5,9 +5,22 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simtlab.simulator.results import Finding, LineCost
 from simtlab.simulator.run import Outcome
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Expectation(NamedTuple):
+    """Whether a run gave what its launch file expects: of one buffer, or else of the findings."""
+
+    buffer: str | None
+    met: bool
+    message: str
+    mismatches: tuple[str, ...] = ()  # The first few
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,16 @@ class Result:
     launches: list[Result] = field(repr=False)
     output: str
     _outcomes: tuple[Outcome, ...] = field(repr=False, compare=False)
+    # From a launch file: its buffers after the run, and each of its expectations
+    buffers: dict[str, NDArray[Any]] = field(default_factory=dict, repr=False, compare=False)
+    expectations: list[Expectation] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        """Whether every expectation was met, and nothing was found that was not expected."""
+        expects_findings = any(each.buffer is None for each in self.expectations)
+        all_met = all(each.met for each in self.expectations)
+        return all_met and (expects_findings or not self.findings)
 
 
 def result_of(outcomes: Sequence[Outcome]) -> Result:

@@ -1,0 +1,1 @@
+"""Launch files: reading, running, judging and writing them. docs/launch-files.md has the format."""

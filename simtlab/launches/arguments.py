@@ -1,0 +1,184 @@
+"""The arguments of a launch file, and the named buffers that they share."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from simtlab.frontend import types
+from simtlab.launches import contents
+from simtlab.launches.contents import Contents, read_contents
+from simtlab.launches.data_files import read_data_file
+from simtlab.launches.document import Node
+from simtlab.launches.numbers import Array, read_array, read_dtype, read_number
+from simtlab.simulator.arguments import Local
+from simtlab.simulator.machine.kinds import did_you_mean
+
+BUFFER_KEYS = (*contents.KEYS, "uninitialized", "readonly", "image")
+# Each form of argument that is not a new buffer, with the other keys that it may have
+_FORMS = {
+    "value": ("dtype",),
+    "local_bytes": (),
+    "buffer": ("readonly",),
+    "null": (),
+    "bytes": (),
+    "sampler": (),
+}
+_ARGUMENT_KEYS = ("name", *_FORMS, *BUFFER_KEYS)
+
+
+class NamedBuffer(NamedTuple):
+    contents: Contents
+    is_readonly: bool = False
+    written: Array | bool = True  # For all bytes, or for each
+    image: tuple[str | None, str | None] | None = None  # Its channel order and type
+
+
+class BufferUse(NamedTuple):
+    """An argument that is one of the file's buffers."""
+
+    name: str
+    is_readonly: bool = False
+
+
+def read_buffer(node: Node, name: str) -> NamedBuffer:
+    content = read_contents(node, name)
+    image = None
+    if "image" in node:
+        node["image"].allow(["order", "channel_type"], "an image")
+        order, channel_type = (node["image"].optional(key) for key in ("order", "channel_type"))
+        image = order.text() if order else None, channel_type.text() if channel_type else None
+    return NamedBuffer(content, node.get("readonly", False).flag(), _written(node, content), image)
+
+
+def _written(node: Node, content: Contents) -> Array | bool:
+    marks = node.get("uninitialized", False)
+    if not isinstance(marks.value, Mapping):
+        return not marks.flag()
+    marks.allow(["file", "key"], "a mask")
+    unwritten = read_data_file(marks, None, None, contents.largest_buffer()).reshape(-1)
+    if unwritten.nbytes != content.nbytes or unwritten.itemsize != 1:
+        raise marks.error(f"must have one byte for each of the buffer's {content.nbytes:,}")
+    return np.asarray(unwritten.view(np.uint8) == 0)
+
+
+def read_argument(node: Node, ctype: types.CType, buffers: dict[str, NamedBuffer]) -> object:
+    """What Program.run takes, or a BufferUse. A new buffer is added to `buffers`."""
+    node.allow(_ARGUMENT_KEYS, "an argument")
+    name = node["name"].text()
+    form = next((key for key in _FORMS if key in node), None)
+    if form is None and set(node.table()) - {"name", "readonly"}:
+        return _new_buffer(node, name, ctype, buffers)
+    for key in node.table():
+        if form and key not in ("name", form, *_FORMS[form]):
+            raise node.error(f"'{key}' does not go with '{form}'; keep one")
+    _check_form(node, form or "buffer", ctype)
+    match form:
+        case "value":
+            return _value(node, ctype)
+        case "local_bytes":
+            return Local(node[form].integer(least=1))
+        case "null":
+            if not node[form].flag():
+                raise node[form].must_be("true")
+            return None
+        case "bytes":
+            return _bytes(node[form])
+        case "sampler":
+            return _sampler(node[form])
+    return _use(node, name, buffers)
+
+
+def _check_form(node: Node, form: str, ctype: types.CType) -> None:
+    """Say in the file's own terms what the parameter takes."""
+    match ctype:
+        case types.PointerType(space=types.AddressSpace.LOCAL):
+            forms, needs = ["local_bytes"], "'local_bytes'"
+        case types.PointerType():
+            forms, needs = ["buffer", "null"], "a buffer: 'file', or 'dtype' and 'count' or 'data'"
+            if "value" in node and node["value"].value is None:
+                return
+        case types.OpaqueType(is_image=True):
+            forms, needs = ["buffer"], "a buffer of pixels"
+        case types.OpaqueType():
+            forms, needs = ["sampler"], "a 'sampler'"
+        case _:
+            forms, needs = ["value", "bytes"], "a 'value'"
+    if form not in forms:
+        raise node.error(f"parameter '{node['name'].value}' is a {ctype}, so it needs {needs}")
+
+
+def _new_buffer(
+    node: Node, name: str, ctype: types.CType, buffers: dict[str, NamedBuffer]
+) -> BufferUse:
+    _check_form(node, "buffer", ctype)
+    if name in buffers:
+        raise node.error(
+            f"there is already a buffer '{name}'. To pass it again, give only the name; "
+            "for a second one, define it in 'buffers' under another name"
+        )
+    buffers[name] = read_buffer(node, name)
+    return BufferUse(name)
+
+
+def _use(node: Node, name: str, buffers: Mapping[str, NamedBuffer]) -> BufferUse:
+    used = node.get("buffer", name).text()
+    if used not in buffers:
+        hint = did_you_mean(used, buffers) or "; give it a 'file', or a 'dtype' and a 'count'"
+        raise node.error(f"there is no buffer '{used}'{hint}")
+    return BufferUse(used, node.get("readonly", False).flag())
+
+
+def _value(node: Node, ctype: types.CType) -> object:
+    value = node["value"]
+    if isinstance(ctype, types.PointerType):
+        return None
+    if "dtype" in node and not isinstance(ctype, types.StructType):
+        # The number is rounded to its stated type first, as a host program's variable would be.
+        dtype = read_dtype(node["dtype"])
+        is_list = isinstance(value.value, list | tuple)
+        typed = read_array(value, dtype) if is_list else dtype.type(read_number(value, dtype))
+        value = Node(typed.tolist(), value.document, value.key)
+    return _pack(value, ctype)
+
+
+def _pack(node: Node, ctype: types.CType) -> bytes:
+    """A number, vector, array or struct, laid out as the kernel has it."""
+    match ctype:
+        case types.ScalarType():
+            dtype = np.dtype(ctype.dtype)
+            return np.array(read_number(node, dtype), dtype).tobytes()
+        case types.VectorType(element, length) | types.ArrayType(element, length):
+            if not isinstance(node.value, list | tuple) or len(node.value) != length:
+                raise node.error(f"must be a list of {length} values, for a {ctype}")
+            return b"".join(_pack(each, element) for each in node.items()).ljust(ctype.size, b"\0")
+        case types.StructType():
+            return _pack_struct(node, ctype)
+    raise node.error(f"a {ctype} cannot be given a value; give the whole argument as 'bytes'")
+
+
+def _pack_struct(node: Node, struct: types.StructType) -> bytes:
+    members = {member.name: member for member in struct.members or ()}
+    node.allow(members, str(struct))
+    if struct.is_union and len(node.table()) != 1:
+        raise node.error(f"must give one member of {struct}: {', '.join(members)}")
+    data = bytearray(struct.size)
+    for name in node.table() if struct.is_union else members:
+        member = members[name]
+        data[member.offset : member.offset + member.type.size] = _pack(node[name], member.type)
+    return bytes(data)
+
+
+def _bytes(node: Node) -> bytes:
+    try:
+        return bytes.fromhex(node.text())
+    except ValueError:
+        raise node.must_be('pairs of hexadecimal digits, as in "00 00 80 3f"') from None
+
+
+def _sampler(node: Node) -> object:
+    from simtlab.simulator.images import Sampler
+
+    node.allow(["normalized", "addressing", "filter"], "a sampler")
+    node.get("normalized", False).flag()
+    return node.attempt(lambda: Sampler(**node.table()))

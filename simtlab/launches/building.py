@@ -1,0 +1,40 @@
+"""Compiling a launch file's sources, with what the user changed from outside the file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from simtlab.frontend.options import parse_options
+from simtlab.program import FilePath, Program, compile_file
+from simtlab.simulator.machine import Machine, load_machine
+from simtlab.simulator.machine.kinds import Value
+
+
+class Overrides(NamedTuple):
+    """What --machine, --set, -D, -I and --param change."""
+
+    machine: Machine | FilePath | None = None
+    settings: Mapping[str, Value] = MappingProxyType({})
+    options: str = ""  # They follow the file's own, so a later -D wins.
+    parameters: Mapping[str, float | str] = MappingProxyType({})
+
+
+def quote(word: str) -> str:
+    """`word` as one build option."""
+    return "'" + word.replace("'", "'\\''") + "'"
+
+
+def build(
+    source: Path, options: str, machine: Machine | None, overrides: Overrides, folder: Path
+) -> Program:
+    """`machine` is the file's own choice, and `folder` is where its relative -I paths start."""
+    includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
+    options = " ".join(filter(None, [*includes, options, overrides.options]))
+    chosen = overrides.machine or machine
+    if chosen is None:
+        program = compile_file(source, options)
+        if not overrides.settings:
+            return program
+        chosen = program.machine
+    return compile_file(source, options, load_machine(chosen, **overrides.settings))

@@ -1,0 +1,170 @@
+"""What a launch file expects, and whether a run met it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from simtlab.launches import contents
+from simtlab.launches.arguments import NamedBuffer
+from simtlab.launches.contents import Contents, read_contents
+from simtlab.launches.document import Node
+from simtlab.launches.numbers import Array
+from simtlab.result import Expectation
+from simtlab.simulator.results import Finding, FindingKind
+
+MISMATCHES_SHOWN = 5
+_CHUNK = 1 << 18  # Elements compared at once, which bounds the temporary arrays
+
+
+class ExpectedBuffer(NamedTuple):
+    name: str
+    contents: Contents
+    rtol: float
+    atol: float
+
+
+class ExpectedFinding(NamedTuple):
+    kind: str
+    lines: tuple[int, ...]  # Empty if any will do
+
+    def __str__(self) -> str:
+        return f"{self.kind} on line {_either(self.lines)}" if self.lines else self.kind
+
+
+class Expected(NamedTuple):
+    buffers: tuple[ExpectedBuffer, ...] = ()
+    findings: tuple[ExpectedFinding, ...] = ()
+
+    def judge(
+        self, arrays: Mapping[str, Array], findings: Sequence[Finding], was_checked: bool
+    ) -> list[Expectation]:
+        verdicts = [_judge_buffer(each, arrays[each.name]) for each in self.buffers]
+        if self.findings:
+            verdicts.append(_judge_findings(self.findings, findings, was_checked))
+        return verdicts
+
+
+def read_expected(node: Node, buffers: Mapping[str, NamedBuffer]) -> Expected:
+    node.allow(["buffers", "rtol", "atol", "findings"], "'expect'")
+    rtol, atol = _tolerances(node, 0, 0)
+    listed = node.get("buffers", {})
+    listed.allow(buffers, "the list of this file's buffers")
+    return Expected(
+        tuple(
+            _read_buffer(listed[name], name, buffers[name].contents, rtol, atol)
+            for name in listed.table()
+        ),
+        tuple(map(_read_finding, node.get("findings", []).items())),
+    )
+
+
+def _tolerances(node: Node, rtol: float, atol: float) -> tuple[float, float]:
+    given = node.get("rtol", rtol), node.get("atol", atol)
+    for each in given:
+        if not 0 <= each.number() <= 1e300:
+            raise each.must_be("a number from 0 up")
+    return float(given[0].number()), float(given[1].number())
+
+
+def _read_buffer(
+    node: Node, name: str, actual: Contents, rtol: float, atol: float
+) -> ExpectedBuffer:
+    if not isinstance(node.value, Mapping):
+        key = {str: "file", list: "data", tuple: "data"}.get(type(node.value), "fill")
+        node = Node({key: node.value}, node.document, node.key)
+    node.allow([*contents.KEYS, "rtol", "atol"], "an expected buffer")
+    expected = read_contents(node, name, like=actual)
+    if _is_bytewise(expected, actual):
+        if expected.nbytes != actual.nbytes:
+            raise node.error(f"has {expected.nbytes:,} bytes, but the buffer has {actual.nbytes:,}")
+    elif expected.size != actual.size:
+        raise node.error(f"has {expected.size:,} values, but the buffer has {actual.size:,}")
+    return ExpectedBuffer(name, expected, *_tolerances(node, rtol, atol))
+
+
+def _is_bytewise(expected: Contents | Array, actual: Contents | Array) -> bool:
+    """Whether the buffer's bytes are to be read as the expected type, having no type to compare."""
+    is_raw = actual.dtype == np.uint8 and actual.size != expected.size
+    return is_raw or not {expected.dtype.kind, actual.dtype.kind} <= set("biuf")
+
+
+def _read_finding(node: Node) -> ExpectedFinding:
+    node.allow(["kind", "lines"], "an expected finding")
+    lines = tuple(each.integer(least=1) for each in node.get("lines", []).one_or_more())
+    return ExpectedFinding(node["kind"].choice([kind.value for kind in FindingKind]), lines)
+
+
+def _judge_buffer(expected: ExpectedBuffer, actual: Array) -> Expectation:
+    name, wanted = expected.name, expected.contents.make()
+    if _is_bytewise(wanted, actual):
+        actual = actual.reshape(-1).view(np.uint8).view(wanted.dtype).reshape(wanted.shape)
+    shape = max(actual.shape, wanted.shape, key=len)
+    actual, wanted = actual.reshape(-1), wanted.reshape(-1)
+    if actual.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            wanted = wanted.astype(actual.dtype)
+    count, first = 0, list[int]()
+    for start in range(0, actual.size, _CHUNK):
+        part = slice(start, start + _CHUNK)
+        wrong = np.flatnonzero(_differs(actual[part], wanted[part], expected.rtol, expected.atol))
+        count += wrong.size
+        first += (start + wrong[: MISMATCHES_SHOWN - len(first)]).tolist()
+    limits = {"rtol": expected.rtol * (actual.dtype.kind == "f"), "atol": expected.atol}
+    within = ", ".join(f"{key} {limit:g}" for key, limit in limits.items() if limit)
+    if not count:
+        how = f"within {within}" if within else "exactly"
+        return Expectation(name, True, f"{name}: {actual.size:,} of {actual.size:,} match {how}")
+    mismatches = tuple(
+        name
+        + "".join(f"[{each}]" for each in np.unravel_index(index, shape))
+        + f" is {actual[index]!s}, expected {wanted[index]!s}"
+        for index in first
+    )
+    beyond = f" by more than {within}" if within else ""
+    return Expectation(
+        name, False, f"{name}: {count:,} of {actual.size:,} differ{beyond}", mismatches
+    )
+
+
+def _differs(actual: Array, wanted: Array, rtol: float, atol: float) -> Array:
+    if actual.dtype.names:  # Member by member, since padding holds anything.
+        members = (_differs(actual[name], wanted[name], rtol, atol) for name in actual.dtype.names)
+        return np.any([each.reshape(len(actual), -1).any(axis=1) for each in members], axis=0)
+    if actual.dtype.kind in "fc":
+        wide = np.promote_types(actual.dtype, np.float64)
+        with np.errstate(all="ignore"):
+            return ~np.isclose(actual.astype(wide), wanted.astype(wide), rtol, atol, equal_nan=True)
+    differs: Array = actual != wanted
+    if atol and actual.dtype.kind != "V":
+        # In Python's integers, since a float would lose the low bits of a long.
+        distance = abs(actual[differs].astype(object) - wanted[differs].astype(object))
+        differs[differs.copy()] = ~(distance <= atol)
+    return differs
+
+
+def _judge_findings(
+    expected: Sequence[ExpectedFinding], findings: Sequence[Finding], was_checked: bool
+) -> Expectation:
+    kinds = {each.kind for each in expected}
+    faults = [
+        f"{kind} was found, but not expected"
+        for kind in dict.fromkeys(finding.kind for finding in findings)
+        if kind not in kinds
+    ]
+    for each in expected if was_checked else ():
+        lines = sorted({finding.line for finding in findings if finding.kind == each.kind})
+        if not lines:
+            faults.append(f"{each} was expected, but not found")
+        elif each.lines and set(lines).isdisjoint(each.lines):
+            faults.append(f"{each} was expected, but it is on line {lines[0]}")
+    if faults:
+        return Expectation(None, False, "the findings are not the expected ones", tuple(faults))
+    listed = ", ".join(map(str, expected))
+    outcome = "found as expected" if was_checked else "not looked for, with checks off"
+    return Expectation(None, True, f"{outcome}: {listed}")
+
+
+def _either(lines: Sequence[int]) -> str:
+    *others, last = map(str, lines)
+    return f"{', '.join(others)} or {last}" if others else last

@@ -1,0 +1,161 @@
+"""A launch file once it is read and compiled, and how it runs."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from types import EllipsisType
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from simtlab.errors import LaunchError
+from simtlab.frontend import types
+from simtlab.launches.arguments import BufferUse, NamedBuffer
+from simtlab.launches.expectations import Expected
+from simtlab.launches.numbers import Array
+from simtlab.program import (
+    DEFAULT_MAX_STEPS,
+    FilePath,
+    Program,
+    find_kernel,
+    make_switches,
+    prepare_launch,
+)
+from simtlab.result import Result, result_of
+from simtlab.simulator.arguments import Binding
+from simtlab.simulator.launch import Buffer, Launch
+from simtlab.simulator.machine import Machine
+from simtlab.simulator.run import Switches, simulate
+from simtlab.simulator.sizes import check_memory
+
+if TYPE_CHECKING:
+    from simtlab.simulator.checks.options import CheckOptions
+
+# `...` leaves each launch the limit that its file gives it.
+StepLimit = int | None | EllipsisType
+
+
+class Step(NamedTuple):
+    """One launch of a file."""
+
+    place: str  # For messages
+    program: Program
+    kernel: str
+    global_size: Sequence[int]
+    local_size: Sequence[int] | None
+    args: Mapping[str, object]
+    offset: Sequence[int] | None = None
+    max_steps: int | None = DEFAULT_MAX_STEPS
+
+
+class Memory:
+    """The buffers of one run, which pass from launch to launch."""
+
+    def __init__(self, buffers: Mapping[str, NamedBuffer]) -> None:
+        self._named = buffers
+        try:
+            self.arrays = {name: buffer.contents.make() for name, buffer in buffers.items()}
+            self._written = {
+                name: np.full(buffer.contents.nbytes, buffer.written, np.uint8)
+                for name, buffer in buffers.items()
+                if buffer.written is not True
+            }
+        except MemoryError:
+            raise LaunchError("the buffers do not fit in this computer's memory") from None
+
+    def argument(self, use: BufferUse, ctype: types.CType) -> object:
+        array, named = self.arrays[use.name], self._named[use.name]
+        if isinstance(ctype, types.OpaqueType):
+            from simtlab.simulator.images import Image
+
+            return Image(array, *(named.image or ()))
+        is_readonly = use.is_readonly or named.is_readonly
+        return Buffer(array.reshape(-1).view(np.uint8), is_readonly, self._written.get(use.name))
+
+
+class LaunchFile:
+    """Launches with their data and expected results, ready to run. `load_launch` makes one."""
+
+    def __init__(
+        self,
+        name: str,
+        steps: Sequence[Step],
+        buffers: Mapping[str, NamedBuffer],
+        expected: Expected,
+        *,
+        about: str = "",
+        parameters: Mapping[str, float] | None = None,
+        files: Sequence[Path] = (),
+        dumps: Sequence[str] = (),
+    ) -> None:
+        self.name = name
+        self.about = about
+        self.parameters = dict(parameters or {})
+        self._steps = tuple(steps)
+        self._buffers = buffers
+        self._expected = expected
+        self._files = tuple(files)  # Those that it names; includes are in the programs' sources
+        self._dumps = tuple(dumps)  # The buffers that a .sim file wants printed
+
+    def __repr__(self) -> str:
+        return f"<LaunchFile {self.name}: {', '.join(step.kernel for step in self._steps)}>"
+
+    @property
+    def machine(self) -> Machine:
+        return self._steps[0].program.machine
+
+    def inputs(self) -> dict[str, Array]:
+        """Each buffer as it is before a run, from which to compute the expected results."""
+        return Memory(self._buffers).arrays
+
+    def run(
+        self,
+        *,
+        check: bool | CheckOptions = True,
+        timing: bool = True,
+        trace: FilePath | None = None,
+        max_steps: StepLimit = ...,
+        seed: int | None = None,
+    ) -> Result:
+        """Run every launch in turn, on fresh buffers. The switches are those of `Program.run`."""
+        return run_file(self, make_switches(check, timing, seed), max_steps)
+
+
+def run_file(file: LaunchFile, switches: Switches, max_steps: StepLimit = ...) -> Result:
+    memory = Memory(file._buffers)
+    outcomes = [simulate(launch, switches) for launch in launches_of(file, memory, max_steps)]
+    result = result_of(outcomes)
+    verdicts = file._expected.judge(memory.arrays, result.findings, switches.checks is not None)
+    return dataclasses.replace(result, buffers=memory.arrays, expectations=verdicts)
+
+
+def launches_of(
+    file: LaunchFile, memory: Memory | None = None, max_steps: StepLimit = ...
+) -> Iterator[Launch]:
+    """Each launch in turn. Run one before asking for the next, which takes over its buffers."""
+    memory = memory or Memory(file._buffers)
+    # A fault in the last launch should not wait until the others have run.
+    for step in file._steps[1:]:
+        _prepare(step, memory, max_steps)
+    for step in file._steps:
+        launch, binding = _prepare(step, memory, max_steps)
+        yield launch
+        binding.write_back()
+
+
+def _prepare(step: Step, memory: Memory, max_steps: StepLimit) -> tuple[Launch, Binding]:
+    args = dict(step.args)
+    for parameter in find_kernel(step.program, step.kernel).parameters:
+        if isinstance(use := args[parameter.name], BufferUse):
+            args[parameter.name] = memory.argument(use, parameter.ctype)
+    limit = step.max_steps if max_steps is ... else max_steps
+    try:
+        launch, binding = prepare_launch(
+            step.program, step.kernel, step.global_size, step.local_size, args, limit, step.offset
+        )
+        check_memory(launch)
+    except LaunchError as error:
+        raise LaunchError(f"{step.place}: {error}") from None
+    return launch, binding

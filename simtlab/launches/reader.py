@@ -1,0 +1,208 @@
+"""Reads a launch file, in TOML or JSON."""
+
+import numbers
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from simtlab.errors import LaunchError
+from simtlab.frontend import ir
+from simtlab.frontend.options import parse_options
+from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_argument, read_buffer
+from simtlab.launches.building import Overrides, build
+from simtlab.launches.contents import largest_buffer
+from simtlab.launches.document import Document, Node
+from simtlab.launches.expectations import read_expected
+from simtlab.launches.file import LaunchFile, Step
+from simtlab.program import DEFAULT_MAX_STEPS, FilePath, Program, find_kernel
+from simtlab.simulator.machine import Machine, load_machine, machine_names
+from simtlab.simulator.machine.kinds import did_you_mean
+from simtlab.text import printable, read_json, read_toml
+
+FORMAT = 1
+
+# In a file of several launches, these may stand at the top as defaults.
+_SHARED_KEYS = ("source", "options", "kernel", "global", "local", "offset", "max_steps")
+_LAUNCH_KEYS = (*_SHARED_KEYS, "about", "args")
+KEYS = (*_LAUNCH_KEYS, "format", "machine", "parameters", "buffers", "launches", "expect")
+
+
+def load_launch(
+    path: FilePath,
+    *,
+    machine: Machine | FilePath | None = None,
+    options: str = "",
+    parameters: Mapping[str, float] | None = None,
+) -> LaunchFile:
+    """Read a launch file (.toml, .json or Oclgrind's .sim) and compile its kernels.
+
+    `machine` replaces the file's, `options` follow the file's, and `parameters` replace the values
+    that the file gives them.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise LaunchError(f"a launch file is given by its path, not as {type(path).__name__}")
+    return read_launch(Path(path), Overrides(machine, {}, options, parameters or {}))
+
+
+def read_launch(path: Path, overrides: Overrides) -> LaunchFile:
+    match path.suffix.lower():
+        case ".toml":
+            data = read_toml(path)
+        case ".json":
+            data = read_json(path)
+        case ".sim":
+            from simtlab.launches.oclgrind import read_sim
+
+            return read_sim(path, overrides)
+        case _:
+            raise LaunchError(printable(f"{path}: a launch file ends in .toml, .json or .sim"))
+    return launch_from_data(data, path.parent, overrides, str(path))
+
+
+def launch_from_data(
+    data: Mapping[str, Any],
+    folder: Path,
+    overrides: Overrides = Overrides(),  # noqa: B008
+    name: str = "launch",
+) -> LaunchFile:
+    """A launch file from what it would hold. The files that it names are in `folder`."""
+    document = Document(name, folder)
+    root = Node(data, document)
+    _check_format(root)
+    root.allow(KEYS, "a launch file")
+    _read_parameters(root.get("parameters", {}), overrides)
+    buffers = {}
+    for key in root.get("buffers", {}).table():
+        root["buffers"][key].allow(BUFFER_KEYS, "a buffer")
+        buffers[key] = read_buffer(root["buffers"][key], key)
+    reader = _StepReader(root, overrides, buffers)
+    steps = [reader.read(node) for node in _launch_nodes(root)]
+    if sum(buffer.contents.nbytes for buffer in buffers.values()) > largest_buffer():
+        raise root.error("the buffers together do not fit in this computer's memory")
+    return LaunchFile(
+        name,
+        steps,
+        buffers,
+        read_expected(root.get("expect", {}), buffers),
+        about=root.get("about", "").text(),
+        parameters=document.parameters,
+        files=document.files,
+    )
+
+
+def _check_format(root: Node) -> None:
+    version = root.get("format", FORMAT)
+    if version.integer(least=1) != FORMAT:
+        raise version.error(f"this simtlab reads format {FORMAT}, not {version.value}; upgrade it")
+
+
+def _read_parameters(node: Node, overrides: Overrides) -> None:
+    declared, document = node.table(), node.document
+    for name in overrides.parameters:
+        if name not in declared:
+            known = f"; it has {', '.join(declared)}" if declared else "; it has none"
+            hint = did_you_mean(str(name), declared) or known
+            raise Node(None, document).error(f"there is no parameter '{name}' to set{hint}")
+    # A macro and a parameter of one name are one knob, or -D TILE=8 would leave the sizes behind.
+    changed = {**dict(parse_options(overrides.options).defines), **overrides.parameters}
+    for name in declared:
+        if not name.isidentifier():
+            raise node.error(f"a parameter's name has letters, digits and _, unlike '{name}'")
+        value = changed.get(name, declared[name])
+        if isinstance(value, numbers.Real) and not isinstance(value, bool):  # numpy's numbers too
+            value = int(value) if isinstance(value, numbers.Integral) else float(value)
+        document.parameters[name] = Node(value, document, node[name].key).number()
+
+
+def _launch_nodes(root: Node) -> list[Node]:
+    if "launches" not in root:
+        return [root]
+    if "args" in root:
+        raise root["args"].error("with 'launches', each launch has its own")
+    nodes = root["launches"].items()
+    if not nodes:
+        raise root["launches"].error("needs at least one launch")
+    for node in nodes:
+        node.allow(_LAUNCH_KEYS, "a launch")
+    return nodes
+
+
+def _read_machine(node: Node) -> Machine:
+    if not isinstance(node.value, Mapping):
+        is_bundled = "." not in node.text() and "/" not in node.text()
+        return (
+            node.attempt(lambda: load_machine(node.value))
+            if is_bundled
+            else load_machine(node.path())
+        )
+    if "format" in node:  # A whole profile
+        return node.attempt(lambda: load_machine(node.value))
+    if "base" not in node:
+        raise node.error(f"needs a 'base' to change: a file, or {', '.join(machine_names())}")
+    base = _read_machine(node["base"])
+    changes = {
+        key: node[key].template() if isinstance(value, str) else value
+        for key, value in node.table().items()
+        if key != "base"
+    }
+    return node.attempt(lambda: load_machine(base, **changes))
+
+
+class _StepReader:
+    def __init__(self, root: Node, overrides: Overrides, buffers: dict[str, NamedBuffer]) -> None:
+        self._root = root
+        self._overrides = overrides
+        self._buffers = buffers
+        self._programs: dict[tuple[Path, str], Program] = {}
+        named = root.optional("machine")
+        self._machine = _read_machine(named) if named else None
+
+    def read(self, launch: Node) -> Step:
+        def owner(key: str) -> Node:
+            return self._root if key in self._root and key not in launch else launch
+
+        def sizes(key: str, least: int = 1) -> list[int] | None:
+            node = owner(key).optional(key)
+            return [each.integer(least) for each in node.one_or_more()] if node else None
+
+        options = owner("options").get("options", "").template()
+        program = self._program(owner("source")["source"].path(), options)
+        name = owner("kernel")["kernel"]
+        kernel = name.attempt(lambda: find_kernel(program, name.value))
+        global_size = [each.integer(least=1) for each in owner("global")["global"].one_or_more()]
+        limit = owner("max_steps").get("max_steps", DEFAULT_MAX_STEPS)
+        return Step(
+            launch.place,
+            program,
+            kernel.name,
+            global_size,
+            sizes("local"),
+            self._arguments(launch.get("args", []), kernel),
+            sizes("offset", least=0),
+            None if limit.value in (None, "none") else limit.integer(least=1),
+        )
+
+    def _program(self, source: Path, options: str) -> Program:
+        if (source, options) not in self._programs:
+            folder = self._root.document.folder
+            program = build(source, options, self._machine, self._overrides, folder)
+            self._programs[source, options] = program
+            self._machine = self._machine or program.machine  # All launches share one.
+        return self._programs[source, options]
+
+    def _arguments(self, listed: Node, kernel: ir.Kernel) -> dict[str, object]:
+        ctypes = {parameter.name: parameter.ctype for parameter in kernel.parameters}
+        takes = f"kernel '{kernel.name}' takes ({', '.join(ctypes)})"
+        args: dict[str, object] = {}
+        for node in listed.items():
+            name = node["name"].text()
+            if name not in ctypes:
+                raise node.error(f"{takes}, and has no '{name}'{did_you_mean(name, ctypes)}")
+            if name in args:
+                raise node.error(f"argument '{name}' is given twice")
+            named = Node(node.value, node.document, f"{listed.key}[{name}]")
+            args[name] = read_argument(named, ctypes[name], self._buffers)
+        if missing := [name for name in ctypes if name not in args]:
+            raise listed.error(f"{takes}, but got no argument for {', '.join(missing)}")
+        return args
