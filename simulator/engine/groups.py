@@ -91,6 +91,7 @@ def answer_query(engine: EngineState, warp: Row, instruction: Row) -> None:
     quantity, dimension = instruction["quantity"], instruction["dimension"]
     first = engine.quantities[warp["slot"], quantity, dimension]
     varies = quantity in (GLOBAL_ID, LOCAL_ID)
+    local_ids = engine.local_ids[dimension, warp["first_item"] :]
     for lane in range(engine.geometry.lanes):
         engine.lane_words[lane] = first + (local_ids[lane] if varies else 0)
 
