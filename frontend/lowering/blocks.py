@@ -1,12 +1,11 @@
-"""Builds basic blocks, and puts them in the shape that ir.Kernel asks for."""
+"""A builder that also makes blocks, and knows when it is inside a built-in."""
 
-from collections import Counter
 from copy import copy
 from dataclasses import replace
 from itertools import count
 
 from simtlab.frontend import ir
-from simtlab.frontend.ir.flow import reachable
+from simtlab.frontend.lowering.ordering import arrange
 from simtlab.frontend.target import Target
 from simtlab.frontend.tokens import Span
 
@@ -63,58 +62,9 @@ class BlockBuilder(ir.Builder):
         else:
             self.end(ir.Branch(None, (condition,), self.location, (if_true, if_false)))
 
-    def finish(self) -> tuple[ir.Block, ...]:
+    def finish(self, *, has_gotos: bool) -> tuple[ir.Block, ...]:
         blocks = [
             ir.Block(label, tuple(instructions), self.unroll_counts.get(label))
             for label, instructions in self.blocks.items()
         ]
-        return tuple(_merge_straight_runs(self._give_loops_one_latch(_reachable(blocks))))
-
-    def _give_loops_one_latch(self, blocks: list[ir.Block]) -> list[ir.Block]:
-        """Lanes then finish an iteration together, however many ways back the source has."""
-        positions = {block.label: position for position, block in enumerate(blocks)}
-        ways_back: dict[int, list[int]] = {}
-        for position, block in enumerate(blocks):
-            for target in block.terminator.targets:
-                if positions[target] <= position:
-                    ways_back.setdefault(target, []).append(position)
-        latches: dict[int, list[ir.Block]] = {}
-        # Inner loops first, for when several latches follow one block
-        for header in sorted(ways_back, key=positions.__getitem__, reverse=True):
-            sources = ways_back[header]
-            if len(sources) > 1:
-                jump = ir.Jump(None, (), blocks[sources[-1]].terminator.location, (header,))
-                latch = ir.Block(self.new_label(), (jump,))
-                latches.setdefault(sources[-1], []).append(latch)
-                for source in sources:
-                    blocks[source] = _retarget(blocks[source], header, latch.label)
-        return [each for at, block in enumerate(blocks) for each in (block, *latches.get(at, ()))]
-
-
-def _retarget(block: ir.Block, old: int, new: int) -> ir.Block:
-    targets = tuple(new if target == old else target for target in block.terminator.targets)
-    terminator = replace(block.terminator, targets=targets)
-    return block._replace(instructions=(*block.instructions[:-1], terminator))
-
-
-def _reachable(blocks: list[ir.Block]) -> list[ir.Block]:
-    successors = {block.label: block.terminator.targets for block in blocks}
-    found = reachable([blocks[0].label], successors, stop=-1)
-    return [block for block in blocks if block.label in found]
-
-
-def _merge_straight_runs(blocks: list[ir.Block]) -> list[ir.Block]:
-    """Join each block to the one before it, if a jump from there is its only way in."""
-    entries = Counter(target for block in blocks for target in block.terminator.targets)
-    runs: list[tuple[ir.Block, list[ir.Instruction]]] = []
-    for block in blocks:
-        last = runs[-1][1][-1] if runs else None
-        if (
-            isinstance(last, ir.Jump)
-            and last.targets[0] == block.label
-            and entries[block.label] == 1
-        ):
-            runs[-1][1][-1:] = block.instructions
-        else:
-            runs.append((block, list(block.instructions)))
-    return [first._replace(instructions=tuple(instructions)) for first, instructions in runs]
+        return arrange(blocks, self.new_label, has_gotos=has_gotos)

@@ -35,6 +35,7 @@ class FunctionLowering(ExpressionLowering):
     def lower(self, arguments: Sequence[Result], *, may_alias: bool) -> None:
         """With `may_alias`, a parameter that never changes is its argument rather than a copy."""
         builder, function = self.builder, self.function
+        self.storage.functions.add(function)
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             assert argument
             builder.at(parameter.span)

@@ -37,7 +37,7 @@ def lower_kernel(kernel: LinkedKernel, program: Program, target: Target) -> ir.K
         function.name,
         function.span,
         parameters,
-        builder.finish(),
+        builder.finish(has_gotos=any(each.has_gotos for each in storage.functions)),
         allocations,
         (*constants, *storage.variables),
         function.required_group_size,

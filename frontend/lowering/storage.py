@@ -6,7 +6,7 @@ from simtlab.frontend import ir, types
 from simtlab.frontend.lowering.memory import Memory
 from simtlab.frontend.semantics.constants import StaticAddress, constant_image
 from simtlab.frontend.semantics.linking import Program
-from simtlab.frontend.semantics.typed import Symbol
+from simtlab.frontend.semantics.typed import Function, Symbol
 from simtlab.frontend.tokens import Span
 from simtlab.frontend.types import AddressSpace
 
@@ -21,6 +21,7 @@ class Storage:
         self.program = program
         self.allocations: dict[Hashable, ir.Allocation] = {}
         self.variables: list[ir.Variable] = []
+        self.functions: set[Function] = set()  # All that have been inlined
         self._unrelocated: list[tuple[ir.Allocation, dict[int, StaticAddress]]] = []
 
     def allocation(self, symbol: Symbol, declared: Span | None = None) -> ir.Allocation:

@@ -15,11 +15,8 @@ PRECEDENCE = {
 
 # Later stages see only the plain spelling of each of these.
 _PLAIN_SPELLINGS = {
-    **{
-        f"__{word}": word
-        for word in ("global", "local", "constant", "private", "kernel")
-        + ("read_only", "write_only", "read_write")
-    },
+    **{f"__{word}": word for word in ("global", "local", "constant", "private", "kernel")},
+    **{f"__{word}": word for word in ("read_only", "write_only", "read_write")},
     **{
         f"__{word}{suffix}": word
         for word in ("const", "volatile", "restrict", "inline", "signed", "typeof")

@@ -85,6 +85,7 @@ class Checker(Context):
         function.body = self._statements(node.body.items)
         self.close_scope(node.body.end)
         if self._gotos:
+            function.has_gotos = True
             function.maybe_undefined += self.locals
         self._check_gotos()
         self.function = None

@@ -166,7 +166,8 @@ class _Filler:
                 raise self.context.error(node.span, f"the empty '{type}' needs braces of its own")
 
     def _designate(self, levels: list[_Level], path: Sequence[syntax.Designator]) -> None:
-        type, offset = levels[0].type, levels.pop().offset
+        type: CType = levels[0].type
+        offset = levels.pop().offset
         for designator in path:
             for position in positions_of(self.context, type, designator):
                 levels.append(_Level(type, offset))

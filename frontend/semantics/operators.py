@@ -174,7 +174,8 @@ def _on_pointers(
         type = _common_pointer(context, left, right, span)
         if type is None:
             return None
-        return _apply(operator, *(cast(context, each, type, span) for each in (left, right)), span)
+        left, right = (cast(context, each, type, span) for each in (left, right))
+        return _apply(operator, left, right, span)
     if operator in "+-" and isinstance(a, PointerType) and types.is_integer(b):
         offset = byte_offset(context, right, a.pointee, span, negate=operator == "-")
         return operation(a, span, Op.POINTER_ADD, left, offset)

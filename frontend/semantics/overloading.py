@@ -35,6 +35,10 @@ def best_forms(forms: Sequence[Sequence[CType]], arguments: Sequence[Value]) -> 
             fits.append(fit)
         else:
             viable[position] = fits
+    # A form that misuses a pointer is a last resort, however well its other parameters fit.
+    misuse = {position: max([Fit.SCALAR_TO_VECTOR, *fits]) for position, fits in viable.items()}
+    least = min(misuse.values(), default=None)
+    viable = {position: fits for position, fits in viable.items() if misuse[position] == least}
     # Whatever beats a form also sorts before it.
     unbeaten: list[int] = []
     for position in sorted(viable, key=viable.__getitem__):

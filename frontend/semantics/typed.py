@@ -57,6 +57,7 @@ class Function:
         self.is_kernel = False
         self.is_private = False  # To its translation unit
         self.is_overloadable = False
+        self.has_gotos = False
         self.required_group_size: tuple[int, int, int] | None = None
         self.calls: list[Call] = []
         self.size = 0  # Syntax nodes, as a measure of its code
