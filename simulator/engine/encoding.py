@@ -55,6 +55,11 @@ def log_level(instruction: ir.Instruction, position: int) -> LogLevel:
             return LogLevel.CHECKS
         case ir.Compute(op=op) if op in ir.INTEGER_DIVISIONS and position == 1:
             return LogLevel.CHECKS
+        # A mask or a shift can remove the undefined bytes of the other operand.
+        case ir.Compute(op=ir.Op.AND | ir.Op.OR, operands=(ir.Register(), ir.Register())):
+            return LogLevel.CHECKS
+        case ir.Compute(op=ir.Op.SHL | ir.Op.LSHR | ir.Op.ASHR, operands=(_, ir.Register())):
+            return LogLevel.CHECKS if position == 1 else LogLevel.NEVER
     return LogLevel.NEVER
 
 

@@ -60,11 +60,7 @@ def _copy(engine: EngineState, pc: int, slot: int, item: int, shape: Shape) -> N
     for plane in range(shape.planes):
         byte = 0
         while byte < shape.size:
-            target = _pointer(shape.destination, plane, byte)
-            source = _pointer(shape.source, plane, byte)
-            # A run is cut at the edge of an allocation, so that its valid part still moves.
-            length = run_length(shape, byte)
-            length = min(_to_edge(engine, target, length), _to_edge(engine, source, length))
+            target, source, length = next_run(engine, shape, plane, byte)
             target_address = host_address(engine, slot, item, target, length, True)
             source_address = host_address(engine, slot, item, source, length, False)
             if target_address and source_address:
@@ -77,6 +73,17 @@ def _copy(engine: EngineState, pc: int, slot: int, item: int, shape: Shape) -> N
                 is_reported = True
             byte += length
             engine.control[0]["work"] += 1 + length // BYTES_PER_WORK
+
+
+@native
+def next_run(engine: EngineState, shape: Shape, plane: int, byte: int) -> tuple[int, int, int]:
+    """The target and source of a byte, and how many from there on move together.
+
+    A run is cut at the edge of an allocation, so that its valid part still moves.
+    """
+    target, source = _pointer(shape.destination, plane, byte), _pointer(shape.source, plane, byte)
+    length = run_length(shape, byte)
+    return target, source, min(_to_edge(engine, target, length), _to_edge(engine, source, length))
 
 
 @native
