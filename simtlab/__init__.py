@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from simtlab.simulator.images import Image, Sampler
     from simtlab.simulator.machine import Machine, load_machine
     from simtlab.simulator.results import Finding
+    from simtlab.simulator.timing.records import Window
+    from simtlab.traces.trace import Trace, load_trace
 
 __version__ = "0.1.0"
 
@@ -35,12 +37,15 @@ __all__ = [
     "Program",
     "Result",
     "Sampler",
+    "Trace",
     "TraceError",
     "Uninitialized",
+    "Window",
     "compile",
     "compile_file",
     "load_launch",
     "load_machine",
+    "load_trace",
 ]
 
 _HOMES = {
@@ -53,11 +58,14 @@ _HOMES = {
     "Program": "simtlab.program",
     "Result": "simtlab.result",
     "Sampler": "simtlab.simulator.images",
+    "Trace": "simtlab.traces.trace",
     "Uninitialized": "simtlab.simulator.arguments",
+    "Window": "simtlab.simulator.timing.records",
     "compile": "simtlab.program",
     "compile_file": "simtlab.program",
     "load_launch": "simtlab.launches.reader",
     "load_machine": "simtlab.simulator.machine",
+    "load_trace": "simtlab.traces.trace",
 }
 
 

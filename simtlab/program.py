@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import numbers
 import os
-from typing import TYPE_CHECKING
 
 from simtlab.errors import CompileError, LaunchError
 from simtlab.frontend import ir
 from simtlab.frontend.pipeline import compile_source, uses_vpu_intrinsics
 from simtlab.frontend.preprocessor.limits import MAX_FILE_SIZE
-from simtlab.result import Result, result_of
+from simtlab.result import Result, check_trace_path, result_of, save_trace
 from simtlab.simulator.arguments import Arguments, Binding
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine, load_machine
 from simtlab.simulator.run import Outcome, Switches, simulate
 from simtlab.simulator.sizes import Sizes, make_ndrange
+from simtlab.simulator.timing.records import Window
 from simtlab.text import read_text, suggest
-
-if TYPE_CHECKING:
-    from simtlab.simulator.timing.records import Window
+from simtlab.traces.windows import choose_window, focus
 
 DEFAULT_MAX_STEPS = 100_000_000
 FilePath = str | os.PathLike[str]
@@ -54,17 +52,20 @@ class Program:
         max_steps: int | None = DEFAULT_MAX_STEPS,
         global_offset: Sizes | None = None,
         seed: int | None = None,
+        window: Window | None = None,
     ) -> Result:
         """Run one launch, updating the arrays in `args` in place.
 
         `local_size=None` picks a group size. `trace` is a file to write. `max_steps` bounds the
         instructions of any one warp. A `seed` chooses another legal schedule, which is not timed.
+        `window` is the part of the launch that the trace holds in detail.
         """
-        switches = make_switches(check, timing, seed)
+        switches = make_switches(check, timing, seed, choose_window(window, trace is not None))
+        check_trace_path(trace, self._module.sources)
         outcome = run_kernel(
             self, kernel, global_size, local_size, args, switches, max_steps, global_offset
         )
-        return result_of([outcome])
+        return save_trace(result_of([outcome]), trace)
 
 
 def compile(source: str, options: str = "", machine: Machine | FilePath | None = None) -> Program:
@@ -147,6 +148,6 @@ def run_kernel(
         program, kernel, global_size, local_size, args, max_steps, global_offset
     )
     try:
-        return simulate(launch, switches)
+        return simulate(launch, focus(switches, launch))
     finally:
         binding.write_back()

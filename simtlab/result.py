@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from simtlab.simulator.results import Finding, LineCost
+from simtlab.simulator.results import Finding, LineCost, add_up, merge_lines
 from simtlab.simulator.run import Outcome
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from simtlab.traces.file import FilePath
 
 
 class Expectation(NamedTuple):
@@ -58,26 +59,25 @@ def result_of(outcomes: Sequence[Outcome]) -> Result:
         machine=outcomes[0].launch.machine.name,
         findings=[finding for outcome in outcomes for finding in outcome.findings],
         cycles=sum(timing.cycles for timing in timings) if timings else None,
-        counters=_totals(timing.counters for timing in timings),
-        lines=_line_totals(line for timing in timings for line in timing.lines),
+        counters=add_up(timing.counters for timing in timings),
+        lines=merge_lines(line for timing in timings for line in timing.lines),
         launches=[result_of([outcome]) for outcome in outcomes] if len(outcomes) > 1 else [],
         output="".join(outcome.output for outcome in outcomes),
         _outcomes=tuple(outcomes),
     )
 
 
-def _totals(tables: Iterable[Mapping[str, int]]) -> dict[str, int]:
-    totals: Counter[str] = Counter()
-    for table in tables:
-        totals.update(table)
-    return dict(totals)
+def check_trace_path(path: FilePath | None, inputs: Iterable[FilePath]) -> None:
+    if path is not None:
+        from simtlab.traces.file import check_destination
+
+        check_destination(path, inputs)
 
 
-def _line_totals(lines: Iterable[LineCost]) -> list[LineCost]:
-    by_place: dict[tuple[str, int], list[LineCost]] = {}
-    for line in lines:
-        by_place.setdefault((line.file, line.line), []).append(line)
-    return [
-        LineCost(*place, _totals(c.cycles for c in costs), _totals(c.counters for c in costs))
-        for place, costs in sorted(by_place.items())
-    ]
+def save_trace(result: Result, path: FilePath | None) -> Result:
+    if path is not None:
+        from simtlab.traces.file import write_trace
+        from simtlab.traces.recording import record_launch
+
+        write_trace(path, [record_launch(outcome) for outcome in result._outcomes])
+    return result

@@ -1,6 +1,7 @@
 """The records that checks and timing give back."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -50,3 +51,20 @@ class LineCost:
     line: int
     cycles: Mapping[str, int]
     counters: Mapping[str, int]
+
+
+def add_up(tables: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for table in tables:
+        totals.update(table)
+    return dict(totals)
+
+
+def merge_lines(lines: Iterable[LineCost]) -> list[LineCost]:
+    by_place: dict[tuple[str, int], list[LineCost]] = {}
+    for line in lines:
+        by_place.setdefault((line.file, line.line), []).append(line)
+    return [
+        LineCost(*place, add_up(c.cycles for c in costs), add_up(c.counters for c in costs))
+        for place, costs in sorted(by_place.items())
+    ]

@@ -23,12 +23,14 @@ from simtlab.program import (
     make_switches,
     prepare_launch,
 )
-from simtlab.result import Result, result_of
+from simtlab.result import Result, check_trace_path, result_of, save_trace
 from simtlab.simulator.arguments import Binding
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Switches, simulate
 from simtlab.simulator.sizes import check_memory
+from simtlab.simulator.timing.records import Window
+from simtlab.traces.windows import choose_window, focus
 
 if TYPE_CHECKING:
     from simtlab.simulator.checks.options import CheckOptions
@@ -118,14 +120,19 @@ class LaunchFile:
         trace: FilePath | None = None,
         max_steps: StepLimit = ...,
         seed: int | None = None,
+        window: Window | None = None,
     ) -> Result:
         """Run every launch in turn, on fresh buffers. The switches are those of `Program.run`."""
-        return run_file(self, make_switches(check, timing, seed), max_steps)
+        switches = make_switches(check, timing, seed, choose_window(window, trace is not None))
+        sources = (file for step in self._steps for file in step.program._module.sources)
+        check_trace_path(trace, (*self._files, *sources))
+        return save_trace(run_file(self, switches, max_steps), trace)
 
 
 def run_file(file: LaunchFile, switches: Switches, max_steps: StepLimit = ...) -> Result:
     memory = Memory(file._buffers)
-    outcomes = [simulate(launch, switches) for launch in launches_of(file, memory, max_steps)]
+    launches = launches_of(file, memory, max_steps)
+    outcomes = [simulate(launch, focus(switches, launch)) for launch in launches]
     result = result_of(outcomes)
     verdicts = file._expected.judge(memory.arrays, result.findings, switches.checks is not None)
     return dataclasses.replace(result, buffers=memory.arrays, expectations=verdicts)

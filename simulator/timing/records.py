@@ -138,6 +138,7 @@ class Window(NamedTuple):
     groups: range | None = None  # Numbered with x varying fastest
     cycles: range | None = None
     max_events: int = DEFAULT_EVENTS  # Warp instructions, at most MOST_EVENTS
+    cores: range | None = None
 
 
 def _record(**fields: str) -> np.dtype[np.void]:

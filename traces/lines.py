@@ -1,0 +1,50 @@
+"""A launch's costs, added up for each source line."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simtlab.traces.records import LaunchRecord
+
+
+class LineRow(NamedTuple):
+    file: str
+    line: int
+    text: str
+    causes: dict[str, int]  # Cycles, summed over the cores. Causes with none are left out.
+    counters: dict[str, int]
+
+    @property
+    def cycles(self) -> int:
+        return sum(self.causes.values())
+
+    @property
+    def active_lanes(self) -> float | None:
+        """The mean over the line's instructions."""
+        runs = self.counters["runs"]
+        return self.counters["lane_runs"] / runs if runs else None
+
+
+def line_rows(launch: LaunchRecord) -> list[LineRow]:
+    """One for each line that ran, in order of file and line."""
+    timing = launch.timing
+    if not timing:
+        return []
+    pcs: dict[tuple[str, int], list[int]] = {}
+    for pc in np.flatnonzero(timing.pc_counters.any(axis=1) | timing.pc_cycles.any(axis=1)):
+        instruction = launch.instructions[pc]
+        pcs.setdefault((instruction.file, instruction.line), []).append(int(pc))
+    texts = source_lines(launch)
+    rows = []
+    for (file, line), own in sorted(pcs.items()):
+        cycles = zip(timing.causes, timing.pc_cycles[own].sum(axis=0).tolist(), strict=True)
+        counts = zip(timing.counters, timing.pc_counters[own].sum(axis=0).tolist(), strict=True)
+        causes = {cause.name: count for cause, count in cycles if count}
+        rows.append(
+            LineRow(file, line, "".join(texts[file][line - 1 : line]), causes, dict(counts))
+        )
+    return rows
+
+
+def source_lines(launch: LaunchRecord) -> dict[str, list[str]]:
+    return {file: text.removesuffix("\n").split("\n") for file, text in launch.sources}

@@ -1,0 +1,117 @@
+"""From the outcome of a launch to its record in a trace."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simtlab.frontend import ir
+from simtlab.frontend.ir.printer import format_instructions
+from simtlab.simulator.machine import Machine
+from simtlab.simulator.run import Outcome
+from simtlab.simulator.timing import records as model
+from simtlab.traces.records import (
+    AccessTable,
+    Barriers,
+    CauseRecord,
+    DetailRecord,
+    Instruction,
+    Issues,
+    LaunchRecord,
+    MachineRecord,
+    Source,
+    TimingRecord,
+    Transfers,
+    WindowRecord,
+)
+
+Table = TypeVar("Table", Issues, AccessTable, Barriers, Transfers)
+
+
+def record_launch(outcome: Outcome) -> LaunchRecord:
+    launch, ndrange = outcome.launch, outcome.launch.ndrange
+    instructions = list(_instructions(launch.kernel, outcome.timing))
+    notes = [note for finding in outcome.findings for note in (finding, *finding.related)]
+    files = [launch.kernel.declared.file, *(place.file for place in (*instructions, *notes))]
+    return LaunchRecord(
+        kernel=launch.kernel.name,
+        machine=_machine(launch.machine),
+        dimensions=ndrange.dimensions,
+        global_size=ndrange.global_size,
+        local_size=ndrange.local_size,
+        global_offset=ndrange.offset,
+        sources=[Source(file, launch.sources.get(file, "")) for file in dict.fromkeys(files)],
+        instructions=instructions,
+        findings=outcome.findings,
+        output=outcome.output,
+        timing=_timing(outcome.timing) if outcome.timing else None,
+    )
+
+
+def _instructions(kernel: ir.Kernel, timing: model.Timing | None) -> Iterator[Instruction]:
+    spans = [*(each.location.span for each in kernel.instructions()), kernel.declared]
+    sites = timing.sites if timing else [model.Site(*span[:3]) for span in spans]
+    for site, text in zip(sites, [*format_instructions(kernel), ""], strict=True):
+        access = site.operation, site.text, site.space, site.size
+        yield Instruction(site.file, site.line, site.column, text, *access)
+
+
+def _machine(machine: Machine) -> MachineRecord:
+    return MachineRecord(
+        name=machine.name,
+        about=machine.about,
+        cores=machine.cores,
+        warps=machine.warps,
+        lanes=machine.lanes,
+        banks=machine.banks,
+        bank_bytes=machine.bank_bytes,
+        segment_bytes=machine.segment_bytes,
+        settings={row.key: row.value for row in machine.rows()},
+    )
+
+
+def _timing(timing: model.Timing) -> TimingRecord:
+    return TimingRecord(
+        cycles=timing.cycles,
+        causes=[CauseRecord(each.name.lower(), model.CAUSE_MEANINGS[each]) for each in model.Cause],
+        counters=[counter.name.lower() for counter in model.Counter],
+        result_counters=list(timing.counters),
+        core_cycles=timing.core_cycles,
+        pc_cycles=timing.pc_cycles,
+        pc_counters=timing.pc_counters,
+        bound=str(timing.bound),
+        bound_reason=timing.bound_reason,
+        advice=timing.advice,
+        caveats=timing.caveats,
+        occupancy=timing.occupancy,
+        roofline=timing.roofline,
+        regions=timing.regions,
+        worst_accesses=_accesses(timing.worst_accesses),
+        detail=_detail(timing.detail) if timing.detail else None,
+    )
+
+
+def _detail(detail: model.Detail) -> DetailRecord:
+    window = detail.window
+    cores, groups, cycles = (
+        None if span is None else (span.start, span.stop)
+        for span in (window.cores, window.groups, window.cycles)
+    )
+    return DetailRecord(
+        WindowRecord(cores, groups, cycles, window.max_events, detail.cut_at, detail.is_partial),
+        _table(Issues, detail.issues),
+        _accesses(detail.accesses),
+        _table(Barriers, detail.barriers),
+        _table(Transfers, detail.transfers),
+    )
+
+
+def _accesses(accesses: model.Accesses) -> AccessTable:
+    rows, addresses, served_by = accesses
+    return _table(AccessTable, rows, used=rows["count"], addresses=addresses, served_by=served_by)
+
+
+def _table(kind: type[Table], rows: NDArray[np.void], **others: NDArray[Any]) -> Table:
+    columns = (others[name] if name in others else rows[name] for name in kind._fields)
+    return kind(*(column.astype(np.int64, copy=False) for column in columns))

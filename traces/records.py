@@ -1,0 +1,155 @@
+"""What a trace file holds. The names of these fields are the keys of its JSON.
+
+Causes, counters and profile keys go by name, never by position, so a file outlives changes to the
+timing model. A *pc* is an index into `LaunchRecord.instructions`. A table is a record of columns.
+"""
+
+from typing import NamedTuple
+
+from simtlab.simulator.results import Finding
+from simtlab.simulator.timing.records import Advice, Occupancy, Region, Roofline
+from simtlab.traces.container import Array
+
+Triple = tuple[int, int, int]
+
+
+class Source(NamedTuple):
+    file: str
+    text: str
+
+
+class Instruction(NamedTuple):
+    """An IR instruction. The last of a launch, whose `ir` is empty, is the launch itself."""
+
+    file: str
+    line: int
+    column: int
+    ir: str
+    operation: str = ""  # This and the rest are for memory accesses.
+    text: str = ""
+    space: str = ""
+    size: int = 0
+
+
+class MachineRecord(NamedTuple):
+    name: str
+    about: str
+    cores: int
+    warps: int
+    lanes: int
+    banks: int
+    bank_bytes: int
+    segment_bytes: int
+    settings: dict[str, bool | int | float | str]  # Every key of the profile
+
+
+class CauseRecord(NamedTuple):
+    name: str
+    meaning: str
+
+
+class Issues(NamedTuple):
+    """A row for each warp instruction, in order of time."""
+
+    cycle: Array
+    cycles: Array
+    waited: Array
+    cause: Array  # Of the wait: an index into `TimingRecord.causes`
+    pc: Array
+    blamed_pc: Array
+    core: Array
+    context: Array
+    group: Array
+    warp: Array
+    mask: Array
+    access: Array  # A row of `DetailRecord.accesses`, or -1
+
+
+class AccessTable(NamedTuple):
+    cycle: Array
+    done: Array
+    pc: Array
+    group: Array
+    warp: Array
+    region: Array
+    is_banked: Array
+    used: Array  # Passes if `is_banked`, else transactions
+    fewest: Array
+    addresses: Array  # [row, lane], -1 for a lane that took no part
+    served_by: Array  # [row, lane]
+
+
+class Barriers(NamedTuple):
+    first_arrival: Array
+    released: Array
+    pc: Array
+    core: Array
+    group: Array
+
+
+class Transfers(NamedTuple):
+    cycle: Array
+    start: Array
+    end: Array
+    bytes: Array
+    is_write: Array
+    pc: Array
+    core: Array
+    engine: Array
+    group: Array
+
+
+class WindowRecord(NamedTuple):
+    """Each range is its first number and the one after its last. None stands for all."""
+
+    cores: tuple[int, int] | None
+    groups: tuple[int, int] | None
+    cycles: tuple[int, int] | None
+    max_events: int
+    cut_at: int | None
+    is_partial: bool
+
+
+class DetailRecord(NamedTuple):
+    window: WindowRecord
+    issues: Issues
+    accesses: AccessTable
+    barriers: Barriers
+    transfers: Transfers
+
+
+class TimingRecord(NamedTuple):
+    cycles: int
+    causes: list[CauseRecord]
+    counters: list[str]
+    result_counters: list[str]  # Those of `counters` that a Result has
+    core_cycles: Array  # [core, cause]
+    pc_cycles: Array  # [pc, cause]
+    pc_counters: Array  # [pc, counter]
+    bound: str
+    bound_reason: str
+    advice: list[Advice]
+    caveats: list[str]
+    occupancy: Occupancy
+    roofline: Roofline
+    regions: list[Region]
+    worst_accesses: AccessTable
+    detail: DetailRecord | None
+
+
+class LaunchRecord(NamedTuple):
+    kernel: str
+    machine: MachineRecord
+    dimensions: int
+    global_size: Triple
+    local_size: Triple
+    global_offset: Triple
+    sources: list[Source]
+    instructions: list[Instruction]
+    findings: list[Finding]
+    output: str
+    timing: TimingRecord | None
+
+
+class Document(NamedTuple):
+    launches: list[LaunchRecord]

@@ -1,0 +1,46 @@
+"""Choosing the part of a launch that is recorded in detail."""
+
+import numbers
+
+from simtlab.errors import LaunchError
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.run import Switches
+from simtlab.simulator.timing.records import MOST_EVENTS, Window
+
+# What a run with no trace file keeps, so that its Result can show itself in a notebook
+GLIMPSE = Window(max_events=20_000)
+# Shared among more warps than this, a window's events show too little of each.
+_MOST_WARPS = 128
+_RANGES = ("cores", "groups", "cycles")
+_LARGEST = 1 << 62
+
+
+def choose_window(window: Window | None, is_traced: bool) -> Window:
+    if window is None:
+        return Window() if is_traced else GLIMPSE
+    if not isinstance(window, Window):
+        raise LaunchError(f"the window must be a simtlab.Window, not {window!r}")
+    for name in _RANGES:
+        span = getattr(window, name)
+        is_valid = isinstance(span, range) and span.step == 1
+        if span is not None and not (is_valid and 0 <= span.start < span.stop <= _LARGEST):
+            raise LaunchError(
+                f"the window's {name} must be None or a range such as range(4, 8), not {span!r}"
+            )
+    events = window.max_events
+    if not (isinstance(events, numbers.Integral) and 0 < events <= MOST_EVENTS):
+        raise LaunchError(f"a window holds from 1 to {MOST_EVENTS:,} events, not {events!r}")
+    return window
+
+
+def focus(switches: Switches, launch: Launch) -> Switches:
+    """Keep to the first cores of a large machine, unless cores or groups were chosen."""
+    window = switches.window
+    if window is None or window.cores is not None or window.groups is not None:
+        return switches
+    machine, groups = launch.machine, launch.ndrange.group_count
+    warps_per_core = min(machine.warps, -(-groups // machine.cores) * launch.warps_per_group)
+    cores = max(1, _MOST_WARPS // warps_per_core)
+    if cores >= min(machine.cores, groups):
+        return switches
+    return switches._replace(window=window._replace(cores=range(cores)))
