@@ -119,7 +119,7 @@ def _operand(operand: ir.Operand, names: _Names) -> str:
 
 
 def _number(scalar: ir.Scalar, bits: int) -> str:
-    value = from_bits(scalar, bits)
+    value = from_bits(scalar, bits % (1 << scalar.bits))  # The verifier prints bad constants too.
     if scalar.is_float:
         # The fewest digits that name this value: 0.1 rather than 0.10000000149011612.
         for digits in range(1, 10):

@@ -21,7 +21,6 @@ from simtlab.frontend.passes.hoisting import is_invariant
 DEEPEST_INDEX = 8  # Levels of an index expression that are looked into
 _MOST_TERMS = 8
 _LARGEST_OFFSET = 1 << 24
-_LARGEST_WIDE_FACTOR = 1 << 10
 
 
 class _Sum(NamedTuple):
@@ -41,9 +40,6 @@ class _Sum(NamedTuple):
             return None
         return _Sum(terms, self.constant + other.constant)
 
-    def has_small_terms(self) -> bool:
-        return all(abs(factor) <= _LARGEST_WIDE_FACTOR and is_small(x) for factor, x in self.terms)
-
 
 def regroup_addresses(function: ssa.Function, address: ir.Type) -> None:
     regrouper = _Regrouper(address)
@@ -56,21 +52,7 @@ def is_exact(node: ssa.Node, address: ir.Type) -> bool:
 
     On a 64-bit machine that is not so for `uint` arithmetic, which has to wrap at 32 bits.
     """
-    if node.op in (Op.SIGN_EXTEND, Op.POINTER_ADD):
-        return node.operands[-1].type.size <= address.size
-    return node.type == address or node.no_signed_wrap
-
-
-def is_small(value: ssa.Value) -> bool:
-    """Whether an integer surely fits in about 32 bits.
-
-    A 64-bit pointer that strays very far from its allocation never comes back, so that the checker
-    can tell. `p[time - start]` therefore must not become `(p - start)[time]`.
-    """
-    if not isinstance(value, ssa.Node):
-        return abs(ssa.known_integer(value) or 0) < 1 << 32
-    is_extended = value.op in (Op.SIGN_EXTEND, Op.ZERO_EXTEND)
-    return value.type != ir.I64 or is_extended or isinstance(value.instruction, ir.Query)
+    return node.type in (address, ir.PTR) or node.no_signed_wrap or node.op is Op.SIGN_EXTEND
 
 
 def constant_factor(node: ssa.Node) -> int | None:
@@ -93,7 +75,7 @@ class _Regrouper:
         self._loop = loop
         code = []
         for node in block.code:
-            if node.op is Op.POINTER_ADD and is_exact(node, self._address):
+            if node.op is Op.POINTER_ADD:
                 emit = ssa.Emitter(block.label, node.location)
                 base, distance = self._sums[node] = self._split_pointer(*node.operands)
                 self._regrouped[node] = self._rebuild(base, distance, emit), distance.constant
@@ -130,15 +112,10 @@ class _Regrouper:
         if value.op in (Op.ADD, Op.SUB):
             left, right = (self._split(operand, depth - 1) for operand in value.operands)
             total = left.plus(right if value.op is Op.ADD else right.times(-1))
-            if total and self._keeps_apart(total, value.type):
+            # Taking a sum apart is only worth it to free a constant or an invariant term.
+            if total and (total.constant or len({self._depth(x) for _, x in total.terms}) > 1):
                 return total
         return whole
-
-    def _keeps_apart(self, total: _Sum, type: ir.Type) -> bool:
-        """Taking a sum apart is only worth it to free a constant or an invariant term."""
-        if type == ir.I64 and len(total.terms) > 1 and not total.has_small_terms():
-            return False
-        return bool(total.constant) or len({self._depth(value) for _, value in total.terms}) > 1
 
     def _depth(self, value: ssa.Value) -> int:
         """How many of the loops around the present block the value changes in."""

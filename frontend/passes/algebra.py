@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import cast
 
 from simtlab.frontend import ir
-from simtlab.frontend.ir import Form, Op
+from simtlab.frontend.ir import Op
 from simtlab.frontend.ir.folding import fold
 from simtlab.frontend.passes import vectors
 from simtlab.frontend.passes.division import divide_by_constant
@@ -17,6 +17,7 @@ from simtlab.frontend.passes.ssa import (
     Emitter,
     Node,
     Value,
+    comparison,
     computed_by,
     known_integer,
     may_be_undefined,
@@ -130,14 +131,9 @@ def _multiply_by_reciprocal(node: Node, emit: Emitter) -> Value | None:
     return None
 
 
-def _comparison(value: Value) -> Node | None:
-    forms = (Form.COMPARE_INTEGER, Form.COMPARE_FLOAT)
-    return value if isinstance(value, Node) and value.op and value.op.form in forms else None
-
-
 def _compare_comparison(node: Node, emit: Emitter) -> Value | None:
     """`(a < b) != 0` is `a < b`, and `(a < b) == 0` is `b <= a`."""
-    inner = _comparison(node.operands[0])
+    inner = comparison(node.operands[0])
     if not inner or not inner.op or known_integer(node.operands[1]) != 0:
         return None
     left, right = inner.operands
@@ -170,7 +166,7 @@ def _resize_at_source(node: Node, emit: Emitter) -> Value | None:
         return None
     # In a vector true is all ones, which a zero extension would not keep.
     keeps_truth = node.type.width == 1 or node.op is not Op.ZERO_EXTEND
-    if source.op and _comparison(source) and keeps_truth:
+    if source.op and comparison(source) and keeps_truth:
         return emit.compute(source.op, *source.operands, type=node.type)
     if isinstance(source.instruction, ir.Query) and node.type in (ir.I32, ir.I64):
         is_small = source.instruction.quantity in (ir.Quantity.LOCAL_ID, ir.Quantity.LOCAL_SIZE)

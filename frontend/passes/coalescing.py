@@ -3,7 +3,8 @@
     t = add i, 1
     i = move t        becomes      i = add i, 1
 
-Two registers can be one unless they interfere: one is assigned while the other is still needed.
+Two registers can be one unless they interfere: one is assigned while the other still holds a
+different value that is needed.
 """
 
 from collections import defaultdict
@@ -83,6 +84,7 @@ def _interference(
     rivals: dict[ir.Register, set[ir.Register]] = defaultdict(set)
     live_out = liveness(blocks, graph, families.keys()).live_out
     for block in blocks:
+        equals = _equal_operands(block, families)
         live = defaultdict(set)
         for register in live_out[block.label]:
             live[families[register]].add(register)
@@ -91,13 +93,30 @@ def _interference(
             if result and result in families:
                 relatives = live[families[result]]
                 relatives.discard(result)
-                for rival in relatives - {_copied(instruction)}:
+                for rival in relatives - equals[instruction]:
                     rivals[result].add(rival)
                     rivals[rival].add(result)
             for register in registers_read(instruction):
                 if register in families:
                     live[families[register]].add(register)
     return rivals
+
+
+def _equal_operands(
+    block: ir.Block, families: dict[ir.Register, ir.Register]
+) -> dict[ir.Instruction, set[ir.Operand]]:
+    """For each assignment, the operands that the block has left with the same value."""
+    equals: dict[ir.Instruction, set[ir.Operand]] = {}
+    holders: dict[ir.Operand, set[ir.Operand]] = {}  # Operands with one value share one set.
+    for instruction in block.instructions:
+        result, source = instruction.result, _copied(instruction)
+        if result and result in families:
+            holders.pop(result, set()).discard(result)
+            same = holders.setdefault(source, {source}) if source else set()
+            equals[instruction] = same.copy()
+            same.add(result)
+            holders[result] = same
+    return equals
 
 
 def _rename(block: ir.Block, names: dict[ir.Operand, ir.Register]) -> ir.Block:

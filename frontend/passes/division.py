@@ -17,7 +17,9 @@ def divide_by_constant(node: Node, emit: Emitter) -> Value | None:
         return None
     is_signed = node.op in (Op.SDIV, Op.SREM) and not _is_non_negative(dividend)
     wants_remainder = node.op in (Op.SREM, Op.UREM)
-    if divisor == 1 or (divisor.bit_count() == 1 and not is_signed):
+    if divisor == 1:
+        return emit.compute(Op.MUL, dividend, 0) if wants_remainder else dividend
+    if divisor.bit_count() == 1 and not is_signed:
         if wants_remainder:
             return emit.compute(Op.AND, dividend, divisor - 1)
         return emit.compute(Op.LSHR, dividend, divisor.bit_length() - 1)

@@ -13,7 +13,7 @@ from simtlab.frontend import ir
 from simtlab.frontend.ir import Op
 from simtlab.frontend.ir.flow import Loop
 from simtlab.frontend.passes import ssa
-from simtlab.frontend.passes.addresses import DEEPEST_INDEX, constant_factor, is_exact, is_small
+from simtlab.frontend.passes.addresses import DEEPEST_INDEX, constant_factor, is_exact
 from simtlab.frontend.passes.hoisting import is_invariant
 
 _SUMS = (Op.ADD, Op.SUB, Op.POINTER_ADD)
@@ -42,12 +42,10 @@ class _Reducer:
         self._address = address
         self._preheader = function.preheader(loop)
         self._emit = ssa.Emitter(self._preheader.label, self._preheader.code[-1].location)
-        self._runs_every_trip = False  # Of the access in hand
 
     def run(self) -> None:
         reduced: dict[ssa.Value, ssa.Value] = {}
         for label in sorted(self._loop.blocks):
-            self._runs_every_trip = self._function.graph.dominates(label, self._loop.latch)
             for node in list(self._function.blocks[label].code):
                 if isinstance(node.instruction, ir.Access):
                     pointer = node.operands[0]
@@ -107,7 +105,7 @@ class _Reducer:
         counter, step = update.operands
         if update.op is Op.ADD and step is phi:
             counter, step = step, counter
-        if counter is not phi or not self._may_step_by(step):
+        if counter is not phi or not is_invariant(step, self._loop):
             return None
         start = self._widen(phi.input_from(self._preheader.label))
         sign = -1 if update.op is Op.SUB else 1
@@ -121,15 +119,11 @@ class _Reducer:
             return None
         elif is_invariant(varying, self._loop):
             varying, factor = factor, varying
-        scaled = self._progression(varying, depth) if self._may_step_by(factor) else None
+        scaled = self._progression(varying, depth) if is_invariant(factor, self._loop) else None
         if not scaled:
             return None
         factor = self._widen(factor)
         return _Progression(*(self._emit.compute(Op.MUL, part, factor) for part in scaled))
-
-    def _may_step_by(self, amount: ssa.Value) -> bool:
-        """On trips that skip the access, a large step could take the pointer beyond return."""
-        return is_invariant(amount, self._loop) and (self._runs_every_trip or is_small(amount))
 
     def _may_regroup(self, node: ssa.Node) -> bool:
         undefined = sum(map(ssa.may_be_undefined, node.operands))

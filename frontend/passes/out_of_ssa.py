@@ -5,7 +5,7 @@ the Phi becomes a copy from there. That is always right, even where variables sw
 (Sreedhar and others, 1999), and coalescing.py then removes nearly all of the copies.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from simtlab.frontend import ir
@@ -30,48 +30,48 @@ def out_of_ssa(function: ssa.Function) -> list[ir.Block]:
             for source, value in zip(phi.sources, phi.operands, strict=True):
                 on_exit[source].append(_copy(carrier, operand(value), phi.assigned_at[source]))
 
+    def translate(node: ssa.Node) -> ir.Instruction:
+        return _instruction(node, registers.get(node), tuple(map(operand, node.operands)))
+
     blocks = []
+    uses = Counter(operand for node in function.nodes() for operand in node.operands)
     for label, block in function.blocks.items():
-        *body, last = _schedule(block)
+        *body, last = block.code
+        # A comparison stays beside its branch, since hardware may do both in one instruction.
+        test = [x for x in body if x in last.operands and uses[x] == 1 and ssa.comparison(x)]
         instructions = (
             *on_entry[label],
-            *(_instruction(x, registers.get(x), tuple(map(operand, x.operands))) for x in body),
+            *map(translate, _delay_counters([x for x in body if x not in test], label)),
             *on_exit[label],
+            *map(translate, test),
             _terminator(tuple(map(operand, last.operands)), last.location, block.targets),
         )
         blocks.append(ir.Block(label, instructions, block.unroll))
     return blocks
 
 
-def _schedule(block: ssa.Block) -> list[ssa.Node]:
-    """The block's code, with each counter stepped as late as it can be.
-
-    Once `i + 1` comes after the last use of `i`, the two can share a register.
-    """
+def _delay_counters(code: list[ssa.Node], block: int) -> list[ssa.Node]:
+    """Once `i + 1` comes after the last use of `i`, the two can share a register."""
     order: list[ssa.Node] = []
     delayed: dict[ssa.Value, ssa.Node] = {}
-    *body, terminator = block.code
-    for node in body:
-        if terminator.operands == [node] and node is body[-1]:
-            order += delayed.values()  # Keep a comparison beside its branch.
-            delayed.clear()
+    for node in code:
         order += (delayed.pop(operand) for operand in node.operands if operand in delayed)
         if _steps_counter(node, block):
             delayed[node] = node
         else:
             order.append(node)
-    return [*order, *delayed.values(), terminator]
+    return [*order, *delayed.values()]
 
 
-def _steps_counter(node: ssa.Node, block: ssa.Block) -> bool:
+def _steps_counter(node: ssa.Node, block: int) -> bool:
     if node.op not in (Op.ADD, Op.POINTER_ADD):
         return False
     counter, step = node.operands
     return (
         isinstance(counter, ssa.Phi)
-        and block.label in counter.sources
-        and counter.input_from(block.label) is node
-        and not (isinstance(step, ssa.Node) and step.block == block.label)
+        and block in counter.sources
+        and counter.input_from(block) is node
+        and not (isinstance(step, ssa.Node) and step.block == block)
     )
 
 

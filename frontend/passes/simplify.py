@@ -109,7 +109,7 @@ def _expression(node: ssa.Node) -> Hashable:
     if isinstance(instruction, ir.Query):
         return node.type, instruction.quantity, instruction.dimension
     picks = instruction.picks if isinstance(instruction, ir.Shuffle) else None
-    return type(instruction), node.type, picks, tuple(node.operands)
+    return type(instruction).__name__, node.type, picks, tuple(node.operands)
 
 
 def _simplify_branch(block: ssa.Block, condition: ssa.Value) -> None:

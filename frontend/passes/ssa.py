@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from simtlab.frontend import ir
-from simtlab.frontend.ir import Op
+from simtlab.frontend.ir import Form, Op
 from simtlab.frontend.ir.flow import FlowGraph, Loop
 
 
@@ -174,6 +174,11 @@ def may_be_undefined(value: Value) -> bool:
 def computed_by(value: Value, *ops: Op) -> Node | None:
     """The value's node, if it applies one of these operations."""
     return value if isinstance(value, Node) and value.op in ops else None
+
+
+def comparison(value: Value) -> Node | None:
+    forms = (Form.COMPARE_INTEGER, Form.COMPARE_FLOAT)
+    return value if isinstance(value, Node) and value.op and value.op.form in forms else None
 
 
 def known_integer(value: Value) -> int | None:
