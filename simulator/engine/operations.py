@@ -98,6 +98,14 @@ def _library(name: str) -> Operation:
     return call
 
 
+def _cube_root(b: VectorBuilder, x: Value) -> Value:
+    """glibc's can be 3 ulps out, and OpenCL allows 2. One step of Newton's method mends that."""
+    root = _library("cbrt")(b, x)
+    excess = b.fsub(root, b.fdiv(b.to_double(x), b.fmul(root, root)))
+    refined = b.fsub(root, b.fdiv(excess, same(root, 3.0)))
+    return b.select(b.is_nan(refined), root, refined)  # At zero and infinity
+
+
 def _fused_multiply_add(b: VectorBuilder, *operands: Value) -> Value:
     if b.result_is_half:  # A float would round the sum once too often.
         operands = tuple(map(b.to_double, operands))
@@ -155,6 +163,7 @@ OPERATIONS: dict[Op, Operation] = {
     Op.RINT: _intrinsic("rint"),
     Op.ROUND: _intrinsic("round"),
     **{op: _library(op.mnemonic) for op in Op if op.form is Form.LIBRARY},
+    Op.CBRT: _cube_root,
     Op.EQ: lambda b, x, y: b.icmp_signed("==", x, y),
     Op.NE: lambda b, x, y: b.icmp_signed("!=", x, y),
     Op.SLT: lambda b, x, y: b.icmp_signed("<", x, y),
