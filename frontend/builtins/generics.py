@@ -62,6 +62,10 @@ class Instance(NamedTuple):
         return placeholder.removesuffix("n") + suffix
 
 
+def is_generic(text: str) -> bool:
+    return _PLACEHOLDER.search(text) is not None
+
+
 def width_suffix(width: int) -> str:
     return "" if width == 1 else str(width)
 

@@ -17,7 +17,12 @@ import re
 from pathlib import Path
 
 from simtlab.frontend.builtins.family import Family
-from simtlab.frontend.builtins.generics import ALL_WIDTHS, SCALARS_BY_NAME, WRITABLE_SPACES
+from simtlab.frontend.builtins.generics import (
+    ALL_WIDTHS,
+    SCALARS_BY_NAME,
+    WRITABLE_SPACES,
+    is_generic,
+)
 from simtlab.frontend.types import FLOATS, AddressSpace
 
 FAMILY = Family()
@@ -36,10 +41,11 @@ def _add(function: re.Match[str], macros: str) -> None:
     # Renamed, so that it can call another overload of itself.
     body = f"{macros}{result} __simtlab_body({parameters}) {function['block']}"
     scalars, widths = function["scalars"], function["widths"]
+    default_scalars = FLOATS if is_generic(parameters) else ()
     FAMILY.add(
         f"{result} {function['name']}({', '.join(spellings)})",
         body.replace("IF(", "__simtlab_if("),
-        [SCALARS_BY_NAME[name] for name in scalars.split(", ")] if scalars else FLOATS,
+        [SCALARS_BY_NAME[name] for name in scalars.split(", ")] if scalars else default_scalars,
         [int(width) for width in widths.split(", ")] if widths else ALL_WIDTHS,
         WRITABLE_SPACES if "anyspace" in parameters else (AddressSpace.PRIVATE,),
     )

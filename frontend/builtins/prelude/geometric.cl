@@ -1,12 +1,10 @@
 // The geometric functions that must not overflow or underflow on the way (OpenCL 1.2, 6.12.5).
 
 // A power of two that brings the sum of a vector's squares back into the normal range.
-FOR_TYPES(float) FOR_WIDTHS(1)
 float __simtlab_rescale(float square) {
     return IF(square < FLT_MIN, 0x1p86f, IF(square == INFINITY, 0x1p-86f, 1.0f));
 }
 
-FOR_TYPES(double) FOR_WIDTHS(1)
 double __simtlab_rescale(double square) {
     double large = as_double((1023L + 563) << 52), small = as_double((1023L - 563) << 52);
     return IF(square < DBL_MIN, large, IF(square == INFINITY, small, (double)1));
