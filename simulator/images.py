@@ -115,6 +115,12 @@ class Sampler:
         """The value that the kernel receives."""
         return bool(self.normalized) | _ADDRESSING_BITS[self.addressing] | _FILTER_BITS[self.filter]
 
+    @staticmethod
+    def from_bits(bits: int) -> "Sampler":
+        modes = {code: name for name, code in _ADDRESSING_BITS.items()}
+        is_linear = bits & _FILTER_BITS["linear"]
+        return Sampler(bool(bits & 1), modes[bits & 0xE], "linear" if is_linear else "nearest")
+
 
 def is_valid_format(order: str, channel_type: str) -> bool:
     """RGB goes with the packed types, and they with nothing else."""

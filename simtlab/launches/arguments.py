@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend import types
+from simtlab.frontend import ir, types
 from simtlab.launches import contents
 from simtlab.launches.contents import Contents, read_contents
 from simtlab.launches.data_files import read_data_file
@@ -62,9 +62,28 @@ def _written(node: Node, content: Contents) -> Array | bool:
     return np.asarray(unwritten.view(np.uint8) == 0)
 
 
-def read_argument(node: Node, ctype: types.CType, buffers: dict[str, NamedBuffer]) -> object:
-    """What Program.run takes, or a BufferUse. A new buffer is added to `buffers`."""
-    node.allow(_ARGUMENT_KEYS, "an argument")
+def read_arguments(
+    listed: Node, kernel: ir.Kernel, buffers: dict[str, NamedBuffer]
+) -> dict[str, object]:
+    """For each parameter, what Program.run takes or a BufferUse. New buffers join `buffers`."""
+    ctypes = {parameter.name: parameter.ctype for parameter in kernel.parameters}
+    takes = f"kernel '{kernel.name}' takes ({', '.join(ctypes)})"
+    args: dict[str, object] = {}
+    for node in listed.items():
+        node.allow(_ARGUMENT_KEYS, "an argument")
+        name = node["name"].text()
+        if name not in ctypes:
+            raise node.error(f"{takes}, and has no '{name}'{did_you_mean(name, ctypes)}")
+        if name in args:
+            raise node.error(f"argument '{name}' is given twice")
+        named = Node(node.value, node.document, f"{listed.key}[{name}]")
+        args[name] = _read_argument(named, ctypes[name], buffers)
+    if missing := [name for name in ctypes if name not in args]:
+        raise listed.error(f"{takes}, but got no argument for {', '.join(missing)}")
+    return args
+
+
+def _read_argument(node: Node, ctype: types.CType, buffers: dict[str, NamedBuffer]) -> object:
     name = node["name"].text()
     form = next((key for key in _FORMS if key in node), None)
     if form is None and set(node.table()) - {"name", "readonly"}:

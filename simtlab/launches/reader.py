@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from simtlab.errors import LaunchError
-from simtlab.frontend import ir
 from simtlab.frontend.options import parse_options
-from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_argument, read_buffer
+from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_arguments, read_buffer
 from simtlab.launches.building import Overrides, build
 from simtlab.launches.contents import largest_buffer
 from simtlab.launches.document import Document, Node
@@ -74,6 +73,7 @@ def launch_from_data(
     _read_parameters(root.get("parameters", {}), overrides)
     buffers = {}
     for key in root.get("buffers", {}).table():
+        _check_name(root["buffers"], key)
         root["buffers"][key].allow(BUFFER_KEYS, "a buffer")
         buffers[key] = read_buffer(root["buffers"][key], key)
     reader = _StepReader(root, overrides, buffers)
@@ -97,6 +97,11 @@ def _check_format(root: Node) -> None:
         raise version.error(f"this simtlab reads format {FORMAT}, not {version.value}; upgrade it")
 
 
+def _check_name(table: Node, name: str) -> None:
+    if not name.isidentifier():
+        raise table.error(f"a name has only letters, digits and _, unlike '{name}'")
+
+
 def _read_parameters(node: Node, overrides: Overrides) -> None:
     declared, document = node.table(), node.document
     for name in overrides.parameters:
@@ -107,8 +112,7 @@ def _read_parameters(node: Node, overrides: Overrides) -> None:
     # A macro and a parameter of one name are one knob, or -D TILE=8 would leave the sizes behind.
     changed = {**dict(parse_options(overrides.options).defines), **overrides.parameters}
     for name in declared:
-        if not name.isidentifier():
-            raise node.error(f"a parameter's name has letters, digits and _, unlike '{name}'")
+        _check_name(node, name)
         value = changed.get(name, declared[name])
         if isinstance(value, numbers.Real) and not isinstance(value, bool):  # numpy's numbers too
             value = int(value) if isinstance(value, numbers.Integral) else float(value)
@@ -178,7 +182,7 @@ class _StepReader:
             kernel.name,
             global_size,
             sizes("local"),
-            self._arguments(launch.get("args", []), kernel),
+            read_arguments(launch.get("args", []), kernel, self._buffers),
             sizes("offset", least=0),
             None if limit.value in (None, "none") else limit.integer(least=1),
         )
@@ -190,19 +194,3 @@ class _StepReader:
             self._programs[source, options] = program
             self._machine = self._machine or program.machine  # All launches share one.
         return self._programs[source, options]
-
-    def _arguments(self, listed: Node, kernel: ir.Kernel) -> dict[str, object]:
-        ctypes = {parameter.name: parameter.ctype for parameter in kernel.parameters}
-        takes = f"kernel '{kernel.name}' takes ({', '.join(ctypes)})"
-        args: dict[str, object] = {}
-        for node in listed.items():
-            name = node["name"].text()
-            if name not in ctypes:
-                raise node.error(f"{takes}, and has no '{name}'{did_you_mean(name, ctypes)}")
-            if name in args:
-                raise node.error(f"argument '{name}' is given twice")
-            named = Node(node.value, node.document, f"{listed.key}[{name}]")
-            args[name] = read_argument(named, ctypes[name], self._buffers)
-        if missing := [name for name in ctypes if name not in args]:
-            raise listed.error(f"{takes}, but got no argument for {', '.join(missing)}")
-        return args

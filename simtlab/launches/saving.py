@@ -1,0 +1,174 @@
+"""Writes a launch as a launch file, with its sources and data, to be run elsewhere."""
+
+import io
+import itertools
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simtlab.errors import LaunchError
+from simtlab.files import write_atomically
+from simtlab.frontend import ir, types
+from simtlab.frontend.options import parse_options
+from simtlab.launches.building import quote
+from simtlab.launches.numbers import Array
+from simtlab.launches.reader import FORMAT
+from simtlab.simulator.images import Image, Sampler
+from simtlab.simulator.launch import Argument, Buffer, Launch, LocalBuffer
+from simtlab.simulator.machine import Machine, load_machine, machine_names
+
+_OVERLAP_NOTE = "Some of its buffers overlapped in the host program; here they are apart."
+
+
+def save_launch(
+    directory: Path,
+    launch: Launch,
+    options: str,
+    *,
+    images: Mapping[str, Image] | None = None,
+    units: Sequence[str] = (),
+    about: str = "",
+) -> Path:
+    """Save `launch`, which has not yet run, and return the path of its launch file.
+
+    `images` are by parameter name. `units` names the sources that were compiled, if that was not
+    just the first.
+    """
+    kernel, ndrange = launch.kernel, launch.ndrange
+    writer = _Writer()
+    source, options = writer.add_sources(launch, options, units or [next(iter(launch.sources))])
+    args = [
+        {"name": parameter.name} | writer.argument(parameter, argument, images or {})
+        for parameter, argument in zip(kernel.parameters, launch.arguments, strict=True)
+    ]
+    data = {
+        "format": FORMAT,
+        "about": f"{about} {_OVERLAP_NOTE * writer.has_overlaps()}".strip(),
+        "source": _literal(source),
+        "options": _literal(options),
+        "machine": _machine(launch.machine),
+        "kernel": kernel.name,
+        "global": ndrange.global_size[: ndrange.dimensions],
+        "local": ndrange.local_size[: ndrange.dimensions],
+        "offset": ndrange.offset[: ndrange.dimensions],
+        "max_steps": launch.max_steps,
+    }
+    head = "".join(f" {json.dumps(key)}: {json.dumps(value)},\n" for key, value in data.items())
+    rows = ",\n".join(f"  {json.dumps(each)}" for each in args)
+    # The launch file is written last, so that it is never there without what it needs.
+    name = f"{kernel.name}.json"
+    writer.files[name] = f'{{\n{head} "args": [\n{rows}\n ]\n}}\n'.encode()
+    try:
+        for relative, content in writer.files.items():
+            (directory / relative).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(directory / relative, content)
+    except OSError as error:
+        raise LaunchError(f"{error.filename}: cannot write: {error.strerror}") from None
+    return directory / name
+
+
+def npy_bytes(array: Array) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, array, allow_pickle=False)
+    return stream.getvalue()
+
+
+def _literal(text: str) -> str:
+    return text.replace("${", "$${")
+
+
+def _machine(machine: Machine) -> str | dict[str, Any]:
+    is_bundled = machine.name in machine_names() and load_machine(machine.name) == machine
+    return machine.name if is_bundled else machine.to_data()
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        self._buffers: dict[tuple[int, int], str] = {}  # Names, by address and size
+
+    def add_sources(self, launch: Launch, options: str, units: Sequence[str]) -> tuple[str, str]:
+        """Keep the files' places relative to each other, so that each #include finds its file.
+
+        Returns the source to compile and the options, whose -I paths now lead to the copies.
+        """
+        places = {
+            name: Path(os.path.abspath(_file_name(name)))  # noqa: PTH100
+            for name in launch.sources
+            if name in units or not name.startswith("<")
+        }
+        folders = [Path(os.path.abspath(p)) for p in parse_options(options).include_paths]  # noqa: PTH100
+        used = [f for f in folders if any(path.is_relative_to(f) for path in places.values())]
+        root = os.path.commonpath([*used, *(path.parent for path in places.values())])
+        for name, path in places.items():
+            self.files[str(path.relative_to(root))] = launch.sources[name].encode(errors="replace")
+        includes = [quote(f"-I{folder.relative_to(root)}") for folder in used]
+        mains = [str(places[unit].relative_to(root)) for unit in units]
+        if len(mains) > 1:
+            self.files["linked.cl"] = "".join(f'#include "{main}"\n' for main in mains).encode()
+        return "linked.cl" if len(mains) > 1 else mains[0], " ".join([*includes, options]).strip()
+
+    def argument(
+        self, parameter: ir.Parameter, argument: Argument, images: Mapping[str, Image]
+    ) -> dict[str, Any]:
+        name, ctype = parameter.name, parameter.ctype
+        if name in images:
+            image = images[name]
+            layout = {"order": image.order, "channel_type": image.channel_type}
+            return {"file": self._add_array(name, image.pixels), "image": layout}
+        if isinstance(argument, LocalBuffer):
+            return {"local_bytes": argument.size}
+        if isinstance(argument, ir.Constant):
+            return _constant(argument, ctype)
+        if isinstance(ctype, types.PointerType):
+            return self._buffer(name, argument, ctype.pointee)
+        return {"bytes": argument.data.tobytes().hex()}
+
+    def _buffer(self, name: str, buffer: Buffer, pointee: types.CType) -> dict[str, Any]:
+        entry: dict[str, Any] = {"readonly": True} if buffer.is_readonly else {}
+        first_name = self._buffers.setdefault((buffer.data.ctypes.data, buffer.data.size), name)
+        if first_name != name:
+            return {"buffer": first_name} | entry
+        element = types.element_of(pointee)
+        is_typed = element and buffer.data.size % element.size == 0
+        array = buffer.data.view(element.dtype) if element and is_typed else buffer.data
+        entry["file"] = self._add_array(name, array)
+        if buffer.written is not None and not buffer.written.any():
+            entry["uninitialized"] = True
+        elif buffer.written is not None and not buffer.written.all():
+            mask = self._add_array(f"{name}.uninitialized", buffer.written == 0)
+            entry["uninitialized"] = {"file": mask}
+        return entry
+
+    def _add_array(self, name: str, array: Array) -> str:
+        self.files[f"{name}.npy"] = npy_bytes(array)
+        return f"{name}.npy"
+
+    def has_overlaps(self) -> bool:
+        pairs = itertools.pairwise(sorted(self._buffers))
+        return any(start + size > next_start for (start, size), (next_start, _) in pairs)
+
+
+def _file_name(source_name: str) -> str:
+    """Text that came from no file has a name such as `<program 3>`."""
+    if not source_name.startswith("<"):
+        return source_name
+    return re.sub(r"\W+", "_", source_name).strip("_") + ".cl"
+
+
+def _constant(constant: ir.Constant, ctype: types.CType) -> dict[str, Any]:
+    if isinstance(ctype, types.PointerType):
+        return {"null": True}
+    element = types.element_of(ctype)
+    if element is None:
+        return {"sampler": vars(Sampler.from_bits(constant.bits[0]))}
+    values = np.array(constant.bits, f"<u{element.size}").view(element.dtype)
+    if not np.isfinite(values).all():  # JSON has no such numbers, and a NaN has a payload.
+        return {"bytes": values.tobytes().ljust(ctype.size, b"\0").hex()}
+    listed = values.tolist()
+    return {"dtype": element.dtype, "value": listed if len(listed) > 1 else listed[0]}
