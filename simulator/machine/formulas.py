@@ -1,6 +1,7 @@
 """Values that follow other values, such as `min(4 * lanes, 64)`. They are read, never executed."""
 
 import ast
+import math
 import operator
 from collections.abc import Callable
 
@@ -12,7 +13,7 @@ _OPERATORS: dict[type[ast.AST], Callable[[float, float], float]] = {
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
 }
-_HELP = "a formula has numbers, keys, + - * / //, min() and max()"
+_HELP = "a formula has numbers, keys, + - * / //, min(), max() and power_of_two()"
 
 
 def evaluate(formula: str, look_up: Callable[[str], float]) -> float:
@@ -39,4 +40,6 @@ def _value(node: ast.expr, look_up: Callable[[str], float]) -> float:
             return _OPERATORS[type(op)](_value(left, look_up), _value(right, look_up))
         case ast.Call(ast.Name("min" | "max" as name), [_, *_] as arguments, []):
             return (min if name == "min" else max)(_value(each, look_up) for each in arguments)
+        case ast.Call(ast.Name("power_of_two"), [argument], []):  # The next one up
+            return 1 << (math.ceil(_value(argument, look_up)) - 1).bit_length()
     raise ValueError(_HELP)

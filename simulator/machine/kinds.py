@@ -31,7 +31,7 @@ class Setting(NamedTuple):
         if isinstance(self.default, bool):
             return "true or false"
         if self.choices:
-            return "one of " + ", ".join(map(str, self.choices))
+            return "one of " + ", ".join(map(str, sorted(self.choices)))
         kind = "a whole number" if isinstance(self.default, int) else "a number"
         return f"{kind} from {self.least:,} to {self.most:,}"
 

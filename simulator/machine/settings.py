@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
+from simtlab.errors import LaunchError
 from simtlab.frontend.target import Target
 from simtlab.simulator.machine.kinds import Entry, Setting, Value, resolve
 
@@ -16,6 +17,18 @@ FORMAT = 1
 
 def _number(default: float, unit: str, meaning: str, least: float, most: float) -> Any:
     return Setting(default, unit, meaning, least, most)
+
+
+def _latency(meaning: str, default: int = 1) -> Any:
+    return Setting(default, "cycles", meaning, default, 100_000)
+
+
+def _instructions(meaning: str, default: int = 1) -> Any:
+    return Setting(default, "instructions", meaning, default, 1000)
+
+
+def _rate(meaning: str) -> Any:
+    return Setting(1e6, "bytes/cycle", meaning, 0.01, 1_000_000)
 
 
 def _choice(unit: str, meaning: str, *choices: Value) -> Any:
@@ -57,10 +70,114 @@ class Machine:
     has_dma: bool = _flag("Copies run on DMA engines, and the DMA built-ins exist")
     has_shave_builtins: bool = _flag("The __builtin_shave functions exist")
 
+    # Dispatch
+    max_groups_per_core: int = _number(1024, "groups", "Groups resident on a core", 1, 1024)
+    dispatch: str = _choice("", "Groups go to a free core, or are split ahead", "dynamic", "static")
+    launch_cycles: int = _latency("From the launch to its first group", 0)
+    group_start_cycles: int = _latency("From a free place to a new group's first instruction", 0)
+    dispatch_interval: float = _number(0.0, "cycles", "Between any two groups' starts", 0, 100_000)
+    launcher_instructions: int = _instructions("Run by each warp before the kernel", 0)
+    launcher_per_argument: int = _instructions("More of those for each argument", 0)
+    launcher_per_dimension: int = _instructions("More for each dimension after the first", 0)
+    launcher_branches: int = _instructions("Branches besides those", 0)
+
+    # Issue
+    schedulers: int = _number(1, "schedulers", "In a core, each with its own warps and units", 1, 16)
+    issue_width: int = _choice("instructions", "What a scheduler issues in a cycle", 1, 2, 4, 8)
+    issue_policy: str = _choice("", "The ready warp that goes first", "oldest", "lowest")
+    fetch_interval: int = _latency("Between two instructions of one warp", 0)
+    cores_per_socket: int = _number(1, "cores", "Share a cache and one fetch a cycle", 1, 16)
+    look_ahead: int = _instructions("Of one warp, that may be waiting for their operands")
+    reorders: bool = _flag("The compiler moves independent instructions past waiting ones")
+    unroll: int = _number(1, "iterations", "How far counted loops unroll without a pragma", 1, 256)
+
+    # Control flow
+    branch_latency: int = _latency("From a branch or jump to the warp's next instruction")
+    barrier_latency: int = _latency("From the last arrival at a barrier to the next instruction")
+    fuses_compare_and_branch: bool = _flag("A uniform branch compares two integers itself")
+    split_instructions: int = _instructions("Added to a branch on which lanes may differ", 0)
+    divergence_instructions: int = _instructions("Added when they do differ", 0)
+    loop_mask_instructions: int = _instructions("Added instead to such a branch that ends a loop", 0)
+
+    # Arithmetic. A latency runs from an operation's issue to that of one that needs its result.
+    vector_bytes: int = _choice("bytes", "Width of a work-item's vector unit", 0, 4, 8, 16, 32, 64)
+    fuses_integer_multiply_add: bool = _flag("A multiply or shift and an add are one instruction")
+    register_array_bytes: int = _number(0, "bytes", "Largest private array in registers", 0, 65536)
+    query_latency: int = _latency("A work-item function")
+    global_id_instructions: int = _instructions("get_global_id")
+    select_instructions: int = _instructions("A choice between two values")
+    integer_latency: int = _latency("Integer add, logic, shift and compare")
+    multiply_latency: int = _latency("Integer multiply")
+    divide_instructions: int = _instructions("Integer divide by a variable")
+    divide_latency: int = _latency("All of those")
+    float_latency: int = _latency("Float add, multiply and multiply-add")
+    float_divide_instructions: int = _instructions("Float divide and square root")
+    float_divide_latency: int = _latency("All of those")
+    double_instructions: int = _instructions("For each that the same float operation takes")
+    double_latency: int = _latency("Double add, multiply and multiply-add")
+    double_interval: int = _latency("Between two double operations of a scheduler")
+    convert_latency: int = _latency("Conversion to or from a float type, and rounding")
+    native_math_instructions: int = _instructions("native_sin and its like")
+    native_math_latency: int = _latency("All of those")
+    special_interval: int = _latency("Between two conversions or native functions of a scheduler")
+    library_instructions: int = _instructions("A typical function of the math library")
+    library_latency: int = _latency("All of those")
+
+    # Local memory
+    widest_access_bytes: int = _choice("bytes", "Widest load or store of a lane", 16, 4, 8, 32, 64)
+    banks: int = _number(1, "banks", "Banks of local memory", 1, 256)
+    bank_bytes: int = _choice("bytes", "Width of a bank", 4, 8, 16)
+    broadcasts: bool = _flag("Lanes that touch one word of a bank share a pass")
+    pairs_wide_loads: bool = _flag("Wide loads whose lanes pair up are served twice as fast")
+    local_latency: int = _latency("A local load without a conflict")
+    outstanding_loads: int = _number(0, "loads", "In flight on a core; 0 for any number", 0, 4096)
+
+    # Global memory
+    blocking_loads: bool = _flag("A warp stops until its global load returns")
+    segment_bytes: int = _choice("bytes", "Size of a transaction", 32, 4, 8, 16, 64, 128, 256)
+    line_bytes: int = _choice("bytes", "Size of a cache line", 256, 16, 32, 64, 128)
+    fill_bytes: int = _choice("bytes", "Least that a miss brings in", 4, 8, 16, 32, 64, 128, 256)
+    segments_per_cycle: int = _number(1, "segments", "Served by a socket's cache", 1, 64)
+    lines_per_cycle: int = _number(1, "lines", "Looked up in that cache", 1, 64)
+    private_interleave_bytes: int = _number(4, "bytes", "From a lane's stack to the next", 4, 1 << 20)
+    cache_bytes: int = _number(0, "bytes", "First-level cache of a socket", 0, 1 << 24)
+    cache_ways: int = _number(4, "ways", "Its associativity", 1, 64)
+    cache_holds_local_memory: bool = _flag("Local memory in use is taken out of that cache")
+    cache_latency: int = _latency("A load that hits it")
+    miss_registers: int = _number(0, "lines", "Its misses in flight; 0 for any number", 0, 4096)
+    hashes_sets: bool = _flag("Caches scatter lines over their sets")
+    l2_bytes: int = _number(0, "bytes", "Second-level cache, shared and write-back", 0, 1 << 30)
+    l2_ways: int = _number(8, "ways", "Its associativity", 1, 64)
+    l2_latency: int = _latency("A load that hits it")
+    l2_bytes_per_cycle: float = _rate("Read from it by all cores")
+    l2_link_bytes_per_cycle: float = _rate("Read from it by one socket")
+    l2_write_cost: float = _number(1.0, "ratio", "A byte written against a byte read", 0, 100)
+    l2_write_header_bytes: int = _number(0, "bytes", "Sent with each line written", 0, 256)
+    atomic_cycles: float = _number(0.0, "cycles", "Between global atomics on one word", 0, 100_000)
+    dram_latency: int = _latency("A load that misses every cache")
+    dram_bytes_per_cycle: float = _rate("Peak of DRAM, shared by all cores")
+    dram_burst_bytes: int = _choice("bytes", "Least that DRAM moves", 4, 8, 16, 32, 64, 128, 256)
+    dram_banks: int = _number(1, "banks", "Each keeps one row open", 1, 4096)
+    dram_row_bytes: int = _number(4096, "bytes", "Consecutive bytes in a row", 256, 1 << 24)
+    dram_row_miss_cycles: int = _latency("To open another row of a bank", 0)
+
+    # DMA
+    dma_engines: int = _number(1, "engines", "Shared by all cores", 1, 1024)
+    dma_instructions: int = _instructions("To describe and start a transfer")
+    dma_latency: int = _latency("Added to each transfer, beyond DRAM's latency", 0)
+    dma_bytes_per_cycle: float = _rate("Moved by one engine")
+    dma_row_cycles: int = _latency("Taken by an engine to begin each contiguous run", 0)
+
     def __init__(
         self, name: str, about: str, caveat: str, entries: Mapping[str, Entry], file: str = ""
     ) -> None:
-        vars(self).update(resolve(SETTINGS, entries, file or f"machine {name}"))
+        where = file or f"machine {name}"
+        vars(self).update(resolve(SETTINGS, entries, where))
+        if self.segment_bytes > self.line_bytes:
+            raise LaunchError(
+                f"{where}: segment_bytes ({self.segment_bytes}) must not be more than "
+                f"line_bytes ({self.line_bytes})"
+            )
         vars(self).update(name=name, about=about, caveat=caveat)
         vars(self).update(entries=MappingProxyType(dict(entries)))
 
