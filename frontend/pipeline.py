@@ -7,7 +7,7 @@ from typing import NamedTuple
 from simtlab.errors import CompileError
 from simtlab.frontend import builtins, ir
 from simtlab.frontend.ir.verifier import verify
-from simtlab.frontend.limits import room_to_recurse
+from simtlab.frontend.limits import room_to_compile
 from simtlab.frontend.lowering.kernels import lower_kernel
 from simtlab.frontend.options import Options, parse_options
 from simtlab.frontend.preprocessor import preprocess
@@ -43,7 +43,7 @@ def compile_unit(
     sources = Sources(
         warnings_are_errors=parsed.warnings_are_errors, no_warnings=parsed.no_warnings
     )
-    with room_to_recurse():
+    with room_to_compile():
         tokens = preprocess(text, file, parsed, target, sources, headers=headers)
         return CompiledUnit(check_unit(tokens, target, parsed, sources), parsed, sources)
 
@@ -53,7 +53,7 @@ def link_units(units: Sequence[CompiledUnit], target: Target) -> ir.Module:
     sources = units[0].sources if len(units) == 1 else Sources()
     for each in units:
         sources.texts.update(each.sources.texts)
-    with room_to_recurse():
+    with room_to_compile():
         program = link([each.unit for each in units], target, sources)
     kernels = _Kernels(program, target, optimise=all(each.options.optimise for each in units))
     warnings = tuple(warning for each in units for warning in each.sources.warnings)
@@ -84,7 +84,7 @@ class _Kernels(Mapping[str, ir.Kernel]):
 
     def __getitem__(self, name: str) -> ir.Kernel:
         if name not in self._lowered:
-            with room_to_recurse():
+            with room_to_compile():
                 kernel = lower_kernel(self._program.kernels[name], self._program, self._target)
             if self._optimise:
                 from simtlab.frontend.passes import optimise

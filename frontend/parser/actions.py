@@ -87,6 +87,9 @@ class Actions:
         declaration.declarators.append((declarator, value))
         return declaration
 
+    def assertion(self, condition: Expression, message: list[Token] | None) -> syntax.Assertion:
+        return syntax.Assertion(condition, message or [], self._first)
+
     def function_head(self, head: Declaration) -> Declaration:
         match head.declarators:
             case [(Declarator(derivations=[syntax.FunctionOf(parameters), *_]), _)]:
@@ -120,11 +123,11 @@ class Actions:
 
     def enumeration(
         self,
-        _attributes: object,
+        attributes: list[syntax.Attribute],
         tag: Token | None,
         enumerators: list[tuple[Token, Expression | None]] | None = None,
     ) -> syntax.Enumeration:
-        return syntax.Enumeration(tag, enumerators, self._first)
+        return syntax.Enumeration(tag, enumerators, attributes, self._first)
 
     def enumerator(self, name: Token, value: Expression | None) -> tuple[Token, Expression | None]:
         self._declare(name, is_type=False)
@@ -153,7 +156,13 @@ class Actions:
         return declarator
 
     def pointer_to(self, modifiers: list[Specifier] | None, inner: Declarator | None) -> Declarator:
-        return self.derive(inner, syntax.PointerTo(modifiers or [], self._first))
+        words = [each for each in modifiers or () if isinstance(each, Token)]
+        attributes = [
+            each for group in modifiers or () if isinstance(group, list) for each in group
+        ]
+        return self.add_attributes(
+            self.derive(inner, syntax.PointerTo(words, self._first)), attributes
+        )
 
     def array_of(self, _modifiers: object, length: Expression | None) -> syntax.ArrayOf:
         return syntax.ArrayOf(length, self._first)

@@ -32,7 +32,7 @@ class _Parser:
     def __init__(
         self, tokens: Sequence[Token], sources: Sources, type_names: Iterable[str]
     ) -> None:
-        self.tokens = list(normalise(tokens))
+        self.tokens = list(normalise(tokens, sources))
         self.sources = sources
         self.tables = load_tables()
         self.actions = Actions(self.tokens, sources, type_names)
@@ -86,8 +86,6 @@ class _Parser:
     def _error(self, position: int) -> CompileError:
         token = self.tokens[position] if position < len(self.tokens) else None
         previous = self.tokens[position - 1] if position else None
-        if token and token.kind is TokenKind.OTHER:
-            return self.sources.error(token.span, f"unexpected character '{token.text}'")
         if error := self._misspelling(position):
             return error
         expected = self._expected(at_end=token is None)

@@ -153,6 +153,7 @@ class Record(NamedTuple):
 class Enumeration(NamedTuple):
     tag: Token | None
     enumerators: list[tuple[Token, Expression | None]] | None
+    attributes: list[Attribute]
     span: Span
 
 
@@ -162,7 +163,7 @@ class Typeof(NamedTuple):
 
 
 class PointerTo(NamedTuple):
-    modifiers: list[Specifier]
+    modifiers: list[Token]
     span: Span
 
 
@@ -194,6 +195,12 @@ class TypeName(NamedTuple):
 class Declaration(NamedTuple):
     specifiers: list[Specifier]
     declarators: list[tuple[Declarator, Initialiser | None]]
+    span: Span
+
+
+class Assertion(NamedTuple):
+    condition: Expression
+    message: list[Token]
     span: Span
 
 
@@ -287,5 +294,16 @@ Designator = Token | Expression  # `.name` or `[index]`
 # A token is a keyword or a typedef's name, and a list is one `__attribute__((...))`.
 Specifier = Token | list[Attribute] | Record | Enumeration | Typeof
 Statement = (
-    Expression | Declaration | Compound | Label | Case | If | Switch | Loop | Goto | Leave | Return
+    Expression
+    | Declaration
+    | Assertion
+    | Compound
+    | Label
+    | Case
+    | If
+    | Switch
+    | Loop
+    | Goto
+    | Leave
+    | Return
 )

@@ -1,8 +1,10 @@
 """Sorts the preprocessor's tokens into the grammar's terminals."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from simtlab.frontend.preprocessor import tokenize
+from simtlab.frontend.sources import Sources
 from simtlab.frontend.tokens import Token, TokenKind
 
 PRECEDENCE = {
@@ -25,7 +27,15 @@ _PLAIN_SPELLINGS = {
     "__alignof": "_Alignof",
     "__alignof__": "_Alignof",
     "__attribute": "__attribute__",
+    "_Bool": "bool",
 }
+_UNSUPPORTED = {
+    **dict.fromkeys(("asm", "__asm", "__asm__"), "inline assembly"),
+    **{word: f"'{word}'" for word in ("_Alignas", "_Atomic", "_Complex", "_Generic")},
+    "__generic": "OpenCL 2.0's generic address space",
+}
+_FIRST_WORD = re.compile(r"\s*(\w*)(.*)")
+_PACK = re.compile(r"\((push|pop(?=\))|),?(1|2|4|8|16|)\)")
 
 _CLASSES = {
     "BASIC_TYPE": "void bool char short int long half float double signed unsigned",
@@ -39,7 +49,7 @@ _CLASSES = {
 }
 _OWN_TERMINALS = (
     "break case continue default do else enum for goto if return switch while "
-    "typeof __attribute__ __builtin_offsetof"
+    "typeof __attribute__ __builtin_offsetof _Static_assert"
 )
 _TERMINALS = {
     **{text: terminal for terminal, texts in _CLASSES.items() for text in texts.split()},
@@ -47,6 +57,7 @@ _TERMINALS = {
     "true": "NUMBER",
     "false": "NUMBER",
 }
+BASIC_TYPE_WORDS = _CLASSES["BASIC_TYPE"].split()
 KEYWORDS = tuple(text for text in _TERMINALS if text.isalpha())
 
 
@@ -57,24 +68,46 @@ def terminal_of(token: Token) -> str:
     return _TERMINALS.get(token.text) or token.kind.name
 
 
-def normalise(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Keywords get one spelling, `#pragma unroll` becomes an attribute, and other pragmas go."""
-    unroll: Token | None = None
+def normalise(tokens: Sequence[Token], sources: Sources) -> Iterator[Token]:
+    """Keywords get one spelling, the pragmas that matter become attributes, and the others go."""
+    unroll: list[Token] = []
+    packings = [0]  # The stack of `#pragma pack`; zero is the natural layout.
     for token in tokens:
+        text = token.text
         if token.kind is TokenKind.PRAGMA:
-            if token.text.replace("(", " ").split()[:1] in (["unroll"], ["nounroll"]):
-                unroll = token
+            word, rest = _FIRST_WORD.findall(text)[0]
+            if word in ("unroll", "nounroll"):
+                unroll = _attribute("opencl_unroll_hint", rest if word == "unroll" else 1, token)
+            elif word == "pack":
+                _pack(packings, rest, token, sources)
             continue
-        if unroll and token.text in ("for", "while", "do"):
-            yield from _unroll_attribute(unroll)
-        unroll = None
-        if token.text in _PLAIN_SPELLINGS:
-            yield token._replace(text=_PLAIN_SPELLINGS[token.text])
-        elif token.text != "__extension__":
+        if text in _UNSUPPORTED:
+            raise sources.error(token.span, f"{_UNSUPPORTED[text]} is not supported")
+        if unroll and text in ("for", "while", "do"):
+            yield from unroll
+        unroll = []
+        if text in _PLAIN_SPELLINGS:
+            yield token._replace(text=_PLAIN_SPELLINGS[text])
+        elif text != "__extension__":
             yield token
+        if packings[-1] and text in ("struct", "union"):
+            yield from _attribute("pragma_pack", packings[-1], token)
 
 
-def _unroll_attribute(pragma: Token) -> Iterator[Token]:
-    word, _, count = pragma.text.strip().partition("unroll")
-    text = f"__attribute__((opencl_unroll_hint({1 if word == 'no' else count})))"
-    return (token._replace(span=pragma.span) for token in tokenize(text, pragma.span.file))
+def _attribute(name: str, argument: object, origin: Token) -> list[Token]:
+    tokens = tokenize(f"__attribute__(({name}({argument})))", origin.span.file)
+    return [token._replace(span=origin.span) for token in tokens]
+
+
+def _pack(packings: list[int], argument: str, pragma: Token, sources: Sources) -> None:
+    match = _PACK.fullmatch(argument.replace(" ", ""))
+    if not match:
+        message = "'#pragma pack' takes (), (N), (push), (push, N) or (pop), with N up to 16"
+        raise sources.error(pragma.span, message)
+    action, size = match.groups()
+    if action == "push":
+        packings.append(int(size or packings[-1]))
+    elif action != "pop":
+        packings[-1] = int(size or 0)
+    elif len(packings) > 1:
+        packings.pop()

@@ -8,7 +8,10 @@ from simtlab.frontend.parser.syntax import Attribute
 from simtlab.frontend.semantics.constants import integer_value
 from simtlab.frontend.semantics.context import Context, did_you_mean
 
-_OBEYED = "aligned packed overloadable ext_vector_type reqd_work_group_size opencl_unroll_hint"
+_OBEYED = (
+    "aligned ext_vector_type opencl_unroll_hint overloadable packed pragma_pack "
+    "reqd_work_group_size"
+)
 _HARMLESS = (
     "always_inline const convergent deprecated endian fallthrough flatten may_alias noduplicate "
     "noinline nonnull noreturn nosvm nothrow pure unused used vec_type_hint visibility "

@@ -91,6 +91,8 @@ def _resolve(
     if key in context.resolved_calls:
         return context.resolved_calls[key]
     taken = [function.parameter_types for function in declared]
+    if (given := tuple(argument.type for argument in arguments)) in taken:
+        return declared[taken.index(given)]  # Nothing beats it, so no built-in need be loaded.
     forms: list[Function | Overload] = [*declared]
     forms += [f for f in builtins.overloads(name, context.target) if f.parameters not in taken]
     if not forms:

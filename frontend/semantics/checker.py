@@ -10,7 +10,11 @@ from simtlab.frontend.semantics import attributes, typed
 from simtlab.frontend.semantics.constants import integer_value, literal
 from simtlab.frontend.semantics.context import Context, did_you_mean, predefined_types
 from simtlab.frontend.semantics.conversions import assignable, condition, promote
-from simtlab.frontend.semantics.declarations import check_declaration, declare_function
+from simtlab.frontend.semantics.declarations import (
+    check_assertion,
+    check_declaration,
+    declare_function,
+)
 from simtlab.frontend.semantics.declarators import resolve_specifiers
 from simtlab.frontend.semantics.expressions import check_expression
 from simtlab.frontend.semantics.places import value_of
@@ -27,8 +31,8 @@ def check_unit(
     for node in parse_unit(tokens, sources, predefined_types(target)):
         if isinstance(node, syntax.Function):
             checker.define_function(node)
-        elif isinstance(node, syntax.Declaration):
-            check_declaration(checker, node)
+        else:
+            checker.statement(node)
     return checker.unit
 
 
@@ -115,14 +119,16 @@ class Checker(Context):
         return typed.Sequence(result.type if result else types.VOID, node.span, statements, result)
 
     def _statements(self, nodes: Sequence[syntax.Statement]) -> list[Statement]:
-        return [statement for node in nodes for statement in self._statement(node)]
+        return [statement for node in nodes for statement in self.statement(node)]
 
-    def _statement(self, node: syntax.Statement) -> Sequence[Statement]:
+    def statement(self, node: syntax.Statement) -> Sequence[Statement]:
         self.descend(node.span)
-        result: Sequence[Statement]
+        result: Sequence[Statement] = ()
         match node:
             case syntax.Declaration():
                 result = check_declaration(self, node)
+            case syntax.Assertion():
+                check_assertion(self, node)
             case syntax.Compound():
                 self.open_scope()
                 result = self._statements(node.items)
@@ -151,7 +157,7 @@ class Checker(Context):
 
     def _body(self, node: syntax.Statement, around: _Surroundings) -> list[Statement]:
         outside, self._around = self._around, around
-        body = list(self._statement(node))
+        body = list(self.statement(node))
         self._around = outside
         return body
 
@@ -163,13 +169,13 @@ class Checker(Context):
         rest: syntax.Statement | None = node
         while isinstance(rest, syntax.If):
             test = self._condition(rest.condition)
-            arms.append(typed.Arm(test, list(self._statement(rest.then))))
+            arms.append(typed.Arm(test, list(self.statement(rest.then))))
             rest = rest.otherwise
-        return typed.If(arms, list(self._statement(rest)) if rest else [])
+        return typed.If(arms, list(self.statement(rest)) if rest else [])
 
     def _loop(self, node: syntax.Loop) -> list[Statement]:
         self.open_scope()
-        start = self._statement(node.start) if node.start else []
+        start = self.statement(node.start) if node.start else []
         test = self._condition(node.condition) if node.condition else None
         step = [self.value(node.step)] if node.step else []
         exit, latch = Label(node.span), Label(node.span)

@@ -33,6 +33,12 @@ def check_declaration(context: Context, node: syntax.Declaration) -> list[typed.
     return declared
 
 
+def check_assertion(context: Context, node: syntax.Assertion) -> None:
+    if not attributes.integer_constant(context, node.condition, "a static assertion's condition"):
+        words = ["the static assertion fails", *(piece.text for piece in node.message)]
+        raise context.error(node.span, " ".join(words))
+
+
 def _typedef(
     context: Context, name: Token, specifiers: Specifiers, declarator: syntax.Declarator
 ) -> None:

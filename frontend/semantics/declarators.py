@@ -6,6 +6,7 @@ from typing import NamedTuple
 from simtlab.frontend import types
 from simtlab.frontend.limits import MAX_TYPE_BYTES, MAX_TYPE_DEPTH
 from simtlab.frontend.parser import syntax
+from simtlab.frontend.parser.terminals import BASIC_TYPE_WORDS
 from simtlab.frontend.semantics import attributes
 from simtlab.frontend.semantics.constants import integer_value, literal
 from simtlab.frontend.semantics.context import Context, QualifiedType
@@ -13,11 +14,11 @@ from simtlab.frontend.semantics.typed import Qualifiers
 from simtlab.frontend.tokens import Span, Token
 from simtlab.frontend.types import AddressSpace, ArrayType, CType, Member, PointerType, StructType
 
+ANONYMOUS = "(anonymous)"
 _SPACES = {str(space): space for space in AddressSpace}
 _FLAGS = {"const": "is_const", "volatile": "is_volatile", "restrict": "is_restrict"}
 _IMAGE_ACCESS = ("read_only", "write_only", "read_write")
 _STORAGE = ("typedef", "extern", "static", "inline", "kernel", "auto", "register")
-_BASIC_WORDS = "void bool char short int long half float double signed unsigned".split()  # noqa: SIM905
 
 
 def _basic_types() -> dict[tuple[str, ...], CType]:
@@ -54,15 +55,18 @@ def resolve_specifiers(context: Context, nodes: Sequence[syntax.Specifier]) -> S
             case list():
                 attributes.check_known(context, node)
                 found += node
-            case syntax.Record():
-                # Attributes straight after the closing brace belong to the struct.
+            case syntax.Record() | syntax.Enumeration():
+                # Attributes straight after the closing brace belong to the type.
                 own = list(node.attributes)
-                while node.members is not None and pending and isinstance(pending[-1], list):
+                body = node.members if isinstance(node, syntax.Record) else node.enumerators
+                while body is not None and pending and isinstance(pending[-1], list):
                     own += pending[-1]
                     pending.pop()
-                base = QualifiedType(_record(context, node, own))
-            case syntax.Enumeration():
-                base = QualifiedType(_enumeration(context, node))
+                attributes.check_known(context, own)
+                if isinstance(node, syntax.Record):
+                    base = QualifiedType(_record(context, node, own))
+                else:
+                    base = QualifiedType(_enumeration(context, node, own))
             case syntax.Typeof():
                 base = type_of_operand(context, node.operand)
             case Token() if isinstance(meaning := context.look_up(node.text), QualifiedType):
@@ -74,7 +78,7 @@ def resolve_specifiers(context: Context, nodes: Sequence[syntax.Specifier]) -> S
 
 
 def _basic_type(context: Context, words: Sequence[Token]) -> CType:
-    spelt = [word.text for word in words if word.text in _BASIC_WORDS]
+    spelt = [word.text for word in words if word.text in BASIC_TYPE_WORDS]
     type = _BASIC_TYPES.get(tuple(sorted(spelt)))
     if type is None or not spelt:
         spelling = " ".join(spelt or [word.text for word in words])
@@ -84,10 +88,8 @@ def _basic_type(context: Context, words: Sequence[Token]) -> CType:
     return type
 
 
-def _qualify(context: Context, qualifiers: Qualifiers, words: Sequence[object]) -> Qualifiers:
+def _qualify(context: Context, qualifiers: Qualifiers, words: Sequence[Token]) -> Qualifiers:
     for word in words:
-        if not isinstance(word, Token):
-            continue
         if word.text in _SPACES:
             if qualifiers.space not in (None, _SPACES[word.text]):
                 raise context.error(word.span, "a type can have only one address space")
@@ -191,13 +193,9 @@ def _record(context: Context, node: syntax.Record, own: list[syntax.Attribute]) 
         raise context.error(node.span, "the tag was declared as a different kind of type")
     if node.members is not None:
         context.descend(node.span)
-        attributes.check_known(context, own)
         _lay_out(context, type, node, own)
         context.ascend()
     return type
-
-
-ANONYMOUS = "(anonymous)"
 
 
 def _lay_out(
@@ -206,6 +204,8 @@ def _lay_out(
     members: list[Member] = []
     paths: dict[str, tuple[Member, ...]] = {}
     size, strictest = 0, attributes.requested_alignment(context, own) or 1
+    pragma = attributes.find(own, "pragma_pack")
+    [cap] = attributes.integer_arguments(context, pragma, 1) if pragma else [0]
     fields = [each for group in node.members or () for each in _fields(context, group)]
     for number, (name, (held, qualifiers), marks, span) in enumerate(fields, 1):
         is_flexible = isinstance(held, ArrayType) and number == len(fields)
@@ -216,6 +216,7 @@ def _lay_out(
         is_packed = attributes.find(own + marks, "packed")
         alignment = 1 if is_packed else qualifiers.alignment or held.alignment
         alignment = max(alignment, attributes.requested_alignment(context, marks))
+        alignment = min(alignment, cap or alignment)
         offset = 0 if type.is_union else _round_up(size, alignment)
         member = Member(name, held, offset, qualifiers.is_const, qualifiers.is_volatile)
         members.append(member)
@@ -269,7 +270,9 @@ def _round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
 
 
-def _enumeration(context: Context, node: syntax.Enumeration) -> types.ScalarType:
+def _enumeration(
+    context: Context, node: syntax.Enumeration, own: list[syntax.Attribute]
+) -> types.ScalarType:
     earlier = _find_tag(context, node.tag, here_only=node.enumerators is not None)
     name = f"enum {node.tag.text}" if node.tag else "enum"
     if node.enumerators is None:
@@ -287,7 +290,12 @@ def _enumeration(context: Context, node: syntax.Enumeration) -> types.ScalarType
         holder = _holder(context, [number], enumerator.span, (types.INT, types.UINT))
         context.declare(enumerator.text, literal(holder, number, enumerator.span), enumerator.span)
     # As in clang, an enum without negative values is unsigned.
-    type = _holder(context, numbers[1:], node.span, (types.UINT, types.INT))
+    small = (
+        (types.UCHAR, types.CHAR, types.USHORT, types.SHORT)
+        if attributes.find(own, "packed")
+        else ()
+    )
+    type = _holder(context, numbers[1:], node.span, (*small, types.UINT, types.INT))
     if node.tag:
         context.scopes[-1].tags[node.tag.text] = type
     return type

@@ -25,6 +25,8 @@ def define(context: Context, symbol: Symbol, node: syntax.Initialiser | None) ->
     if symbol.space is AddressSpace.CONSTANT:
         symbol.contents = [piece for item in items or () for piece in _static(context, item)]
         size = context.constant_bytes = context.constant_bytes + size
+    elif items and context.function:
+        context.function.size += len(items)
     if size > MAX_VARIABLE_BYTES:
         message = (
             f"'{symbol.name}' brings its memory past the limit of {MAX_VARIABLE_BYTES:,} bytes"
