@@ -67,14 +67,8 @@ class FlowGraph:
         while changed:
             changed = False
             for label in self.reverse_postorder[1:]:
-                known = (each for each in self.predecessors[label] if each in parents)
-                common, *others = sorted(known, key=rank.__getitem__, reverse=True)
-                for other in others:
-                    while common != other:
-                        if rank[common] > rank[other]:
-                            common = parents[common]
-                        else:
-                            other = parents[other]
+                known = [each for each in self.predecessors[label] if each in parents]
+                common = _common_ancestor(known, parents, rank)
                 changed |= parents.get(label) != common
                 parents[label] = common
         del parents[self.entry]
@@ -126,6 +120,19 @@ class FlowGraph:
     def innermost_loops(self) -> dict[int, Loop]:
         """The innermost loop of each block that is in one."""
         return {label: loop for loop in self.loops for label in loop.blocks}
+
+
+def _common_ancestor(labels: list[int], parents: dict[int, int], rank: dict[int, int]) -> int:
+    common = labels[0]
+    below = set()  # Known to descend from `common`, so that a long chain is climbed only once
+    for other in labels[1:]:
+        while other != common and other not in below:
+            if rank[common] > rank[other]:
+                common = parents[common]
+            else:
+                below.add(other)
+                other = parents[other]
+    return common
 
 
 def _reverse_postorder(entry: int, successors: Edges) -> list[int]:

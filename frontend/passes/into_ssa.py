@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from simtlab.frontend import ir
-from simtlab.frontend.ir.flow import FlowGraph, registers_read
+from simtlab.frontend.ir.flow import FlowGraph, liveness
 from simtlab.frontend.passes import ssa
-from simtlab.frontend.passes.dead_code import remove_dead_code
 
 Phis = dict[int, dict[ir.Register, ssa.Phi]]  # By block
 
@@ -20,30 +19,26 @@ def into_ssa(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> 
         value = ssa.Parameter(parameter.register, entry.label, entry.terminator.location)
         renamer.assign(parameter.register, value)
     renamer.rename(blocks)
-    remove_dead_code(function)
     _spread_undefined(function)
     return function
 
 
 def _place_phis(blocks: Sequence[ir.Block], graph: FlowGraph) -> Phis:
-    """A register needs a Phi wherever a path through an assignment meets one that avoids it."""
+    """A live register needs a Phi where a path through an assignment meets one that avoids it."""
     assigned_in: dict[ir.Register, list[int]] = defaultdict(list)
-    outlives_block = set()
     for block in blocks:
         for instruction in block.instructions:
-            for register in registers_read(instruction):
-                if assigned_in[register][-1:] != [block.label]:
-                    outlives_block.add(register)
             if instruction.result:
                 assigned_in[instruction.result].append(block.label)
 
     frontiers = _dominance_frontiers(graph)
+    live_in = liveness(blocks, graph).live_in
     locations = {block.label: block.instructions[0].location for block in blocks}
     phis: Phis = {block.label: {} for block in blocks}
     for register, pending in assigned_in.items():
-        while pending and register in outlives_block:
+        while pending:
             for join in frontiers[pending.pop()]:
-                if register not in phis[join]:
+                if register in live_in[join] and register not in phis[join]:
                     phis[join][register] = ssa.Phi(register.type, join, locations[join])
                     pending.append(join)
     return phis
