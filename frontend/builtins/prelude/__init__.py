@@ -10,7 +10,7 @@ one-line macros, so its helpers are built-ins too. It may use the generic names 
     }
 
 `IF(condition, a, b)` is `?:` without a branch, whatever the size of the condition's components.
-A branch would diverge, and the checker would report one that hangs on an undefined component.
+A branch could diverge, and one on an undefined component would spoil the others.
 """
 
 import re
