@@ -12,6 +12,7 @@ from simtlab.simulator.run import Outcome
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from simtlab.simulator.timing.records import Timing
     from simtlab.traces.file import FilePath
 
 
@@ -50,6 +51,26 @@ class Result:
         expects_findings = any(each.buffer is None for each in self.expectations)
         all_met = all(each.met for each in self.expectations)
         return all_met and (expects_findings or not self.findings)
+
+    @property
+    def bound(self) -> str | None:
+        """What most limits the longest launch, such as "banks" or "latency"."""
+        timings = self._timings()
+        return str(max(timings, key=lambda timing: timing.cycles).bound) if timings else None
+
+    @property
+    def advice(self) -> list[str]:
+        """What the counters suggest changing, the longest launch's first."""
+        timings = sorted(self._timings(), key=lambda timing: -timing.cycles)
+        return list(dict.fromkeys(each.message for timing in timings for each in timing.advice))
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the cycles assume or extrapolate."""
+        return list(dict.fromkeys(each for timing in self._timings() for each in timing.caveats))
+
+    def _timings(self) -> list[Timing]:
+        return [outcome.timing for outcome in self._outcomes if outcome.timing]
 
 
 def result_of(outcomes: Sequence[Outcome]) -> Result:

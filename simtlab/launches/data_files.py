@@ -1,5 +1,6 @@
 """Buffers from files: numpy's .npy and .npz, or raw little-endian bytes."""
 
+import io
 import math
 import warnings
 from pathlib import Path
@@ -41,6 +42,12 @@ def read_data_file(
             f"save the array with .astype('{dtype}'), or drop the dtype"
         )
     return array
+
+
+def npy_bytes(array: Array) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, array, allow_pickle=False)
+    return stream.getvalue()
 
 
 def _read_raw(path: Path, dtype: np.dtype[Any], most_bytes: int) -> Array:

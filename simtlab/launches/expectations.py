@@ -161,7 +161,7 @@ def _judge_findings(
     if faults:
         return Expectation(None, False, "the findings are not the expected ones", tuple(faults))
     listed = ", ".join(map(str, expected))
-    outcome = "found as expected" if was_checked else "not looked for, with checks off"
+    outcome = "found as expected" if was_checked else "not required, since checks were off"
     return Expectation(None, True, f"{outcome}: {listed}")
 
 

@@ -52,6 +52,13 @@ class Step(NamedTuple):
     max_steps: int | None = DEFAULT_MAX_STEPS
 
 
+class Dump(NamedTuple):
+    """A buffer that a .sim file wants printed."""
+
+    name: str
+    is_hex: bool
+
+
 class Memory:
     """The buffers of one run, which pass from launch to launch."""
 
@@ -90,7 +97,7 @@ class LaunchFile:
         about: str = "",
         parameters: Mapping[str, float] | None = None,
         files: Sequence[Path] = (),
-        dumps: Sequence[str] = (),
+        dumps: Sequence[Dump] = (),
     ) -> None:
         self.name = name
         self.about = about
@@ -99,7 +106,7 @@ class LaunchFile:
         self._buffers = buffers
         self._expected = expected
         self._files = tuple(files)  # Those that it names; includes are in the programs' sources
-        self._dumps = tuple(dumps)  # The buffers that a .sim file wants printed
+        self._dumps = tuple(dumps)
 
     def __repr__(self) -> str:
         return f"<LaunchFile {self.name}: {', '.join(step.kernel for step in self._steps)}>"
@@ -166,3 +173,13 @@ def _prepare(step: Step, memory: Memory, max_steps: StepLimit) -> tuple[Launch, 
     except LaunchError as error:
         raise LaunchError(f"{step.place}: {error}") from None
     return launch, binding
+
+
+def files_of(file: LaunchFile) -> list[Path]:
+    """All that it read, but for itself: sources, includes, data and profiles."""
+    sources = [name for step in file._steps for name in step.program._module.sources]
+    return [*file._files, *(Path(name) for name in sources if not name.startswith("<"))]
+
+
+def warnings_of(file: LaunchFile) -> list[str]:
+    return list(dict.fromkeys(each for step in file._steps for each in step.program.warnings))

@@ -1,6 +1,5 @@
 """Writes a launch as a launch file, with its sources and data, to be run elsewhere."""
 
-import io
 import itertools
 import json
 import os
@@ -16,6 +15,7 @@ from simtlab.files import write_atomically
 from simtlab.frontend import ir, types
 from simtlab.frontend.options import parse_options
 from simtlab.launches.building import quote
+from simtlab.launches.data_files import npy_bytes
 from simtlab.launches.numbers import Array
 from simtlab.launches.reader import FORMAT
 from simtlab.simulator.images import Image, Sampler
@@ -70,12 +70,6 @@ def save_launch(
     except OSError as error:
         raise LaunchError(f"{error.filename}: cannot write: {error.strerror}") from None
     return directory / name
-
-
-def npy_bytes(array: Array) -> bytes:
-    stream = io.BytesIO()
-    np.save(stream, array, allow_pickle=False)
-    return stream.getvalue()
 
 
 def _literal(text: str) -> str:

@@ -1,0 +1,89 @@
+"""The command line.
+
+A command is the module of its name, with `add_arguments(parser)` and `execute(arguments)`, which
+returns the exit status. Only the one that is asked for is imported.
+"""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from simtlab import __version__
+from simtlab.errors import CompileError, Error
+
+COMMANDS = {
+    "run": "run a launch and show its results, bugs and modelled cycles",
+    "ir": "print a kernel's IR beside its source",
+    "examples": "list the bundled examples, or copy one to edit",
+    "machines": "list the machine profiles, or show one",
+}
+
+CLEAN = 0
+FAILED = 1  # Findings, or an unmet expectation
+BAD_INPUT = 2
+# As a shell reports death by SIGINT and SIGPIPE
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            sys.stdout.flush()
+    except Error as error:
+        _complain(str(error) if isinstance(error, CompileError) else f"simtlab: error: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt as interruption:
+        _complain(f"simtlab: {str(interruption) or 'interrupted'}")
+        return INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return PIPE_CLOSED
+    except MemoryError:
+        _complain("simtlab: error: this computer ran out of memory; try smaller buffers")
+        return BAD_INPUT
+    except OSError as error:
+        _discard_output()
+        _complain(f"simtlab: error: {error.filename or 'output'}: {error.strerror or error}")
+        return BAD_INPUT
+
+
+def _dispatch(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="simtlab",
+        description="Simulate OpenCL C kernels: results, bugs and cycles on your source lines.",
+        epilog="Start with `simtlab examples`. `simtlab COMMAND --help` lists a command's options.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"simtlab {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    if not words or words[0] not in COMMANDS:
+        for name, summary in COMMANDS.items():
+            commands.add_parser(name, help=summary)
+        parser.parse_args(words)
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    name, summary = words[0], COMMANDS[words[0]]
+    command = importlib.import_module(f"{__name__}.{name}")
+    description = f"{summary[0].upper()}{summary[1:]}."
+    parser = commands.add_parser(name, description=description, allow_abbrev=False)
+    command.add_arguments(parser)
+    return int(command.execute(parser.parse_args(words[1:])))
+
+
+def _complain(message: str) -> None:
+    from simtlab.text import printable
+
+    print(printable(message), file=sys.stderr)
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

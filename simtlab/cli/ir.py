@@ -1,0 +1,39 @@
+"""`simtlab ir`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from simtlab.cli import CLEAN, targets
+from simtlab.errors import LaunchError
+from simtlab.frontend import ir
+from simtlab.frontend.ir.printer import format_kernel
+from simtlab.launches.building import build
+from simtlab.launches.reader import read_launch
+from simtlab.program import Program, find_kernel
+from simtlab.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", metavar="FILE.cl", help="or a launch file, or an example's name")
+    parser.add_argument("--kernel", metavar="K", help="print only this kernel")
+    targets.add_build_arguments(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    path, overrides = targets.find_target(arguments.target), targets.overrides_of(arguments)
+    kernels: dict[ir.Kernel, Program]
+    if targets.is_launch_file(path):
+        steps = read_launch(path, overrides)._steps
+        kernels = {find_kernel(s.program, arguments.kernel or s.kernel): s.program for s in steps}
+    else:
+        program = build(path, "", None, overrides, Path())
+        names = [arguments.kernel] if arguments.kernel else program.kernels
+        kernels = {find_kernel(program, name): program for name in names}
+    if not kernels:
+        raise LaunchError(f"{path} has no kernel")
+    for warning in dict.fromkeys(each for program in kernels.values() for each in program.warnings):
+        print(printable(warning), file=sys.stderr)
+    listings = [format_kernel(kernel, each._module.sources) for kernel, each in kernels.items()]
+    print(printable("\n".join(listings)), end="")
+    return CLEAN

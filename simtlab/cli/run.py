@@ -1,0 +1,93 @@
+"""`simtlab run`."""
+
+import argparse
+import dataclasses
+import sys
+from pathlib import Path
+from typing import Any
+
+from simtlab.cli import CLEAN, FAILED, targets
+from simtlab.cli.outputs import print_json, require_writable
+from simtlab.cli.progress import showing_progress
+from simtlab.errors import LaunchError
+from simtlab.files import write_atomically
+from simtlab.launches.file import LaunchFile, warnings_of
+from simtlab.result import Result
+from simtlab.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "simtlab run TARGET [options]"
+    targets.add_target_arguments(parser)
+    targets.add_check_arguments(parser)
+    add = parser.add_argument_group("schedule and timing").add_argument
+    add("--no-timing", action="store_true", help="skip the timing model")
+    add("--seed", type=int, metavar="N", help="run another legal schedule, which is not timed")
+    add = parser.add_argument_group("output").add_argument
+    add("--trace", type=Path, metavar="FILE", help="write a trace, for `simtlab view`")
+    add("--out", type=Path, metavar="DIR", help="save each buffer after the run as DIR/NAME.npy")
+    add("--json", action="store_true", help="print the result as one JSON object")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    file = targets.load_target(arguments)
+    for warning in warnings_of(file):
+        print(printable(warning), file=sys.stderr)
+    if arguments.out:
+        _prepare_folder(arguments.out, file)
+    if arguments.trace:
+        require_writable(arguments.trace, "--trace")
+    checks = targets.checks_of(arguments)
+    with showing_progress():
+        result = file.run(
+            check=checks,
+            timing=not arguments.no_timing,
+            trace=arguments.trace,
+            max_steps=arguments.max_steps,
+            seed=arguments.seed,
+        )
+    if arguments.out:
+        _save_buffers(arguments.out, result)
+    if arguments.json:
+        dumps = {name: result.buffers[name].tolist() for name, _ in file._dumps}
+        print_json(result_data(result) | ({"dumps": dumps} if dumps else {}))
+    else:
+        from simtlab.cli.report import show_report
+
+        saved = {"buffers": arguments.out, "trace": arguments.trace}
+        show_report(file, result, bool(checks), {k: path for k, path in saved.items() if path})
+    return CLEAN if result.passed else FAILED
+
+
+def _prepare_folder(folder: Path, file: LaunchFile) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LaunchError(f"--out {folder}: cannot make this folder: {error.strerror}") from None
+    for name in file._buffers:
+        require_writable(folder / f"{name}.npy", "--out")
+
+
+def _save_buffers(folder: Path, result: Result) -> None:
+    from simtlab.launches.data_files import npy_bytes
+
+    for name, array in result.buffers.items():
+        write_atomically(folder / f"{name}.npy", npy_bytes(array))
+
+
+def result_data(result: Result) -> dict[str, Any]:
+    return {
+        "kernel": result.kernel,
+        "machine": result.machine,
+        "passed": result.passed,
+        "expectations": [each._asdict() for each in result.expectations],
+        "findings": [dataclasses.asdict(each) for each in result.findings],
+        "output": result.output,
+        "cycles": result.cycles,
+        "caveats": result.caveats,
+        "bound": result.bound,
+        "advice": result.advice,
+        "counters": result.counters,
+        "lines": [vars(each) for each in result.lines],
+        "launches": [result_data(each) for each in result.launches],
+    }

@@ -1,0 +1,162 @@
+"""What `run`, `debug` and `sweep` share: the target, and the flags that change how it runs."""
+
+import argparse
+import os
+from pathlib import Path
+
+from simtlab.errors import LaunchError
+from simtlab.launches.building import Overrides, quote
+from simtlab.launches.file import LaunchFile
+from simtlab.launches.reader import read_launch
+from simtlab.simulator.checks.options import CheckOptions
+
+_LAUNCH_SUFFIXES = (".toml", ".json", ".sim")
+_KERNEL_FLAGS = ("kernel", "global", "local", "offset", "arg")
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals and value.strip()):
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.strip(), value.strip()
+
+
+def _step_limit(text: str) -> int | None:
+    if text.lower() == "none":
+        return None
+    try:
+        if (limit := int(float(text.replace(",", "")))) > 0:
+            return limit
+    except (ValueError, OverflowError):
+        pass
+    raise argparse.ArgumentTypeError(f"expected a positive number or `none`, not {text!r}")
+
+
+def add_build_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") -> None:
+    """The flags that choose the machine and the macros. `value` is how help spells a value."""
+    add = parser.add_argument_group("machine and build").add_argument
+    add("--machine", metavar="M", help="a profile's name (see `simtlab machines`) or .toml file")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar=f"KEY={value}",
+        help="change a key of the machine, such as lanes",
+    )
+    add(
+        "-D",
+        dest="defines",
+        action="append",
+        default=[],
+        metavar=f"NAME={value}",
+        help="define a macro, and set the launch file's parameter of that name",
+    )
+    add("-I", dest="includes", action="append", default=[], metavar="DIR", help="find headers here")
+    add("--options", default="", metavar="TEXT", help="more build options, as --options=-Werror")
+    add(
+        "-cl-opt-disable",
+        dest="is_unoptimised",
+        action="store_true",
+        help="compile without the arithmetic passes",
+    )
+
+
+def add_target_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") -> None:
+    parser.add_argument(
+        "target",
+        metavar="TARGET",
+        help="a launch file, a .sim or .cl file, or an example's name",
+    )
+    add_build_arguments(parser, value)
+    add = parser.add_argument_group("launch").add_argument
+    add(
+        "--param",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar=f"NAME={value}",
+        help="set a parameter of the launch file",
+    )
+    add(
+        "--max-steps",
+        type=_step_limit,
+        default=...,
+        metavar="N",
+        help="end a launch when one warp has run N instructions; `none` lifts the limit",
+    )
+    add = parser.add_argument_group("launching a .cl file").add_argument
+    add("--kernel", metavar="K", help="needed if the file has several")
+    add("--global", metavar="X,Y,Z", help="work-items in all")
+    add("--local", metavar="X,Y,Z", help="work-items in a group (default: chosen for you)")
+    add("--offset", metavar="X,Y,Z", help="the first global id")
+    add(
+        "--arg",
+        action="append",
+        type=assignment,
+        metavar="NAME=VALUE",
+        help="an argument: 64, a vector 1,2,3,4, @FILE.npy, local:BYTES, null, or a new buffer "
+        "zeros:COUNT, iota:COUNT, random:COUNT or uninitialized:COUNT",
+    )
+
+
+def add_check_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("checks").add_argument
+    add("--no-check", action="store_true", help="skip the search for races and unwritten values")
+    add("--same-value-races", action="store_true", help="report racing writes of one value too")
+    add(
+        "--compare-and-swap-races",
+        action="store_true",
+        help="report the plain read that starts a compare-and-swap loop too",
+    )
+
+
+def checks_of(arguments: argparse.Namespace) -> CheckOptions | bool:
+    if arguments.no_check:
+        return False
+    return CheckOptions(arguments.same_value_races, arguments.compare_and_swap_races)
+
+
+def overrides_of(arguments: argparse.Namespace) -> Overrides:
+    options = [
+        *(quote(f"-D{each}") for each in arguments.defines),
+        *(quote(f"-I{each}") for each in arguments.includes),
+        "-cl-opt-disable" * arguments.is_unoptimised,
+        arguments.options,
+    ]
+    parameters = dict(getattr(arguments, "param", ()))
+    return Overrides(
+        arguments.machine, dict(arguments.set), " ".join(filter(None, options)), parameters
+    )
+
+
+def load_target(arguments: argparse.Namespace, overrides: Overrides | None = None) -> LaunchFile:
+    """TARGET, compiled. `overrides` replaces those of the command line."""
+    overrides = overrides or overrides_of(arguments)
+    path = find_target(arguments.target)
+    kernel_flags = [name for name in _KERNEL_FLAGS if getattr(arguments, name) is not None]
+    if not is_launch_file(path) and (kernel_flags or path.suffix.lower() == ".cl"):
+        from simtlab.cli.bare_kernel import launch_from_flags
+
+        return launch_from_flags(path, arguments, overrides)
+    if kernel_flags:
+        raise LaunchError(
+            f"--{kernel_flags[0]} goes with a .cl file, not {path.name}; edit that, or use --param"
+        )
+    return read_launch(path, overrides)
+
+
+def is_launch_file(path: Path) -> bool:
+    return path.suffix.lower() in _LAUNCH_SUFFIXES
+
+
+def find_target(target: str) -> Path:
+    path = Path(target)
+    # A folder or a program may share an example's name, as after `examples --copy NAME NAME`.
+    if path.suffix or os.sep in target:
+        if os.path.isdir(target):  # noqa: PTH112 (Path's method raises for a name too long)
+            raise LaunchError(f"{target} is a folder; name a launch file in it")
+        return path
+    from simtlab.examples import find_example
+
+    return find_example(target, "launch file or example")

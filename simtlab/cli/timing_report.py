@@ -1,0 +1,112 @@
+"""The part of `simtlab run`'s screen that tells where the modelled cycles went."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from simtlab.cli.findings import source_line
+from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, counted, heading
+from simtlab.result import Result
+from simtlab.simulator.results import LineCost
+
+CAUSES_SHOWN = 5
+LINES_SHOWN = 5
+ADVICE_SHOWN = 3
+LAUNCHES_SHOWN = 8
+_BAR_WIDTH = 30
+_NEGLIGIBLE = 0.005  # A share that would print as 0%
+
+
+def show_timing(screen: Screen, result: Result) -> None:
+    screen.labelled(
+        "Cycles", (f"{result.cycles:,}", "bold"), " modelled cycles, not time on hardware"
+    )
+    screen.labelled("", (" ".join(result.caveats), "dim"))
+    if result.launches:
+        _show_launches(screen, result)
+    timings = [outcome.timing for outcome in result._outcomes if outcome.timing]
+    longest = max(timings, key=lambda timing: timing.cycles)
+    which = " (longest launch)" if result.launches else ""
+    screen.labelled("Bound by", (longest.bound, "bold yellow"), f"{which}: {longest.bound_reason}")
+    screen.labelled("Counts", _summarise(result.counters))
+    causes: Counter[str] = Counter()
+    for line in result.lines:
+        causes.update(line.cycles)
+    if causes.total():
+        screen.line()
+        _show_causes(screen, causes)
+        screen.line()
+        _show_lines(screen, result, causes.total())
+    if result.advice:
+        screen.line()
+    for index, advice in enumerate(result.advice[:ADVICE_SHOWN]):
+        label = ("Advice" if index == 0 else "").ljust(LABEL_WIDTH) + "-"
+        screen.paragraph(advice, label=(label, "bold"), indent=LABEL_WIDTH + 2)
+
+
+def _show_launches(screen: Screen, result: Result) -> None:
+    rows: list[list[Piece]] = [
+        [f"{number}", launch.kernel, f"{launch.cycles:,}", (f"{launch.bound}", "dim")]
+        for number, launch in enumerate(result.launches[:LAUNCHES_SHOWN], 1)
+    ]
+    screen.table(rows, "><><", label="Launches")
+    if len(result.launches) > LAUNCHES_SHOWN:
+        screen.labelled("", f"... and {len(result.launches) - LAUNCHES_SHOWN:,} more")
+
+
+def _summarise(counters: Mapping[str, int]) -> str:
+    transactions = counters["global_load_transactions"] + counters["global_store_transactions"]
+    parts = [
+        counted(counters["warp_instructions"], "warp instruction"),
+        counted(counters["bank_conflicts"], "bank conflict"),
+        counted(transactions, "global transaction"),
+    ]
+    if branches := counters["divergent_branches"]:
+        parts.append(f"{branches:,} divergent branch{'es' * (branches > 1)}")
+    if counters["dma_transfers"]:
+        transfers = counted(counters["dma_transfers"], "DMA transfer")
+        parts.append(f"{counters['dma_bytes']:,} bytes in {transfers}")
+    return ", ".join(parts)
+
+
+def _show_causes(screen: Screen, causes: Counter[str]) -> None:
+    shares = [(cause, cycles / causes.total()) for cause, cycles in causes.most_common()]
+    shown = [each for each in shares[:CAUSES_SHOWN] if each[1] >= _NEGLIGIBLE]
+    if (rest := 1 - sum(share for _, share in shown)) >= _NEGLIGIBLE:
+        shown.append(("other", rest))
+    rows: list[list[Piece]] = [
+        [f"{share:4.0%}", _spell(cause), (screen.bar(share, _BAR_WIDTH), "cyan")]
+        for cause, share in shown
+    ]
+    screen.table(rows, "><<", label="Causes")
+
+
+def _show_lines(screen: Screen, result: Result, total: int) -> None:
+    def cost(line: LineCost) -> int:
+        return sum(line.cycles.values())
+
+    lines = sorted(result.lines, key=cost, reverse=True)[:LINES_SHOWN]
+    # The worst conflicts are worth a row, even where other waits hide their cycles.
+    worst = max(result.lines, key=lambda line: line.counters["bank_conflicts"])
+    if worst.counters["bank_conflicts"] and worst not in lines:
+        lines.append(worst)
+    sources = {
+        name: text for each in result._outcomes for name, text in each.launch.sources.items()
+    }
+    is_one_file = len({line.file for line in result.lines}) == 1
+    rows = [heading("share", "mostly", "conflicts", "line", "")]
+    for line in filter(lambda line: cost(line) or line is worst, lines):
+        conflicts = line.counters["bank_conflicts"]
+        rows.append([
+            f"{cost(line) / total:.0%}",
+            _spell(max(line.cycles, key=line.cycles.__getitem__, default="")),
+            (f"{conflicts:,}", "bold yellow" if conflicts else "dim"),
+            f"{line.line}" if is_one_file else f"{Path(line.file).name}:{line.line}",
+            " ".join(source_line(sources, line.file, line.line).split()),
+        ])  # fmt: skip
+    screen.line(("Costliest lines", "bold"))
+    screen.table(rows, "><>><", indent=2)
+
+
+def _spell(cause: str) -> str:
+    return cause.replace("_", " ").replace("dma", "DMA")
