@@ -27,6 +27,7 @@ class CompiledUnit(NamedTuple):
     unit: Unit
     options: Options
     sources: Sources
+    recipe: ir.Recipe
 
 
 def compile_source(
@@ -45,7 +46,8 @@ def compile_unit(
     )
     with room_to_compile():
         tokens = preprocess(text, file, parsed, target, sources, headers=headers)
-        return CompiledUnit(check_unit(tokens, target, parsed, sources), parsed, sources)
+        unit = check_unit(tokens, target, parsed, sources)
+    return CompiledUnit(unit, parsed, sources, ir.Recipe(file, options))
 
 
 def link_units(units: Sequence[CompiledUnit], target: Target) -> ir.Module:
@@ -57,7 +59,16 @@ def link_units(units: Sequence[CompiledUnit], target: Target) -> ir.Module:
         program = link([each.unit for each in units], target, sources)
     kernels = _Kernels(program, target, optimise=all(each.options.optimise for each in units))
     warnings = tuple(warning for each in units for warning in each.sources.warnings)
-    return ir.Module(kernels, target, sources.texts, warnings)
+    return ir.Module(kernels, target, sources.texts, warnings, tuple(u.recipe for u in units))
+
+
+def without_passes(module: ir.Module) -> ir.Module:
+    """The same program as with -cl-opt-disable, in which variables keep their registers."""
+    units = [
+        compile_unit(module.sources[file], file, f"{options} -cl-opt-disable", module.target)
+        for file, options in module.recipes
+    ]
+    return link_units(units, module.target)
 
 
 def uses_vpu_intrinsics(text: str, file: str, options: str) -> bool:

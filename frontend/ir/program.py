@@ -48,6 +48,7 @@ class Variable(NamedTuple):
     frame: Frame | None  # None at program scope
     declared: Span
     scope_end: Span
+    is_parameter: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +74,17 @@ class Kernel:
             yield from block.instructions
 
 
+class Recipe(NamedTuple):
+    """How one translation unit was compiled."""
+
+    file: str
+    options: str
+
+
 @dataclass(frozen=True, eq=False)
 class Module:
     kernels: Mapping[str, Kernel]
     target: Target
     sources: Mapping[str, str]  # The text of each of the user's files, by the name in its spans
     warnings: tuple[str, ...] = ()
+    recipes: tuple[Recipe, ...] = ()

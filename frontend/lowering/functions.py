@@ -76,6 +76,7 @@ class FunctionLowering(ExpressionLowering):
                 location.frame,
                 symbol.span,
                 symbol.scope_end,
+                is_parameter=symbol in self.function.parameters,
             )
         )
 

@@ -28,11 +28,7 @@ def check_unit(
     tokens: Sequence[Token], target: Target, options: Options, sources: Sources
 ) -> typed.Unit:
     checker = Checker(target, options, sources)
-    for node in parse_unit(tokens, sources, predefined_types(target)):
-        if isinstance(node, syntax.Function):
-            checker.define_function(node)
-        else:
-            checker.statement(node)
+    checker.read_unit(tokens)
     return checker.unit
 
 
@@ -60,6 +56,13 @@ class Checker(Context):
         self._labels: dict[str, Label] = {}
         self._defined_labels: dict[str, _Surroundings] = {}
         self._gotos: list[tuple[syntax.Goto, _Surroundings]] = []
+
+    def read_unit(self, tokens: Sequence[Token]) -> None:
+        for node in parse_unit(tokens, self.sources, predefined_types(self.target)):
+            if isinstance(node, syntax.Function):
+                self.define_function(node)
+            else:
+                self.statement(node)
 
     def expression(self, node: syntax.Expression) -> typed.Place | Value:
         return check_expression(self, node)

@@ -101,14 +101,15 @@ def record_bad_access(
     could_read = host_address(engine, slot, item, pointer, size, False) != 0
     kind = FaultKind.READONLY_WRITE if could_read else FaultKind.OUT_OF_BOUNDS
     fault = engine.faults[pc, kind.value]
-    if count_fault(fault, engine.slots[slot]["group"], item):
+    if count_fault(engine, fault, engine.slots[slot]["group"], item):
         fault["pointer"] = pointer
         fault["size"] = size
 
 
 @native
-def count_fault(fault: Row, group: int, item: int) -> bool:
+def count_fault(engine: EngineState, fault: Row, group: int, item: int) -> bool:
     """Gives whether this is now its example: the lowest work-item, whatever the schedule."""
+    engine.control[0]["distinct_faults"] += fault["count"] == 0
     fault["count"] += 1
     if fault["count"] > 1 and (fault["group"], fault["item"]) <= (group, item):
         return False

@@ -50,6 +50,7 @@ def start_group(engine: EngineState, slot_number: int, group: int) -> None:
     slot["barrier_pc"] = -1
     slot["arrived_items"] = 0
     slot["group_transfers"] = 0
+    slot["has_diverged"] = 0
     _set_ids(engine, slot_number, group)
 
     # A correct kernel can copy unwritten bytes as padding, so they must not depend on the schedule.
@@ -128,7 +129,8 @@ def release_or_finish(engine: EngineState, slot_number: int) -> None:
         return
 
     is_divergent = slot["arrived_items"] != geometry.group_size
-    if is_divergent:
+    if is_divergent and not slot["has_diverged"]:
+        slot["has_diverged"] = 1
         _record_divergence(engine, slot_number)
     notify(engine, Notice.BARRIER_RELEASED.value, slot_number, int(is_divergent))
     for index in range(geometry.warps_per_group):
@@ -175,7 +177,7 @@ def _record_divergence(engine: EngineState, slot_number: int) -> None:
         else:
             absentee = min(absentee, item)
     fault = engine.faults[barrier_pc, FaultKind.BARRIER_DIVERGENCE.value]
-    if count_fault(fault, engine.slots[slot_number]["group"], absentee):
+    if count_fault(engine, fault, engine.slots[slot_number]["group"], absentee):
         fault["arrived_items"] = arrived
         fault["other_pc"] = _item_pc(engine, slot_number, absentee)
 

@@ -40,6 +40,8 @@ class RegisterFile:
             self.places[parameter.register] = self._new_constant_place(parameter.register.type)
         stretches = list(_stretches(kernel))
         self._find_temporaries(stretches)
+        # The debugger may read a variable after its last use, and in lanes that are not active.
+        self.temporaries.difference_update(variable.storage for variable in kernel.variables)
         for stretch in stretches:
             self._place_temporaries(stretch)
 

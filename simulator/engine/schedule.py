@@ -28,6 +28,8 @@ def engine_entry(engine: EngineState, command: int, a: int, b: int) -> int:
         return 0
     if command == Command.RUN_WARP:
         return run_warp(engine, a, b)
+    if command == Command.NEXT_WARP:
+        return _choose_warp(engine, 0) if _fill_slot(engine, 0) else -1
     return _run_slot(engine, b, a, command == Command.RUN_GROUPS)
 
 
@@ -36,22 +38,29 @@ def _run_slot(engine: EngineState, slot: int, budget: int, refills: bool) -> int
     """Gives 1 when nothing is left to run."""
     control = engine.control[0]
     last_step, last_work = control["steps"] + budget, control["work"] + budget + SPARE_WORK
-    while control["exhausted_warp"] < 0 and control["printing_warps"] == 0:
-        if engine.slots[slot]["group"] < 0:
-            if not refills or control["groups_started"] == control["group_count"]:
-                return 1
-            if control["steps"] >= last_step:
-                break
-            start_group(engine, slot, control["next_group"])
-            control["groups_started"] += 1
-            control["next_group"] += control["group_step"]
-            control["next_group"] %= engine.geometry.group_count
-        if control["steps"] >= last_step or control["work"] >= last_work:
+    while control["steps"] < last_step and control["work"] < last_work:
+        if control["exhausted_warp"] >= 0 or control["printing_warps"]:
             break
+        if not (_fill_slot(engine, slot) if refills else engine.slots[slot]["group"] >= 0):
+            return 1
         number = _choose_warp(engine, slot)
         turn = min(control["turn_left"], last_step - control["steps"])
         control["turn_left"] -= run_warp(engine, number, turn)
     return 0
+
+
+@native
+def _fill_slot(engine: EngineState, slot: int) -> bool:
+    """Start the next group if the slot is free. Gives whether it now holds one."""
+    control = engine.control[0]
+    if engine.slots[slot]["group"] < 0:
+        if control["groups_started"] == control["group_count"]:
+            return False
+        start_group(engine, slot, control["next_group"])
+        control["groups_started"] += 1
+        control["next_group"] += control["group_step"]
+        control["next_group"] %= engine.geometry.group_count
+    return True
 
 
 @native

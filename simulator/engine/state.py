@@ -105,6 +105,7 @@ SLOT = row_type(
     "barrier_pc",  # Where the first to arrive waits, or -1
     "arrived_items",  # At that same barrier
     "group_transfers",  # How many the group has started
+    "has_diverged",  # Its barriers are out of step from then on, so only the first is a fault.
 )
 
 # One for each buffer and declared array. A pointer names its row (see pointers.py); row 0 is empty.
@@ -159,6 +160,7 @@ class Command(IntEnum):
     RUN_WARP = 1  # (warp, most instructions): gives the number run, which are now in the log
     RUN_GROUPS = 2  # (most instructions, slot): go on with the plain schedule; gives 1 at its end
     RUN_SLOT = 3  # (most instructions, slot): likewise, but only until that slot's group ends
+    NEXT_WARP = 4  # (): gives the warp that the plain schedule runs next, or -1 at its end
 
 
 class Notice(IntEnum):
@@ -177,6 +179,7 @@ CONTROL = row_type(
     "steps",  # Of all warps
     "work",  # Steps plus an allowance for bytes moved in bulk: a measure of the host's time
     "groups_finished",
+    "distinct_faults",  # The rows of `faults` in use
     # While either of these is set, whoever drives the engine must return to Python.
     "exhausted_warp",  # The one that reached the step limit, or -1
     "printing_warps",

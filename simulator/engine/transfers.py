@@ -52,7 +52,7 @@ def start_transfers(engine: EngineState, warp: Row, event: Row) -> int:
 def _copy(engine: EngineState, pc: int, slot: int, item: int, shape: Shape) -> None:
     if not is_plausible(shape):
         fault = engine.faults[pc, FaultKind.OUT_OF_BOUNDS.value]
-        if count_fault(fault, engine.slots[slot]["group"], item):
+        if count_fault(engine, fault, engine.slots[slot]["group"], item):
             fault["pointer"] = shape.destination.pointer
             fault["size"] = 0
         return
