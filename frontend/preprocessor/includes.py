@@ -37,7 +37,8 @@ class Includes:
         for folder in self._folders(angled, includer):
             path = str(Path(folder, name))
             # Unlike Path's methods, these answer False for a name that the system refuses.
-            if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
+            is_file = os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112
+            if is_file or path in self._headers:
                 return path
         return None
 
