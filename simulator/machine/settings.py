@@ -69,6 +69,7 @@ class Machine:
     allows_misaligned: bool = _flag("A misaligned access is legal")
     has_dma: bool = _flag("Copies run on DMA engines, and the DMA built-ins exist")
     has_shave_builtins: bool = _flag("The __builtin_shave functions exist")
+    clock_mhz: float = _number(1000.0, "MHz", "Only for the event times of a host", 1, 100_000)
 
     # Dispatch
     max_groups_per_core: int = _number(1024, "groups", "Groups resident on a core", 1, 1024)
