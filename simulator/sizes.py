@@ -42,11 +42,15 @@ def make_ndrange(
                 f"the global size {_show(whole)} and the {name} {_show(sizes)} "
                 "need the same number of dimensions"
             )
-    reach = max(first + size for first, size in zip(start, whole, strict=True))
-    if reach >> min(machine.address_bits, 62) or math.prod(whole) > MOST_WORK_ITEMS:
+    if not can_count(machine, whole, start):
         raise LaunchError(f"the global size {_show(whole)} is more than '{machine.name}' can count")
     _check_group(kernel, machine, whole, group)
     return NDRange(dimensions, _padded(whole, 1), _padded(group, 1), _padded(start, 0))
+
+
+def can_count(machine: Machine, global_size: Sequence[int], offset: Sequence[int]) -> bool:
+    reach = max(first + size for first, size in zip(offset, global_size, strict=True))
+    return not reach >> min(machine.address_bits, 62) and math.prod(global_size) <= MOST_WORK_ITEMS
 
 
 def largest_group(kernel: ir.Kernel, machine: Machine) -> int:

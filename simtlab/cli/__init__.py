@@ -17,6 +17,7 @@ from simtlab.errors import CompileError, Error
 COMMANDS = {
     "run": "run a launch and show its results, bugs and modelled cycles",
     "ir": "print a kernel's IR beside its source",
+    "exec": "run a host program with simtlab as its OpenCL device",
     "examples": "list the bundled examples, or copy one to edit",
     "machines": "list the machine profiles, or show one",
 }

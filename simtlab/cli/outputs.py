@@ -37,3 +37,10 @@ def require_writable(path: Path, flag: str) -> None:
         probe.unlink()
     except OSError as error:
         raise LaunchError(f"{flag} {path}: cannot write there: {error.strerror}") from None
+
+
+def make_folder(folder: Path, flag: str) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LaunchError(f"{flag} {folder}: cannot make this folder: {error.strerror}") from None

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from simtlab.cli import CLEAN, FAILED, targets
-from simtlab.cli.outputs import print_json, require_writable
+from simtlab.cli.outputs import make_folder, print_json, require_writable
 from simtlab.cli.progress import showing_progress
-from simtlab.errors import LaunchError
 from simtlab.files import write_atomically
 from simtlab.launches.file import LaunchFile, warnings_of
 from simtlab.result import Result
@@ -60,10 +59,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _prepare_folder(folder: Path, file: LaunchFile) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LaunchError(f"--out {folder}: cannot make this folder: {error.strerror}") from None
+    make_folder(folder, "--out")
     for name in file._buffers:
         require_writable(folder / f"{name}.npy", "--out")
 

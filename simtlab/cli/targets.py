@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from simtlab.errors import LaunchError
@@ -32,9 +33,7 @@ def _step_limit(text: str) -> int | None:
     raise argparse.ArgumentTypeError(f"expected a positive number or `none`, not {text!r}")
 
 
-def add_build_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") -> None:
-    """The flags that choose the machine and the macros. `value` is how help spells a value."""
-    add = parser.add_argument_group("machine and build").add_argument
+def add_machine_arguments(add: Callable[..., object], value: str = "VALUE") -> None:
     add("--machine", metavar="M", help="a profile's name (see `simtlab machines`) or .toml file")
     add(
         "--set",
@@ -44,6 +43,22 @@ def add_build_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") -
         metavar=f"KEY={value}",
         help="change a key of the machine, such as lanes",
     )
+
+
+def add_step_limit(add: Callable[..., object]) -> None:
+    add(
+        "--max-steps",
+        type=_step_limit,
+        default=...,
+        metavar="N",
+        help="end a launch when one warp has run N instructions; `none` lifts the limit",
+    )
+
+
+def add_build_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") -> None:
+    """The flags that choose the machine and the macros. `value` is how help spells a value."""
+    add = parser.add_argument_group("machine and build").add_argument
+    add_machine_arguments(add, value)
     add(
         "-D",
         dest="defines",
@@ -78,13 +93,7 @@ def add_target_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") 
         metavar=f"NAME={value}",
         help="set a parameter of the launch file",
     )
-    add(
-        "--max-steps",
-        type=_step_limit,
-        default=...,
-        metavar="N",
-        help="end a launch when one warp has run N instructions; `none` lifts the limit",
-    )
+    add_step_limit(add)
     add = parser.add_argument_group("launching a .cl file").add_argument
     add("--kernel", metavar="K", help="needed if the file has several")
     add("--global", metavar="X,Y,Z", help="work-items in all")

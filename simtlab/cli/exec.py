@@ -1,0 +1,171 @@
+"""`simtlab exec`. Standard output is the host's, so everything here goes to standard error."""
+
+import argparse
+import contextlib
+import io
+import re
+import shlex
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from simtlab.cli import FAILED, targets
+from simtlab.cli.findings import short_name, show_finding
+from simtlab.cli.outputs import make_folder, require_writable
+from simtlab.cli.screen import Piece, Screen, counted, heading
+from simtlab.driver.hosting import run_host
+from simtlab.driver.journal import Choice, Journal, Recording, Tally
+from simtlab.errors import Error
+from simtlab.program import DEFAULT_MAX_STEPS, make_switches
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.machine import load_machine
+from simtlab.simulator.results import Finding
+
+_KILLED = 128  # A shell adds this to the number of the signal.
+_MOST_PLACES = 6
+_OPENERS = {"trace": "simtlab view", "capture": "simtlab debug"}
+_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "simtlab exec [options] -- PROGRAM [ARGUMENT ...]"
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="PROGRAM", help="the host")
+    add = parser.add_argument_group("device").add_argument
+    targets.add_machine_arguments(add)
+    targets.add_step_limit(add)
+    add("--timing", action="store_true", help="model cycles, for the summary and event profiling")
+    add("--seed", type=int, metavar="N", help="run another legal schedule, which is not timed")
+    targets.add_check_arguments(parser)
+    add = parser.add_argument_group("output").add_argument
+    add("--trace", type=Path, metavar="DIR", help="save a trace of each launch; implies --timing")
+    add(
+        "--capture",
+        type=Path,
+        metavar="DIR",
+        help="save launch files with their data: each kernel's first launch, and any with a new "
+        "finding",
+    )
+    add(
+        "--launch",
+        action="append",
+        default=[],
+        type=_choice,
+        metavar="WHICH",
+        help="capture and trace only this: launch N, every launch of KERNEL, or its nth, KERNEL:N",
+    )
+    add("--keep-status", action="store_true", help="exit as the host did, even with findings")
+
+
+def _choice(text: str) -> Choice:
+    match = re.fullmatch(r"(?!\d)([\w$]+)(?::([1-9]\d{0,17}))?|([1-9]\d{0,17})", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"expected N, KERNEL or KERNEL:N, from 1, not {text!r}")
+    kernel, number = match[1], match[2] or match[3]
+    return Choice(kernel, int(number) if number else None)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
+    if not command:
+        raise Error("name the host program, as in `simtlab exec -- ./my_program`")
+    is_timed = arguments.timing or bool(arguments.trace)
+    if is_timed and arguments.seed is not None:
+        raise Error("a run with --seed is not timed, so it cannot take --timing or --trace")
+    display = _Display()
+    journal = Journal(
+        load_machine(arguments.machine or "vortex", **dict(arguments.set)),
+        make_switches(targets.checks_of(arguments), is_timed, arguments.seed),
+        DEFAULT_MAX_STEPS if arguments.max_steps is ... else arguments.max_steps,
+        _recording(arguments),
+        display,
+    )
+    status = run_host(command, journal)
+    with display.writing() as screen:
+        _show_summary(screen, journal, status)
+    if status < 0:
+        return _KILLED - status
+    has_findings = any(tally.findings for tally in journal.tallies.values())
+    has_failed = journal.is_incomplete or journal.unused_choices or has_findings
+    return status or FAILED * bool(has_failed and not arguments.keep_status)
+
+
+def _recording(arguments: argparse.Namespace) -> Recording:
+    if arguments.launch and not (arguments.trace or arguments.capture):
+        raise Error("--launch chooses what --capture or --trace saves; add one of those")
+    for flag, folder in (("--trace", arguments.trace), ("--capture", arguments.capture)):
+        if folder:
+            make_folder(folder, flag)
+            require_writable(folder / "0001", flag)
+    return Recording(arguments.trace, arguments.capture, arguments.launch)
+
+
+class _Display:
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[Screen]:
+        """The host must not notice if standard error is closed or full."""
+        with contextlib.suppress(OSError):
+            yield Screen(sys.stderr or io.StringIO())
+
+    def message(self, kind: str, text: str) -> None:
+        first, *rest = text.split("\n", 1)
+        with self.writing() as screen:
+            screen.paragraph("simtlab: ", (f"{kind}: ", _STYLES[kind]), first)
+            for details in rest:
+                screen.verbatim(details)
+
+    def findings(self, title: str, found: Sequence[Finding], launch: Launch) -> None:
+        with self.writing() as screen:
+            screen.paragraph(f"simtlab: in {title}:")
+            for finding in found:
+                show_finding(screen, finding, launch.sources)
+
+
+def _show_summary(screen: Screen, journal: Journal, status: int) -> None:
+    count = journal.launch_count
+    findings = sum(len(tally.findings) for tally in journal.tallies.values())
+    verdict = counted(findings, "finding") if findings else "no findings"
+    screen.paragraph(
+        "simtlab: ",
+        f"{count:,} launch{'es' * (count != 1)} on {journal.machine.name}, ",
+        (verdict, "bold red" if findings else "bold green"),
+        "" if journal.is_checking else " (most checks were off)",
+    )
+    if journal.tallies:
+        is_timed = journal.switches.timing
+        rows = [heading("kernel", "launches", *["modelled cycles"] * is_timed, "findings")]
+        rows += [
+            [name, f"{tally.launches:,}", *[f"{tally.cycles:,}"] * is_timed, _describe(tally)]
+            for name, tally in journal.tallies.items()
+        ]
+        screen.table(rows, f"<>{'>' * is_timed}<", indent=2, wrap=True)
+    for remark in _remarks(journal, status):
+        screen.paragraph(remark, indent=2)
+
+
+def _describe(tally: Tally) -> Piece:
+    if not tally.findings:
+        return "none", "dim"
+    places = [
+        f"{kind} at {short_name(file)}:{line}" + f" (in {launches:,} launches)" * (launches > 1)
+        for (kind, file, line, _), launches in tally.findings.items()
+    ]
+    shown = list(dict.fromkeys(places))
+    rest = [f"and {len(shown) - _MOST_PLACES:,} more"] * (len(shown) > _MOST_PLACES)
+    return ", ".join([*shown[:_MOST_PLACES], *rest]), "red"
+
+
+def _remarks(journal: Journal, status: int) -> Iterator[str]:
+    if not journal.launch_count and journal.wanted_another_device:
+        yield "The host asked for a type of device other than simtlab's, which is a GPU."
+    for (call, code), count in journal.failures.items():
+        yield f"{call} gave CL_{code.name}" + f" {count:,} times" * (count > 1) + "."
+    yield from journal.caveats
+    for what, paths in journal.saved.items():
+        if paths:
+            last = f"{_OPENERS[what]} {shlex.quote(str(paths[-1]))}"
+            yield f"Saved {counted(len(paths), what)}. To open the last: {last}"
+    for choice in sorted(map(str, journal.unused_choices)):
+        yield f"No launch matched --launch {choice}."
+    if status < 0:
+        yield f"The host was killed by signal {-status} ({signal.strsignal(-status)})."

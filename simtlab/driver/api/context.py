@@ -1,0 +1,99 @@
+"""Contexts (section 4.4)."""
+
+from typing import Self
+
+from simtlab.driver.api.device import check_device_type
+from simtlab.driver.calls import (
+    Devices,
+    Notify,
+    Query,
+    as_handle,
+    as_size,
+    as_uint,
+    entry,
+    read_properties,
+    reference_counted,
+)
+from simtlab.driver.errors import Code, require
+from simtlab.driver.process import ClObject, Platform, caller
+
+_PLATFORM, _INTEROP_USER_SYNC = 0x1084, 0x1085
+
+
+class Context(ClObject):
+    type_name, invalid = "cl_context", Code.INVALID_CONTEXT
+
+    def __init__(self, properties_address: int, notify: Notify) -> None:
+        properties = _checked_properties(properties_address)
+        super().__init__()
+        words = [word for pair in properties for word in pair]
+        self.properties = as_size(*words, 0) if properties_address else b""
+        self._notify = notify
+
+    @property
+    def context(self) -> Self:
+        return self
+
+    def tell(self, words: str) -> None:
+        """Pass the words for an error to the host's callback."""
+        function, user_data = self._notify.function, self._notify.user_data
+        if function:
+            text = words.encode(errors="replace")
+            caller().process.callbacks.append(
+                lambda host: host.call_with_text(function, text, 0, 0, user_data)
+            )
+
+
+class InContext(ClObject):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+
+    def require_same_context(self, *others: "InContext") -> None:
+        for other in others:
+            require(
+                other.context is self.context,
+                Code.INVALID_CONTEXT,
+                f"the {self.type_name} and the {other.type_name} belong to different contexts",
+            )
+
+
+def _checked_properties(address: int) -> list[tuple[int, int]]:
+    properties = read_properties(address)
+    require(len(dict(properties)) == len(properties), Code.INVALID_PROPERTY, "a property repeats")
+    for name, value in properties:
+        require(
+            name in (_PLATFORM, _INTEROP_USER_SYNC),
+            Code.INVALID_PROPERTY,
+            f"{name:#x} is not a property of a context here",
+        )
+        if name == _PLATFORM:
+            caller().process.find(value, Platform, "CL_CONTEXT_PLATFORM")
+    return properties
+
+
+reference_counted(Context, "Context")
+
+
+@entry("clCreateContext")
+def create_context(properties: int, devices: Devices, notify: Notify) -> Context:
+    require(devices.count, Code.INVALID_VALUE, "the list of devices is empty")
+    return Context(properties, notify)
+
+
+@entry("clCreateContextFromType")
+def create_context_from_type(properties: int, device_type: int, notify: Notify) -> Context:
+    check_device_type(device_type)
+    return Context(properties, notify)
+
+
+@entry("clGetContextInfo")
+def get_context_info(context: Context, query: Query) -> None:
+    query.answer(
+        {
+            "CL_CONTEXT_REFERENCE_COUNT": as_uint(context.references),
+            "CL_CONTEXT_NUM_DEVICES": as_uint(1),
+            "CL_CONTEXT_DEVICES": as_handle(caller().process.device),
+            "CL_CONTEXT_PROPERTIES": context.properties,
+        }
+    )

@@ -1,0 +1,187 @@
+"""The one platform and its one device (sections 4.1 to 4.3)."""
+
+from functools import cache
+
+import simtlab
+from simtlab.driver.calls import Listing, Query, as_handle, as_size, as_text, as_uint, entry
+from simtlab.driver.errors import AbsentError, ClError, Code, require
+from simtlab.driver.process import Device, Platform, caller
+from simtlab.frontend import types
+from simtlab.frontend.preprocessor import extensions
+from simtlab.simulator.machine import Machine
+
+BUFFER_ALIGNMENT = 128  # That of a long16
+LARGEST_IMAGE = 16384  # Along one side, in one or two dimensions
+LARGEST_IMAGE_3D = 2048  # Also the most layers
+LARGEST_IMAGE_BUFFER = 1 << 27
+
+_VERSION = f"OpenCL 1.2 simtlab {simtlab.__version__}"
+_TYPE_DEFAULT, _TYPE_GPU, _KNOWN_TYPES, _TYPE_ALL = 1, 4, 0x1F, 0xFFFFFFFF
+# Denormals, infinities and NaNs, rounding to nearest, and fused multiply-add
+_FP_CONFIG = 1 | 2 | 4 | 32
+_FP_DIRECTED_ROUNDING = 8 | 16  # The specification demands it for double; conversions have it.
+_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 128
+_READ_WRITE_CACHE, _DEDICATED_LOCAL_MEMORY, _EXECUTES_KERNELS = 2, 1, 1
+_OUT_OF_ORDER_AND_PROFILING = 3
+
+
+def largest_allocation(machine: Machine) -> int:
+    return 1 << (29 if machine.address_bits == 32 else 30)
+
+
+def check_device_type(device_type: int) -> None:
+    require(
+        device_type & _TYPE_ALL == _TYPE_ALL or 0 < device_type <= _KNOWN_TYPES,
+        Code.INVALID_DEVICE_TYPE,
+        f"{device_type:#x} is not a device type",
+    )
+    is_ours = device_type & (_TYPE_DEFAULT | _TYPE_GPU)
+    caller().journal.wanted_another_device = not is_ours
+    if not is_ours:
+        raise AbsentError(Code.DEVICE_NOT_FOUND, "simtlab's device is a GPU")
+
+
+def _answer_with_one(listing: Listing, handle: bytes) -> None:
+    require(
+        listing.address or listing.count_address,
+        Code.INVALID_VALUE,
+        "the list and the place for its length are both NULL",
+    )
+    listing.check().answer([handle])
+
+
+@entry("clGetPlatformIDs")
+def get_platform_ids(listing: Listing) -> None:
+    _answer_with_one(listing, as_handle(caller().process.platform))
+
+
+@entry("clGetPlatformInfo")
+def get_platform_info(platform: Platform | None, query: Query) -> None:
+    query.answer(
+        {
+            "CL_PLATFORM_PROFILE": as_text("FULL_PROFILE"),
+            "CL_PLATFORM_VERSION": as_text(_VERSION),
+            "CL_PLATFORM_NAME": as_text("simtlab"),
+            "CL_PLATFORM_VENDOR": as_text("simtlab"),
+            "CL_PLATFORM_EXTENSIONS": as_text("cl_khr_icd"),
+            "CL_PLATFORM_ICD_SUFFIX_KHR": as_text("SIMTLAB"),
+        }
+    )
+
+
+@entry("clGetDeviceIDs")
+def get_device_ids(platform: Platform | None, device_type: int, listing: Listing) -> None:
+    try:
+        check_device_type(device_type)
+    except ClError:
+        # Hosts often read the count without looking at the error code.
+        listing.answer([])
+        raise
+    _answer_with_one(listing, as_handle(caller().process.device))
+
+
+@entry("clRetainDevice", "clReleaseDevice")
+def count_device_reference(device: Device) -> None:
+    """A root device is not counted."""
+
+
+@entry("clCreateSubDevices")
+def create_sub_devices(in_device: Device) -> None:
+    raise ClError(Code.INVALID_VALUE, "this device cannot be partitioned")
+
+
+@entry("clGetDeviceInfo")
+def get_device_info(device: Device, query: Query) -> None:
+    platform = as_handle(caller().process.platform)
+    query.answer({**_describe(caller().machine), "CL_DEVICE_PLATFORM": platform})
+
+
+@cache
+def _describe(machine: Machine) -> dict[str, bytes]:
+    answers = {**_identity(machine), **_execution(machine), **_memory(machine), **_IMAGES}
+    for scalar in (types.CHAR, types.SHORT, types.INT, types.LONG, *types.FLOATS):
+        width = as_uint(max(1, machine.vector_bytes // scalar.size))
+        for sense in ("PREFERRED", "NATIVE"):
+            answers[f"{sense}_VECTOR_WIDTH_{scalar.name.upper()}"] = width
+    named = {f"CL_DEVICE_{name}": answer for name, answer in answers.items()}
+    return {**named, "CL_DRIVER_VERSION": as_text(simtlab.__version__)}
+
+
+def _identity(machine: Machine) -> dict[str, bytes]:
+    return {
+        "TYPE": as_size(_TYPE_GPU),
+        "NAME": as_text(f"simtlab {machine.name}"),
+        "VENDOR": as_text("simtlab"),
+        "VENDOR_ID": as_uint(0),
+        "PROFILE": as_text("FULL_PROFILE"),
+        "VERSION": as_text(_VERSION),
+        "OPENCL_C_VERSION": as_text("OpenCL C 1.2 simtlab"),
+        "EXTENSIONS": as_text(" ".join(extensions(machine.target))),
+        "AVAILABLE": as_uint(True),
+        "COMPILER_AVAILABLE": as_uint(True),
+        "LINKER_AVAILABLE": as_uint(True),
+        "BUILT_IN_KERNELS": as_text(""),
+        "REFERENCE_COUNT": as_uint(1),
+        "PARENT_DEVICE": as_handle(None),
+        "PARTITION_MAX_SUB_DEVICES": as_uint(0),
+        "PARTITION_PROPERTIES": as_size(0),
+        "PARTITION_AFFINITY_DOMAIN": as_size(0),
+        "PARTITION_TYPE": as_size(0),
+        "PREFERRED_INTEROP_USER_SYNC": as_uint(True),
+    }
+
+
+def _execution(machine: Machine) -> dict[str, bytes]:
+    return {
+        "MAX_COMPUTE_UNITS": as_uint(machine.cores),
+        "MAX_CLOCK_FREQUENCY": as_uint(round(machine.clock_mhz)),
+        "MAX_WORK_ITEM_DIMENSIONS": as_uint(3),
+        "MAX_WORK_GROUP_SIZE": as_size(machine.max_group_size),
+        "MAX_WORK_ITEM_SIZES": as_size(*[machine.max_group_size] * 3),
+        "MAX_PARAMETER_SIZE": as_size(4096),
+        "HALF_FP_CONFIG": as_size(_FP_CONFIG),
+        "SINGLE_FP_CONFIG": as_size(_FP_CONFIG | _FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        "DOUBLE_FP_CONFIG": as_size(_FP_CONFIG | _FP_DIRECTED_ROUNDING),
+        "EXECUTION_CAPABILITIES": as_size(_EXECUTES_KERNELS),
+        "QUEUE_PROPERTIES": as_size(_OUT_OF_ORDER_AND_PROFILING),
+        "PROFILING_TIMER_RESOLUTION": as_size(1),
+        "PRINTF_BUFFER_SIZE": as_size(1 << 20),
+    }
+
+
+def _memory(machine: Machine) -> dict[str, bytes]:
+    return {
+        "ADDRESS_BITS": as_uint(machine.address_bits),
+        "ENDIAN_LITTLE": as_uint(True),
+        "GLOBAL_MEM_SIZE": as_size(4 * largest_allocation(machine)),
+        "MAX_MEM_ALLOC_SIZE": as_size(largest_allocation(machine)),
+        "MAX_CONSTANT_BUFFER_SIZE": as_size(1 << 20),
+        "MAX_CONSTANT_ARGS": as_uint(64),
+        "MEM_BASE_ADDR_ALIGN": as_uint(8 * BUFFER_ALIGNMENT),
+        "MIN_DATA_TYPE_ALIGN_SIZE": as_uint(BUFFER_ALIGNMENT),
+        "GLOBAL_MEM_CACHE_TYPE": as_uint(_READ_WRITE_CACHE if machine.cache_bytes else 0),
+        "GLOBAL_MEM_CACHELINE_SIZE": as_uint(machine.line_bytes),
+        "GLOBAL_MEM_CACHE_SIZE": as_size(machine.cache_bytes),
+        "LOCAL_MEM_TYPE": as_uint(_DEDICATED_LOCAL_MEMORY),
+        "LOCAL_MEM_SIZE": as_size(machine.local_memory_bytes),
+        "ERROR_CORRECTION_SUPPORT": as_uint(False),
+        "HOST_UNIFIED_MEMORY": as_uint(False),
+    }
+
+
+_IMAGES = {
+    "IMAGE_SUPPORT": as_uint(True),
+    "MAX_READ_IMAGE_ARGS": as_uint(128),
+    "MAX_WRITE_IMAGE_ARGS": as_uint(64),
+    "MAX_SAMPLERS": as_uint(16),
+    "IMAGE2D_MAX_WIDTH": as_size(LARGEST_IMAGE),
+    "IMAGE2D_MAX_HEIGHT": as_size(LARGEST_IMAGE),
+    "IMAGE3D_MAX_WIDTH": as_size(LARGEST_IMAGE_3D),
+    "IMAGE3D_MAX_HEIGHT": as_size(LARGEST_IMAGE_3D),
+    "IMAGE3D_MAX_DEPTH": as_size(LARGEST_IMAGE_3D),
+    "IMAGE_MAX_ARRAY_SIZE": as_size(LARGEST_IMAGE_3D),
+    "IMAGE_MAX_BUFFER_SIZE": as_size(LARGEST_IMAGE_BUFFER),
+    # A 2D image cannot be made from a buffer.
+    "IMAGE_PITCH_ALIGNMENT": as_uint(0),
+    "IMAGE_BASE_ADDRESS_ALIGNMENT": as_uint(0),
+}

@@ -1,0 +1,211 @@
+"""Kernels and their arguments (section 5.7)."""
+
+from typing import NamedTuple
+
+from simtlab.driver.api.buffer import Buffer
+from simtlab.driver.api.context import InContext
+from simtlab.driver.api.image import Image
+from simtlab.driver.api.memory import Flags
+from simtlab.driver.api.program import Program
+from simtlab.driver.api.sampler import Sampler
+from simtlab.driver.calls import (
+    Listing,
+    Query,
+    UInt,
+    as_handle,
+    as_size,
+    as_text,
+    as_uint,
+    entry,
+    reference_counted,
+)
+from simtlab.driver.channel import WORD_SIZE
+from simtlab.driver.errors import ClError, Code, require
+from simtlab.driver.process import Device, caller, host
+from simtlab.frontend import ir, types
+from simtlab.frontend.types import AddressSpace
+from simtlab.simulator.launch import LocalBuffer
+from simtlab.simulator.sizes import largest_group
+from simtlab.text import suggest
+
+_ADDRESS_QUALIFIERS = {
+    AddressSpace.GLOBAL: 0x119B,
+    AddressSpace.LOCAL: 0x119C,
+    AddressSpace.CONSTANT: 0x119D,
+    AddressSpace.PRIVATE: 0x119E,
+}
+_ACCESS_QUALIFIERS = {"read_only": 0x11A0, "write_only": 0x11A1, None: 0x11A3}
+_CONST, _RESTRICT, _VOLATILE = 1, 2, 4
+
+
+class Handle(NamedTuple):
+    """A kernel does not retain its arguments, so each launch looks them up again."""
+
+    value: int
+
+
+Setting = bytes | LocalBuffer | Handle | None  # None is a null pointer.
+
+
+class Kernel(InContext):
+    type_name, invalid = "cl_kernel", Code.INVALID_KERNEL
+
+    def __init__(self, program: Program, name: str) -> None:
+        super().__init__(program.context)
+        self.program = program
+        self.name = name
+        self.settings: dict[int, Setting] = {}  # By the parameter's index
+        program.kernel_count += 1
+
+    def __del__(self) -> None:
+        self.program.kernel_count -= 1
+
+    @property
+    def code(self) -> ir.Kernel:
+        _, module = self.program.executable
+        return module.kernels[self.name]
+
+    def parameter(self, index: int) -> ir.Parameter:
+        parameters = self.code.parameters
+        require(
+            index < len(parameters),
+            Code.INVALID_ARG_INDEX,
+            f"kernel '{self.name}' has {len(parameters)} arguments, and so none of index {index}",
+        )
+        return parameters[index]
+
+    def describe(self, index: int) -> str:
+        parameter = self.parameter(index)
+        return f"argument {index} ({parameter.type_name} {parameter.name}) of kernel '{self.name}'"
+
+    def declared_bytes(self, space: AddressSpace) -> int:
+        return sum(each.ctype.size for each in self.code.allocations if each.space is space)
+
+
+reference_counted(Kernel, "Kernel")
+
+
+@entry("clCreateKernel")
+def create_kernel(program: Program, kernel_name: int) -> Kernel:
+    _, module = program.executable
+    require(kernel_name, Code.INVALID_VALUE, "kernel_name is NULL")
+    name = host().read_text(kernel_name)
+    if name not in module.kernels:
+        guess = suggest(name, module.kernels)
+        hint = f"did you mean '{guess}'?" if guess else f"it has: {', '.join(module.kernels)}"
+        raise ClError(Code.INVALID_KERNEL_NAME, f"the program has no kernel '{name}'; {hint}")
+    return Kernel(program, name)
+
+
+@entry("clCreateKernelsInProgram")
+def create_kernels_in_program(program: Program, listing: Listing) -> None:
+    _, module = program.executable
+    require(
+        not listing.address or listing.room >= len(module.kernels),
+        Code.INVALID_VALUE,
+        f"the program has {len(module.kernels)} kernels, and the list has room for {listing.room}",
+    )
+    retain = caller().process.retain
+    handles = [retain(Kernel(program, name)) if listing.address else 0 for name in module.kernels]
+    listing.answer([as_size(handle) for handle in handles])
+
+
+@entry("clSetKernelArg")
+def set_kernel_arg(kernel: Kernel, index: UInt, size: int, address: int) -> None:
+    parameter, name = kernel.parameter(index), kernel.describe(index)
+    if _space(parameter) is AddressSpace.LOCAL:
+        require(not address, Code.INVALID_ARG_VALUE, f"{name} is local, so its value must be NULL")
+        require(size, Code.INVALID_ARG_SIZE, f"{name} is local, so it needs a size")
+        kernel.settings[index] = LocalBuffer(size)
+        return
+    is_pointer = isinstance(parameter.ctype, types.PointerType)
+    is_handle = is_pointer or isinstance(parameter.ctype, types.OpaqueType)
+    expected = WORD_SIZE if is_handle else parameter.ctype.size
+    require(address or is_pointer, Code.INVALID_ARG_VALUE, f"{name} needs a value, not NULL")
+    require(
+        size == expected,
+        Code.INVALID_ARG_SIZE,
+        f"{name} takes {'a handle of ' * is_handle}{expected} bytes, not {size}",
+    )
+    if not is_handle:
+        kernel.settings[index] = host().read(address, size)
+        return
+    (handle,) = host().read_words(address, 1) if address else (0,)
+    if is_pointer and not handle:
+        kernel.settings[index] = None
+    else:
+        kernel.require_same_context(find_argument(parameter, handle, name))
+        kernel.settings[index] = Handle(handle)
+
+
+def find_argument(parameter: ir.Parameter, handle: int, name: str) -> Buffer | Image | Sampler:
+    process = caller().process
+    if parameter.ctype == types.SAMPLER:
+        return process.find(handle, Sampler, name)
+    if not parameter.image_access:
+        return process.find(handle, Buffer, name)
+    image = process.find(handle, Image, name)
+    require(
+        image.kind == str(parameter.ctype), Code.INVALID_ARG_VALUE, f"{name} got an {image.kind}"
+    )
+    forbidden = Flags.WRITE_ONLY if parameter.image_access == "read_only" else Flags.READ_ONLY
+    require(
+        not image.flags & forbidden,
+        Code.INVALID_ARG_VALUE,
+        f"{name} is {parameter.image_access}, and the image is CL_MEM_{forbidden.name}",
+    )
+    return image
+
+
+def _space(parameter: ir.Parameter) -> AddressSpace:
+    if isinstance(parameter.ctype, types.PointerType):
+        return parameter.ctype.space
+    return AddressSpace.GLOBAL if parameter.image_access else AddressSpace.PRIVATE
+
+
+@entry("clGetKernelInfo")
+def get_kernel_info(kernel: Kernel, query: Query) -> None:
+    answers = {
+        "CL_KERNEL_FUNCTION_NAME": as_text(kernel.name),
+        "CL_KERNEL_REFERENCE_COUNT": as_uint(kernel.references),
+        "CL_KERNEL_CONTEXT": as_handle(kernel.context),
+        "CL_KERNEL_PROGRAM": as_handle(kernel.program),
+    }
+    if query.name not in answers:  # Only now is the kernel lowered, which takes time.
+        required = ",".join(map(str, kernel.code.required_group_size or ()))
+        answers["CL_KERNEL_ATTRIBUTES"] = as_text(required and f"reqd_work_group_size({required})")
+        answers["CL_KERNEL_NUM_ARGS"] = as_uint(len(kernel.code.parameters))
+    query.answer(answers)
+
+
+@entry("clGetKernelArgInfo")
+def get_kernel_arg_info(kernel: Kernel, index: UInt, query: Query) -> None:
+    parameter = kernel.parameter(index)
+    qualifiers, ctype = _RESTRICT * parameter.is_restrict, parameter.ctype
+    if isinstance(ctype, types.PointerType):
+        is_const = ctype.to_const or ctype.space is AddressSpace.CONSTANT
+        qualifiers |= _CONST * is_const | _VOLATILE * ctype.to_volatile
+    query.answer(
+        {
+            "CL_KERNEL_ARG_ADDRESS_QUALIFIER": as_uint(_ADDRESS_QUALIFIERS[_space(parameter)]),
+            "CL_KERNEL_ARG_ACCESS_QUALIFIER": as_uint(_ACCESS_QUALIFIERS[parameter.image_access]),
+            "CL_KERNEL_ARG_TYPE_NAME": as_text(parameter.type_name),
+            "CL_KERNEL_ARG_TYPE_QUALIFIER": as_size(qualifiers),
+            "CL_KERNEL_ARG_NAME": as_text(parameter.name),
+        }
+    )
+
+
+@entry("clGetKernelWorkGroupInfo")
+def get_kernel_work_group_info(kernel: Kernel, device: Device | None, query: Query) -> None:
+    machine, code = caller().machine, kernel.code
+    given = sum(each.size for each in kernel.settings.values() if isinstance(each, LocalBuffer))
+    query.answer(
+        {
+            "CL_KERNEL_WORK_GROUP_SIZE": as_size(largest_group(code, machine)),
+            "CL_KERNEL_COMPILE_WORK_GROUP_SIZE": as_size(*code.required_group_size or (0, 0, 0)),
+            "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": as_size(machine.lanes),
+            "CL_KERNEL_LOCAL_MEM_SIZE": as_size(kernel.declared_bytes(AddressSpace.LOCAL) + given),
+            "CL_KERNEL_PRIVATE_MEM_SIZE": as_size(kernel.declared_bytes(AddressSpace.PRIVATE)),
+        }
+    )

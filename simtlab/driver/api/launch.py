@@ -1,0 +1,141 @@
+"""Launching kernels (section 5.8)."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from simtlab.driver.api.buffer import Buffer
+from simtlab.driver.api.event import Command, Ordering, enqueue
+from simtlab.driver.api.image import Image
+from simtlab.driver.api.kernel import Handle, Kernel, find_argument
+from simtlab.driver.api.memory import Flags, Memory
+from simtlab.driver.api.queue import Queue
+from simtlab.driver.api.sampler import Sampler
+from simtlab.driver.calls import UInt, entry
+from simtlab.driver.errors import ClError, Code, require
+from simtlab.driver.process import caller, host
+from simtlab.errors import LaunchError
+from simtlab.frontend import ir
+from simtlab.simulator import images, launch
+from simtlab.simulator.arguments import Binding
+from simtlab.simulator.sizes import can_count, check_memory, make_ndrange
+
+Sizes = Sequence[int]
+
+
+@entry("clEnqueueNDRangeKernel")
+def enqueue_ndrange(
+    queue: Queue,
+    kernel: Kernel,
+    work_dim: UInt,
+    global_work_offset: int,
+    global_work_size: int,
+    local_work_size: int,
+    ordering: Ordering,
+) -> None:
+    require(1 <= work_dim <= 3, Code.INVALID_WORK_DIMENSION, f"work_dim is {work_dim}, not 1 to 3")
+    offset, whole, group = (
+        host().read_words(address, work_dim) if address else ()
+        for address in (global_work_offset, global_work_size, local_work_size)
+    )
+    ndrange = _ndrange(kernel.code, whole, group, offset)
+    _enqueue(queue, Command.NDRANGE_KERNEL, ordering, kernel, ndrange)
+
+
+@entry("clEnqueueTask")
+def enqueue_task(queue: Queue, kernel: Kernel, ordering: Ordering) -> None:
+    _enqueue(queue, Command.TASK, ordering, kernel, _ndrange(kernel.code, [1], [1], ()))
+
+
+def _ndrange(code: ir.Kernel, whole: Sizes, group: Sizes, offset: Sizes) -> launch.NDRange:
+    machine = caller().machine
+    require(whole, Code.INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL")
+    try:
+        return make_ndrange(code, machine, whole, group or None, offset or None)
+    except LaunchError as error:
+        if not all(whole) or not can_count(machine, whole, [0] * len(whole)):
+            failure = Code.INVALID_GLOBAL_WORK_SIZE
+        elif offset and not can_count(machine, whole, offset):
+            failure = Code.INVALID_GLOBAL_OFFSET
+        elif any(size > machine.max_group_size for size in group):
+            failure = Code.INVALID_WORK_ITEM_SIZE
+        else:
+            failure = Code.INVALID_WORK_GROUP_SIZE
+        raise ClError(failure, f"kernel '{code.name}': {error}") from None
+
+
+def _enqueue(
+    queue: Queue, command: Command, ordering: Ordering, kernel: Kernel, ndrange: launch.NDRange
+) -> None:
+    queue.require_same_context(kernel)
+    # Later calls may change the arguments, or release the kernel and build its program again.
+    values = [_argument(kernel, index) for index in range(len(kernel.code.parameters))]
+    code, (build, module) = kernel.code, kernel.program.executable
+
+    def run() -> int | None:
+        journal = caller().journal
+        with ExitStack() as opened:
+            given = _open(code, values, opened)
+            binding = Binding(code, given)
+            prepared = launch.Launch(
+                code, module.sources, journal.machine, ndrange, binding.arguments, journal.max_steps
+            )
+            try:
+                check_memory(prepared)
+            except LaunchError as error:
+                raise ClError(Code.OUT_OF_RESOURCES, str(error)) from None
+            pictures = {
+                name: each for name, each in given.items() if isinstance(each, images.Image)
+            }
+            outcome = journal.run(prepared, build, pictures)
+            binding.write_back()
+        if outcome.output:
+            host().print(outcome.output)
+        return outcome.timing and math.ceil(
+            1000 * outcome.timing.cycles / journal.machine.clock_mhz
+        )
+
+    enqueue(queue, command, ordering, run)
+
+
+def _argument(kernel: Kernel, index: int) -> object:
+    if index not in kernel.settings:
+        raise ClError(Code.INVALID_KERNEL_ARGS, f"{kernel.describe(index)} has not been set")
+    setting = kernel.settings[index]
+    if not isinstance(setting, Handle):
+        return setting
+    try:
+        return find_argument(kernel.parameter(index), setting.value, kernel.describe(index))
+    except ClError as error:
+        advice = "a kernel does not retain its arguments, so keep this one until the launch"
+        raise ClError(Code.INVALID_KERNEL_ARGS, f"{error}; {advice}") from None
+
+
+def _open(code: ir.Kernel, values: Sequence[object], opened: ExitStack) -> dict[str, object]:
+    """The simulator's arguments, by name. They share the bytes of the memory objects."""
+    arguments: dict[str, object] = {}
+    for parameter, value in zip(code.parameters, values, strict=True):
+        if isinstance(value, Memory):
+            _warn_if_mapped(code, parameter, value)
+            content = opened.enter_context(value.storage.opened(value.box))
+        if isinstance(value, Buffer):
+            written = value.storage.written_in(value.box)
+            is_readonly = bool(value.flags & Flags.READ_ONLY)
+            marks = None if written is None else written.reshape(-1)
+            value = launch.Buffer(content.reshape(-1), is_readonly, marks)
+        elif isinstance(value, Image):
+            if parameter.image_access == "write_only":  # Which pixels it writes is not followed.
+                value.storage.mark_written(value.box)
+            value = value.as_argument(content)
+        elif isinstance(value, Sampler):
+            value = value.argument
+        arguments[parameter.name] = value
+    return arguments
+
+
+def _warn_if_mapped(code: ir.Kernel, parameter: ir.Parameter, memory: Memory) -> None:
+    if not memory.storage.host_address and any(each.is_for_writing for each in memory.mappings):
+        caller().journal.warn(
+            f"argument '{parameter.name}' of kernel '{code.name}' is still mapped for writing, so "
+            "the kernel and the host do not see each other's changes; unmap it before the launch"
+        )

@@ -1,0 +1,90 @@
+"""Mapping buffers and images into the host's memory (sections 5.2.4, 5.3.5 and 5.4.2).
+
+As on a discrete GPU, a map copies the bytes to the host and the unmap copies them back.
+"""
+
+from simtlab.driver.api.buffer import Buffer
+from simtlab.driver.api.event import Command, Ordering, enqueue
+from simtlab.driver.api.image import Image
+from simtlab.driver.api.image_transfers import pixels_of
+from simtlab.driver.api.memory import Mapping, Memory
+from simtlab.driver.api.queue import Queue
+from simtlab.driver.api.transfers import Part, part_of
+from simtlab.driver.calls import UInt, as_size, entry
+from simtlab.driver.errors import ClError, Code, require
+from simtlab.driver.process import host
+from simtlab.driver.storage import Box, read_host, write_host
+
+_READ, _WRITE, _WRITE_INVALIDATE_REGION = 1, 2, 4
+
+
+def _map(
+    queue: Queue, command: Command, ordering: Ordering, part: Part, flags: int, blocking: int
+) -> int:
+    memory, box = part
+    queue.require_same_context(memory)
+    require(
+        flags <= _WRITE_INVALIDATE_REGION,
+        Code.INVALID_VALUE,
+        f"{flags:#x} is not CL_MAP_READ, CL_MAP_WRITE, both, or CL_MAP_WRITE_INVALIDATE_REGION",
+    )
+    memory.require_host_access(reads=bool(flags & _READ), writes=flags > _READ)
+    in_host = box.moved(memory.storage.map_address())
+
+    def copy_to_host() -> None:
+        if not memory.storage.host_address:
+            write_host(in_host, memory.storage.read(box))
+
+    enqueue(queue, command, ordering, copy_to_host, blocking)
+    memory.mappings.append(Mapping(in_host.start, box, is_for_writing=flags != _READ))
+    return in_host.start
+
+
+@entry("clEnqueueMapBuffer")
+def map_buffer(
+    queue: Queue,
+    buffer: Buffer,
+    blocking: UInt,
+    flags: int,
+    offset: int,
+    size: int,
+    ordering: Ordering,
+) -> int:
+    part = part_of(buffer, Box(offset, size))
+    return _map(queue, Command.MAP_BUFFER, ordering, part, flags, blocking)
+
+
+@entry("clEnqueueMapImage")
+def map_image(
+    queue: Queue,
+    image: Image,
+    blocking: UInt,
+    flags: int,
+    origin: int,
+    region: int,
+    image_row_pitch: int,
+    image_slice_pitch: int,
+    ordering: Ordering,
+) -> int:
+    part = pixels_of(image, origin, region)
+    row_pitch, slice_pitch = image.pitches
+    require(image_row_pitch, Code.INVALID_VALUE, "image_row_pitch is NULL")
+    require(image_slice_pitch or not slice_pitch, Code.INVALID_VALUE, "image_slice_pitch is NULL")
+    host().write(image_row_pitch, as_size(row_pitch))
+    host().write_if_asked(image_slice_pitch, as_size(slice_pitch))
+    return _map(queue, Command.MAP_IMAGE, ordering, part, flags, blocking)
+
+
+@entry("clEnqueueUnmapMemObject")
+def unmap(queue: Queue, memobj: Memory, mapped_ptr: int, ordering: Ordering) -> None:
+    queue.require_same_context(memobj)
+    mapping = next((each for each in memobj.mappings if each.address == mapped_ptr), None)
+    if mapping is None:
+        raise ClError(Code.INVALID_VALUE, f"this object is not mapped at {mapped_ptr:#x}")
+
+    def copy_from_host() -> None:
+        if mapping.is_for_writing and not memobj.storage.host_address:
+            memobj.storage.write(mapping.box, read_host(mapping.box._replace(start=mapped_ptr)))
+
+    enqueue(queue, Command.UNMAP_MEM_OBJECT, ordering, copy_from_host)
+    memobj.mappings.remove(mapping)

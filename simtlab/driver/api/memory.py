@@ -1,0 +1,183 @@
+"""What buffers and images have in common (section 5.4)."""
+
+from enum import IntFlag
+from typing import NamedTuple
+
+from simtlab.driver.api.context import Context, InContext
+from simtlab.driver.api.device import largest_allocation
+from simtlab.driver.api.event import Command, Ordering, enqueue
+from simtlab.driver.api.queue import Queue
+from simtlab.driver.calls import (
+    Notify,
+    Query,
+    UInt,
+    as_handle,
+    as_size,
+    as_uint,
+    entry,
+    read_objects,
+    reference_counted,
+)
+from simtlab.driver.errors import ClError, Code, require
+from simtlab.driver.process import caller
+from simtlab.driver.storage import Box, Storage, read_host
+
+
+class Flags(IntFlag):
+    READ_WRITE = 1
+    WRITE_ONLY = 2
+    READ_ONLY = 4
+    USE_HOST_PTR = 8
+    ALLOC_HOST_PTR = 16
+    COPY_HOST_PTR = 32
+    HOST_WRITE_ONLY = 128
+    HOST_READ_ONLY = 256
+    HOST_NO_ACCESS = 512
+
+
+_KERNEL_ACCESS = Flags.READ_WRITE | Flags.WRITE_ONLY | Flags.READ_ONLY
+_HOST_ACCESS = Flags.HOST_WRITE_ONLY | Flags.HOST_READ_ONLY | Flags.HOST_NO_ACCESS
+_PLACEMENT = Flags.USE_HOST_PTR | Flags.ALLOC_HOST_PTR | Flags.COPY_HOST_PTR
+_EXCLUSIVE = (
+    _KERNEL_ACCESS,
+    _HOST_ACCESS,
+    Flags.USE_HOST_PTR | Flags.ALLOC_HOST_PTR,
+    Flags.USE_HOST_PTR | Flags.COPY_HOST_PTR,
+)
+_MIGRATE_TO_HOST, _MIGRATE_CONTENT_UNDEFINED = 1, 2
+
+
+class Mapping(NamedTuple):
+    address: int
+    box: Box
+    is_for_writing: bool
+
+
+class Memory(InContext):
+    type_name, invalid = "cl_mem", Code.INVALID_MEM_OBJECT
+    object_type: int
+
+    def __init__(
+        self, context: Context, flags: Flags, storage: Storage, box: Box, parent: "Memory | None"
+    ) -> None:
+        self.destructors: list[Notify] = []
+        super().__init__(context)
+        self.flags = flags
+        self.storage = storage
+        self.box = box  # All of it, within the storage
+        self.parent = parent
+        self.mappings: list[Mapping] = []
+        self._process = caller().process
+
+    def __del__(self) -> None:
+        for notify in reversed(self.destructors):
+            self._process.call_later(notify.function, self.handle, notify.user_data)
+
+    @property
+    def size(self) -> int:
+        return self.box.span
+
+    def require_host_access(self, *, reads: bool, writes: bool) -> None:
+        forbidding = Flags.HOST_NO_ACCESS | reads * Flags.HOST_WRITE_ONLY
+        if found := self.flags & (forbidding | writes * Flags.HOST_READ_ONLY):
+            raise ClError(Code.INVALID_OPERATION, f"the memory object is {name_flags(found)}")
+
+
+def name_flags(flags: Flags) -> str:
+    return " | ".join(f"CL_MEM_{flag.name}" for flag in flags)
+
+
+def checked_flags(bits: int) -> Flags:
+    known = _KERNEL_ACCESS | _HOST_ACCESS | _PLACEMENT
+    require(bits | known == known, Code.INVALID_VALUE, f"{bits:#x} is not a set of memory flags")
+    flags = Flags(bits)
+    for group in _EXCLUSIVE:
+        if len(flags & group) > 1:
+            raise ClError(Code.INVALID_VALUE, f"{name_flags(flags & group)} exclude each other")
+    return flags
+
+
+def inherited_flags(flags: Flags, parent: Memory) -> Flags:
+    """For an object that shares its parent's bytes, and so may only narrow the access to them."""
+    require(
+        not flags & _PLACEMENT,
+        Code.INVALID_VALUE,
+        f"{name_flags(flags & _PLACEMENT)} can only be inherited from the buffer",
+    )
+    for group, widest, narrowest in (
+        (_KERNEL_ACCESS, Flags.READ_WRITE, None),
+        (_HOST_ACCESS, None, Flags.HOST_NO_ACCESS),
+    ):
+        own, parents = flags & group, parent.flags & group
+        require(
+            not own or not parents or parents in (own, widest) or own == narrowest,
+            Code.INVALID_VALUE,
+            f"a buffer that is {name_flags(parents)} cannot be used as {name_flags(own)}",
+        )
+        flags |= own or parents
+    return flags | parent.flags & _PLACEMENT
+
+
+def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> Storage:
+    """`box` is the layout of both the storage and the memory at `host_ptr`."""
+    largest = largest_allocation(caller().machine)
+    require(
+        box.span <= largest,
+        too_large,
+        f"{box.span:,} bytes are more than CL_DEVICE_MAX_MEM_ALLOC_SIZE, which is {largest:,}",
+    )
+    using = flags & (Flags.USE_HOST_PTR | Flags.COPY_HOST_PTR)
+    require(host_ptr or not using, Code.INVALID_HOST_PTR, f"{name_flags(using)} needs a host_ptr")
+    require(
+        using or not host_ptr,
+        Code.INVALID_HOST_PTR,
+        "a host_ptr needs CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR",
+    )
+    storage = Storage(box.span, host_ptr if flags & Flags.USE_HOST_PTR else 0)
+    if flags & Flags.COPY_HOST_PTR:
+        storage.write(box, read_host(box.moved(host_ptr)))
+    return storage
+
+
+reference_counted(Memory, "MemObject")
+
+
+@entry("clGetMemObjectInfo")
+def get_memory_info(memobj: Memory, query: Query) -> None:
+    base = memobj.storage.host_address
+    query.answer(
+        {
+            "CL_MEM_TYPE": as_uint(memobj.object_type),
+            "CL_MEM_FLAGS": as_size(memobj.flags),
+            "CL_MEM_SIZE": as_size(memobj.size),
+            "CL_MEM_HOST_PTR": as_size(base and base + memobj.box.start),
+            "CL_MEM_MAP_COUNT": as_uint(len(memobj.mappings)),
+            "CL_MEM_REFERENCE_COUNT": as_uint(memobj.references),
+            "CL_MEM_CONTEXT": as_handle(memobj.context),
+            "CL_MEM_ASSOCIATED_MEMOBJECT": as_handle(memobj.parent),
+            "CL_MEM_OFFSET": as_size(
+                memobj.box.start - (memobj.parent.box.start if memobj.parent else 0)
+            ),
+        }
+    )
+
+
+@entry("clSetMemObjectDestructorCallback")
+def set_destructor_callback(memobj: Memory, notify: Notify) -> None:
+    require(notify.function, Code.INVALID_VALUE, "the function is NULL")
+    memobj.destructors.append(notify)
+
+
+@entry("clEnqueueMigrateMemObjects")
+def enqueue_migrate(
+    command_queue: Queue, count: UInt, mem_objects: int, flags: int, ordering: Ordering
+) -> None:
+    objects = read_objects(count, mem_objects, Memory, "mem_objects")
+    require(objects, Code.INVALID_VALUE, "the list of memory objects is empty")
+    command_queue.require_same_context(*objects)
+    require(
+        not flags & ~(_MIGRATE_TO_HOST | _MIGRATE_CONTENT_UNDEFINED),
+        Code.INVALID_VALUE,
+        f"{flags:#x} is not a set of migration flags",
+    )
+    enqueue(command_queue, Command.MIGRATE_MEM_OBJECTS, ordering)

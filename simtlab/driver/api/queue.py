@@ -1,0 +1,61 @@
+"""Command queues (section 5.1). Their commands are in event.py."""
+
+from simtlab.driver.api.context import Context, InContext
+from simtlab.driver.calls import (
+    Query,
+    as_handle,
+    as_size,
+    as_uint,
+    entry,
+    read_properties,
+    reference_counted,
+)
+from simtlab.driver.errors import Code, require
+from simtlab.driver.process import Device, caller
+
+_OUT_OF_ORDER, _PROFILING = 1, 2
+_PROPERTIES = 0x1093
+
+
+class Queue(InContext):
+    type_name, invalid = "cl_command_queue", Code.INVALID_COMMAND_QUEUE
+
+    def __init__(self, context: Context, properties: int) -> None:
+        super().__init__(context)
+        self.properties = properties
+        self.is_in_order = not properties & _OUT_OF_ORDER
+        self.is_profiled = bool(properties & _PROFILING)
+
+
+reference_counted(Queue, "CommandQueue")
+
+
+@entry("clCreateCommandQueue")
+def create_queue(context: Context, device: Device, properties: int) -> Queue:
+    require(
+        not properties & ~(_OUT_OF_ORDER | _PROFILING),
+        Code.INVALID_VALUE,
+        f"{properties:#x} is not a set of queue properties",
+    )
+    return Queue(context, properties)
+
+
+@entry("clCreateCommandQueueWithProperties")
+def create_queue_with_properties(context: Context, device: Device, properties: int) -> Queue:
+    """This is OpenCL 2.0's, but hosts built with newer headers call it without asking."""
+    given = dict(read_properties(properties))
+    bits = given.pop(_PROPERTIES, 0)
+    require(not given, Code.INVALID_VALUE, "a queue's only property is CL_QUEUE_PROPERTIES")
+    return create_queue(context, device, bits)
+
+
+@entry("clGetCommandQueueInfo")
+def get_queue_info(command_queue: Queue, query: Query) -> None:
+    query.answer(
+        {
+            "CL_QUEUE_CONTEXT": as_handle(command_queue.context),
+            "CL_QUEUE_DEVICE": as_handle(caller().process.device),
+            "CL_QUEUE_REFERENCE_COUNT": as_uint(command_queue.references),
+            "CL_QUEUE_PROPERTIES": as_size(command_queue.properties),
+        }
+    )

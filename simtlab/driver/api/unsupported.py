@@ -1,0 +1,69 @@
+"""Extensions and later versions of OpenCL, which fail cleanly."""
+
+from collections.abc import Callable, Iterable
+from typing import NoReturn
+
+from simtlab.driver.calls import Group, Plain, Words, as_uint, entry
+from simtlab.driver.errors import ClError, Code
+from simtlab.driver.process import Platform, host
+
+LATER_CALL = "a call newer than OpenCL 3.0"
+
+# Those that return a pointer, each with the position of its errcode_ret if it has one
+_MAKERS = {
+    "clCreateFromGLBuffer": 3,
+    "clCreateFromGLTexture": 5,
+    "clCreateFromGLTexture2D": 5,
+    "clCreateFromGLTexture3D": 5,
+    "clCreateFromGLRenderbuffer": 3,
+    "clCreateEventFromGLsyncKHR": 2,
+    "clCreateFromEGLImageKHR": 5,
+    "clCreateEventFromEGLSyncKHR": 3,
+    "clCreatePipe": 5,
+    "clCreateSamplerWithProperties": 2,
+    "clCloneKernel": 1,
+    "clCreateProgramWithIL": 3,
+    "clCreateBufferWithProperties": 5,
+    "clCreateImageWithProperties": 6,
+    "clSVMAlloc": None,
+}
+
+
+class _AnyArguments(Group):
+    width = 0
+
+    def __init__(self, words: Words) -> None:
+        self.words = list(words)
+
+
+def refuse(names: Iterable[str]) -> None:
+    for name in (*names, LATER_CALL):
+        entry(name)(_refusal(_MAKERS[name]) if name in _MAKERS else _refuse)
+
+
+def _refuse() -> NoReturn:
+    raise ClError(Code.INVALID_OPERATION, "simtlab is an OpenCL 1.2 device that lacks this call")
+
+
+def _refusal(errcode_position: int | None) -> Callable[[_AnyArguments], Plain]:
+    def refuse_to_make(arguments: _AnyArguments) -> Plain:
+        if errcode_position is not None:
+            host().write_if_asked(
+                arguments.words[errcode_position], as_uint(Code.INVALID_OPERATION)
+            )
+        _refuse()
+
+    return refuse_to_make
+
+
+@entry("clGetExtensionFunctionAddress")
+def get_extension_function(func_name: int) -> Plain:
+    if host().read_text(func_name) != "clIcdGetPlatformIDsKHR":
+        return Plain(0)
+    first_entry, *_ = host().read_words(host().greeting.dispatch_table, 1)
+    return Plain(first_entry)
+
+
+@entry("clGetExtensionFunctionAddressForPlatform")
+def get_extension_function_for_platform(platform: Platform, func_name: int) -> Plain:
+    return get_extension_function(func_name)

@@ -1,0 +1,121 @@
+"""Compiling for a host: units of source, the binaries that hold them, and a cache of builds."""
+
+import contextlib
+import json
+import os
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from simtlab.frontend import ir
+from simtlab.frontend.pipeline import CompiledUnit, compile_unit, link_units
+from simtlab.frontend.target import Target
+
+_MAGIC = b"simtlab program 1\n"
+_MOST_CACHED = 128
+
+
+class Unit(NamedTuple):
+    """All that goes into one translation unit."""
+
+    source: str
+    options: str
+    headers: tuple[tuple[str, str], ...] = ()  # Names and texts
+
+
+class BinaryType(IntEnum):
+    NONE = 0
+    COMPILED_OBJECT = 1
+    LIBRARY = 2
+    EXECUTABLE = 4
+
+
+class Binary(NamedTuple):
+    """Source with every header, so that findings can quote it and any machine can run it."""
+
+    type: BinaryType
+    units: tuple[Unit, ...]
+
+    def encode(self) -> bytes:
+        units = [{**unit._asdict(), "headers": dict(unit.headers)} for unit in self.units]
+        return _MAGIC + json.dumps({"type": self.type.name, "units": units}).encode()
+
+
+def decode_binary(content: bytes) -> Binary | None:
+    """None if it is not one of ours, or is damaged."""
+    if not content.startswith(_MAGIC):
+        return None
+    try:
+        data = json.loads(content.removeprefix(_MAGIC).rstrip(b"\0"))
+        units = [
+            Unit(u["source"], u["options"], tuple(u["headers"].items())) for u in data["units"]
+        ]
+        binary = Binary(BinaryType[data["type"]], tuple(units))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+    texts = [text for u in units for text in (u.source, u.options, *dict(u.headers).values())]
+    is_sound = binary.type and units and all(isinstance(text, str) for text in texts)
+    return binary if is_sound else None
+
+
+class Build(NamedTuple):
+    units: tuple[Unit, ...]  # Their headers now include those that were read from files.
+    names: tuple[str, ...]  # What messages call each unit
+    warnings: tuple[str, ...]
+    module: ir.Module | None  # Once linked
+
+    def __deepcopy__(self, memo: object) -> "Build":
+        return self
+
+
+class Builder:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._numbers: dict[str, int] = {}  # Of each source that has been seen
+        self._cache: OrderedDict[tuple[Unit, ...], Build] = OrderedDict()
+
+    def build(self, units: Sequence[Unit], folder: str, *, link: bool) -> Build:
+        """Relative paths start from `folder`. Raises CompileError."""
+        key = tuple(units)
+        if link and key in self._cache:
+            self._cache.move_to_end(key)
+            return self._cache[key]
+        names = self._names(units)
+        with _working_in(folder):
+            compiled = [self._compile(*each) for each in zip(units, names, strict=True)]
+        complete = tuple(map(_with_every_header, units, compiled))
+        warnings = tuple(warning for each in compiled for warning in each.sources.warnings)
+        if not link:
+            return Build(complete, names, warnings, None)
+        module = link_units(compiled, self._target)
+        # Under this key, a source that includes files is read again, as they may have changed.
+        self._cache[complete] = build = Build(complete, names, module.warnings, module)
+        if len(self._cache) > _MOST_CACHED:
+            self._cache.popitem(last=False)
+        return build
+
+    def _names(self, units: Sequence[Unit]) -> tuple[str, ...]:
+        names: list[str] = []
+        for unit in units:
+            number = self._numbers.setdefault(unit.source, len(self._numbers) + 1)
+            is_repeat = f"<program {number}>" in names
+            names.append(f"<program {number}{f'.{len(names)}' * is_repeat}>")
+        return tuple(names)
+
+    def _compile(self, unit: Unit, name: str) -> CompiledUnit:
+        return compile_unit(
+            unit.source, name, unit.options, self._target, headers=dict(unit.headers)
+        )
+
+
+def _with_every_header(unit: Unit, compiled: CompiledUnit) -> Unit:
+    files = {file: text for file, text in compiled.sources.texts.items() if file[:1] != "<"}
+    return unit._replace(headers=tuple((files | dict(unit.headers)).items()))
+
+
+@contextlib.contextmanager
+def _working_in(folder: str) -> Iterator[None]:
+    """A host may have hidden its folder from us; it is then taken to be ours."""
+    with contextlib.chdir(folder) if os.access(folder, os.X_OK) else contextlib.nullcontext():
+        yield

@@ -1,0 +1,143 @@
+"""One host thread's connection: the calls that it makes, and access to its process.
+
+shim.c is the other end.
+"""
+
+import select
+import socket
+import struct
+from typing import NamedTuple
+
+from simtlab.driver.errors import ClError, Code
+
+WORD_SIZE = 8
+WORD_MASK = (1 << 64) - 1
+
+_REQUEST = struct.Struct("15Q")
+_ORDER = struct.Struct("6Q")
+_RETURN, _READ, _WRITE, _CALL = range(4)
+_LONGEST_READ = 1 << 33
+
+
+class HostGoneError(Exception):
+    """The process has ended, or has replaced itself with another program."""
+
+
+class Greeting(NamedTuple):
+    """The first request on a connection."""
+
+    process: int  # 0 if it has no name yet
+    is_for_child: int
+    # Addresses in the host
+    dispatch_table: int
+    allocate: int
+    free: int
+    strlen: int
+    print: int
+    getpid: int
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._incoming = connection.makefile("rb")
+        self._outgoing = bytearray()  # Orders that need no answer wait for one that does.
+        _, words = self.next_call()
+        self.greeting = Greeting(*words[: len(Greeting._fields)])
+
+    def close(self) -> None:
+        self._incoming.close()
+
+    def next_call(self) -> tuple[int, list[int]]:
+        """The slot in the dispatch table, and the arguments followed by meaningless words."""
+        slot, *words = _REQUEST.unpack(self._receive(_REQUEST.size))
+        return slot, words
+
+    def finish_call(self, result: int) -> None:
+        self._order(_RETURN, 0, result)
+
+    def is_closed(self) -> bool:
+        poller = select.poll()
+        poller.register(self._connection, select.POLLRDHUP)
+        return bool(poller.poll(0))
+
+    def read(self, address: int, size: int) -> bytes:
+        if size <= _LONGEST_READ:
+            self._order(_READ, address, size)
+            content = self._receive(size)
+            if any(self._receive(WORD_SIZE)):
+                return content
+        raise ClError(Code.INVALID_VALUE, _not_the_hosts(address, size))
+
+    def read_words(self, address: int, count: int) -> tuple[int, ...]:
+        content = self.read(address, count * WORD_SIZE)
+        return struct.unpack(f"{count}Q", content)
+
+    def read_string(self, address: int) -> bytes:
+        return self.read(address, self.call(self.greeting.strlen, address))
+
+    def read_text(self, address: int) -> str:
+        """A NULL pointer gives the empty text."""
+        return self.read_string(address).decode(errors="surrogateescape") if address else ""
+
+    def write(self, address: int, content: bytes) -> None:
+        """A bad address kills the host when the call returns, unless `confirm_writes` is used."""
+        self._order(_WRITE, address, len(content))
+        self._outgoing += content
+
+    def write_if_asked(self, address: int, content: bytes) -> None:
+        if address:
+            self.write(address, content)
+
+    def confirm_writes(self, address: int, size: int) -> None:
+        self._order(_READ, 0, 0)
+        if not any(self._receive(WORD_SIZE)):
+            raise ClError(Code.INVALID_VALUE, _not_the_hosts(address, size))
+
+    def call(self, function: int, *arguments: int) -> int:
+        self._order(_CALL, function, *arguments)
+        return int.from_bytes(self._receive(WORD_SIZE), "little")
+
+    def allocate(self, size: int) -> int:
+        address = self.call(self.greeting.allocate, size)
+        if not address:
+            raise ClError(Code.OUT_OF_HOST_MEMORY, f"the host cannot allocate {size:,} bytes")
+        return address
+
+    def free(self, address: int) -> None:
+        self.call(self.greeting.free, address)
+
+    def call_with_text(self, function: int, text: bytes, *arguments: int) -> None:
+        """The function's first argument is a copy of the text."""
+        address = self.allocate(len(text) + 1)
+        self.write(address, text + b"\0")
+        self.call(function, address, *arguments)
+        self.free(address)
+
+    def print(self, text: str) -> None:
+        """Write to the host's own `stdout`, wherever that leads."""
+        content = text.encode(errors="surrogateescape")
+        self.call_with_text(self.greeting.print, content, len(content))
+
+    def working_folder(self) -> str:
+        return f"/proc/{self.call(self.greeting.getpid) & 0xFFFFFFFF}/cwd"
+
+    def _order(self, kind: int, address: int, *operands: int) -> None:
+        words = (kind, address, *operands, 0, 0, 0, 0)[: _ORDER.size // WORD_SIZE]
+        self._outgoing += _ORDER.pack(*(word & WORD_MASK for word in words))
+
+    def _receive(self, size: int) -> bytes:
+        try:
+            if self._outgoing:
+                self._connection.sendall(self._outgoing, socket.MSG_NOSIGNAL)
+                self._outgoing.clear()
+            content = self._incoming.read(size)
+        except OSError:
+            raise HostGoneError from None
+        if len(content) < size:
+            raise HostGoneError
+        return content
+
+
+def _not_the_hosts(address: int, size: int) -> str:
+    return f"the {size:,} bytes at {address:#x} are not all memory that the host may use"

@@ -1,0 +1,196 @@
+"""Runs a session's launches, and keeps what the user will be told of them and of failed calls."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from simtlab.driver.errors import Code
+from simtlab.errors import Error
+from simtlab.simulator.launch import Buffer, Launch
+from simtlab.simulator.run import Outcome, Switches, simulate
+
+if TYPE_CHECKING:
+    from simtlab.driver.builds import Build
+    from simtlab.simulator.images import Image
+    from simtlab.simulator.machine import Machine
+    from simtlab.simulator.results import Finding
+
+# Of one error code from one call. Their words often differ only in a number.
+_MOST_WORDINGS = 10
+
+
+class Choice(NamedTuple):
+    """Some launches: all of a kernel's, its nth, or the nth of the session. They count from 1."""
+
+    kernel: str | None
+    number: int | None
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in self if part)
+
+
+class Recording(NamedTuple):
+    """What to save, and where."""
+
+    traces: Path | None = None
+    captures: Path | None = None
+    choices: Sequence[Choice] = ()
+
+
+class Display(Protocol):
+    def message(self, kind: str, text: str) -> None: ...
+
+    def findings(self, heading: str, found: Sequence[Finding], launch: Launch) -> None: ...
+
+
+class Tally:
+    """One kernel's launches. Kernels of one name count together."""
+
+    def __init__(self) -> None:
+        self.launches = 0
+        self.cycles = 0
+        # For each kind and place of finding, the launches that had it
+        self.findings: Counter[tuple[str, str, int, int]] = Counter()
+
+
+class Journal:
+    def __init__(
+        self,
+        machine: Machine,
+        switches: Switches,
+        max_steps: int | None,
+        recording: Recording,
+        display: Display,
+    ) -> None:
+        self.machine = machine
+        self.switches = switches
+        self.max_steps = max_steps
+        self.recording = recording
+        self.is_checking = switches.checks is not None
+        self.tallies: dict[str, Tally] = {}
+        self.launch_count = 0
+        self.failures: Counter[tuple[str, Code]] = Counter()
+        self.caveats: dict[str, None] = {}
+        self.saved: dict[str, list[Path]] = {"trace": [], "capture": []}
+        self.unused_choices = set(recording.choices)
+        self.wanted_another_device = False
+        self.is_incomplete = (
+            False  # Something was left undone through no fault in the host's calls.
+        )
+        self._display = display
+        self._warnings: set[str] = set()
+        self._wordings: dict[tuple[str, Code], set[str]] = {}
+
+    def failed(self, call: str, code: Code, words: str) -> None:
+        self.failures[call, code] += 1
+        shown = self._wordings.setdefault((call, code), set())
+        if words not in shown and len(shown) < _MOST_WORDINGS:
+            shown.add(words)
+            self._display.message("error", f"{call} gave CL_{code.name}: {words}")
+
+    def warn(self, words: str, kind: str = "warning") -> None:
+        if words not in self._warnings:
+            self._warnings.add(words)
+            self._display.message(kind, words)
+
+    def explain_times(self) -> None:
+        if self.switches.timing:
+            words = (
+                f"event times are modelled, not measured: cycles of '{self.machine.name}' at "
+                f"{self.machine.clock_mhz:,g} MHz for a kernel, and 1 ns for any other command"
+            )
+        else:
+            words = "every event takes 1 ns; use `simtlab exec --timing` for modelled times"
+        self.warn(words, "note")
+
+    def run(self, launch: Launch, build: Build, images: Mapping[str, Image]) -> Outcome:
+        name = launch.kernel.name
+        tally = self.tallies.setdefault(name, Tally())
+        tally.launches += 1
+        self.launch_count += 1
+        names = {Choice(name, None), Choice(name, tally.launches), Choice(None, self.launch_count)}
+        self.unused_choices -= names
+        is_chosen = not names.isdisjoint(self.recording.choices)
+        is_open_choice = not self.recording.choices
+
+        inputs = None
+        if self.recording.captures and (is_chosen or (is_open_choice and tally.launches == 1)):
+            self._capture(launch, build, images)
+        elif self.recording.captures and is_open_choice:
+            inputs = _copy_of(launch)  # In case it finds something new
+        is_traced = self.recording.traces and (is_chosen or is_open_choice)
+        outcome = self._run_traced(launch) if is_traced else simulate(launch, self.switches)
+        if self._count(outcome, tally) and inputs:
+            self._capture(inputs, build, images)  # A launch's images change only after this.
+        return outcome
+
+    def _count(self, outcome: Outcome, tally: Tally) -> bool:
+        """Show the findings that are new, and say whether there were any."""
+        found = {(each.kind, each.file, each.line, each.column): each for each in outcome.findings}
+        new = [finding for key, finding in found.items() if key not in tally.findings]
+        tally.findings.update(found.keys())
+        if outcome.timing:
+            tally.cycles += outcome.timing.cycles
+            self.caveats |= dict.fromkeys(outcome.timing.caveats)
+        if new:
+            heading = f"launch {self.launch_count}, of kernel '{outcome.launch.kernel.name}'"
+            self._display.findings(heading, new, outcome.launch)
+        return bool(new)
+
+    def _run_traced(self, launch: Launch) -> Outcome:
+        from simtlab.result import result_of, save_trace
+        from simtlab.traces.windows import choose_window, focus
+
+        assert self.recording.traces
+        switches = self.switches._replace(window=choose_window(None, is_traced=True))
+        outcome = simulate(launch, focus(switches, launch))
+        path = self.recording.traces / f"{self._stem(launch)}.trace"
+        with self._saving("trace"):
+            save_trace(result_of([outcome]), path)
+            self.saved["trace"].append(path)
+        return outcome
+
+    def _capture(self, launch: Launch, build: Build, images: Mapping[str, Image]) -> None:
+        from simtlab.launches.saving import save_launch
+
+        assert self.recording.captures
+        folder = self.recording.captures / self._stem(launch)
+        options = " ".join(dict.fromkeys(unit.options for unit in build.units))
+        about = f"Launch {self.launch_count} of a host program."
+        with self._saving("capture"):
+            path = save_launch(
+                folder, launch, options, images=images, units=build.names, about=about
+            )
+            self.saved["capture"].append(path)
+
+    def _stem(self, launch: Launch) -> str:
+        return f"{self.launch_count:04}-{launch.kernel.name[:200]}"
+
+    @contextlib.contextmanager
+    def _saving(self, what: str) -> Iterator[None]:
+        """A full disk is not the host's fault, so its launch goes on."""
+        try:
+            yield
+        except Error as error:
+            self.is_incomplete = True
+            self.warn(f"no {what} was saved: {error}")
+
+
+def _copy_of(launch: Launch) -> Launch:
+    """Its buffers as they are now. One that is passed twice is still one."""
+    copies: dict[tuple[int, int], Buffer] = {}
+
+    def copied(buffer: Buffer) -> Buffer:
+        key = buffer.data.ctypes.data, buffer.data.size
+        return copies.setdefault(key, copy.deepcopy(buffer))._replace(
+            is_readonly=buffer.is_readonly
+        )
+
+    arguments = (copied(each) if isinstance(each, Buffer) else each for each in launch.arguments)
+    return dataclasses.replace(launch, arguments=tuple(arguments))

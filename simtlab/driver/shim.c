@@ -1,0 +1,163 @@
+/* The library that a host's ICD loader opens. It knows nothing of OpenCL: it sends each call to
+ * `simtlab exec`, and obeys orders to read, write and call until it is told what to return.
+ * channel.py is the other end.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* Every OpenCL argument is an integer or a pointer, which these systems pass in one word each. */
+typedef uint64_t word;
+_Static_assert(sizeof(void *) == sizeof(word), "simtlab exec needs a 64-bit system");
+
+enum { MOST_ARGUMENTS = 14, MOST_IDLE = 64, GREETING = 0xffff };
+enum { RETURN, READ, WRITE, CALL };
+enum { GET_PLATFORM_IDS, GET_PLATFORM_INFO };
+
+struct request { word slot, arguments[MOST_ARGUMENTS]; };
+struct order { word kind, address, operands[4]; };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int idle[MOST_IDLE], idle_count; /* Connections. Each call in progress has one to itself. */
+static word process;                    /* What simtlab calls this process; 0 at first */
+static word child_process;              /* These two are set only during a fork. */
+static int child_connection;
+
+static void give_up(void) {
+    fputs("simtlab: `simtlab exec` has ended, so this process has no OpenCL device\n", stderr);
+    _exit(1);
+}
+
+/* Returns 0 if the memory is not the host's. The bytes still pass, so that both ends keep step. */
+static int move(int connection, int is_sending, void *memory, word size) {
+    static char spare[1 << 16];
+    int is_valid = 1;
+    for (word done = 0; done < size;) {
+        char *at = is_valid ? (char *)memory + done : spare;
+        size_t count = is_valid || size - done < sizeof spare ? size - done : sizeof spare;
+        ssize_t moved = is_sending ? send(connection, at, count, MSG_NOSIGNAL)
+                                   : recv(connection, at, count, 0);
+        if (moved > 0) done += moved;
+        else if (moved < 0 && errno == EFAULT) is_valid = 0;
+        else if (moved == 0 || errno != EINTR) give_up();
+    }
+    return is_valid;
+}
+
+static word converse(int connection, struct request *request) {
+    word is_valid = 1; /* Whether every access since the last READ's answer succeeded */
+    move(connection, 1, request, sizeof *request);
+    for (;;) {
+        struct order order;
+        move(connection, 0, &order, sizeof order);
+        word *operands = order.operands;
+        if (order.kind == RETURN) {
+            if (!is_valid) raise(SIGSEGV); /* As the store itself would have */
+            return operands[0];
+        } else if (order.kind == CALL) {
+            word (*function)(word, word, word, word) = (word(*)(word, word, word, word))order.address;
+            word result = function(operands[0], operands[1], operands[2], operands[3]);
+            move(connection, 1, &result, sizeof result);
+        } else {
+            is_valid &= move(connection, order.kind == READ, (void *)order.address, operands[0]);
+            if (order.kind == READ) {
+                move(connection, 1, &is_valid, sizeof is_valid);
+                is_valid = 1;
+            }
+        }
+    }
+}
+
+static void *allocate(size_t size) {
+    void *memory;
+    return posix_memalign(&memory, 4096, size) ? NULL : memory;
+}
+
+static void print(const char *text, size_t size) {
+    fwrite(text, 1, size, stdout);
+    fflush(stdout);
+}
+
+static word forward(struct request request);
+
+/* The dispatch table. Each entry takes the most arguments that any has; the surplus is ignored. */
+#define ENTRY(slot)                                                                               \
+    static word entry_##slot(word a, word b, word c, word d, word e, word f, word g, word h,      \
+                             word i, word j, word k, word l, word m, word n) {                    \
+        return forward((struct request){slot, {a, b, c, d, e, f, g, h, i, j, k, l, m, n}});       \
+    }
+#define ADDRESS(slot) (void *)entry_##slot,
+#define SIXTEEN(DO, x)                                                                            \
+    DO(x##0) DO(x##1) DO(x##2) DO(x##3) DO(x##4) DO(x##5) DO(x##6) DO(x##7)                       \
+    DO(x##8) DO(x##9) DO(x##a) DO(x##b) DO(x##c) DO(x##d) DO(x##e) DO(x##f)
+#define ALL_SLOTS(DO)                                                                             \
+    SIXTEEN(DO, 0x0) SIXTEEN(DO, 0x1) SIXTEEN(DO, 0x2) SIXTEEN(DO, 0x3) SIXTEEN(DO, 0x4)          \
+    SIXTEEN(DO, 0x5) SIXTEEN(DO, 0x6) SIXTEEN(DO, 0x7) SIXTEEN(DO, 0x8) SIXTEEN(DO, 0x9)          \
+    SIXTEEN(DO, 0xa)
+ALL_SLOTS(ENTRY)
+static void *dispatch[] = {ALL_SLOTS(ADDRESS)};
+
+/* With `is_for_child`, the connection belongs to a copy of this process, which `name` then names. */
+static int open_connection(int is_for_child, word *name) {
+    static struct sockaddr_un address = {AF_UNIX, ""};
+    char *abstract_name = address.sun_path + 1; /* Kept, in case the host clears its environment */
+    const char *given = getenv("SIMTLAB_SOCKET");
+    if (given) strncpy(abstract_name, given, sizeof address.sun_path - 2);
+    socklen_t length = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(abstract_name);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    while (connect(connection, (struct sockaddr *)&address, length))
+        if (errno != EINTR) give_up();
+    struct request greeting = {GREETING, {process, is_for_child, (word)dispatch, (word)allocate,
+                                          (word)free, (word)strlen, (word)print, (word)getpid}};
+    *name = converse(connection, &greeting);
+    return connection;
+}
+
+static word forward(struct request request) {
+    pthread_mutex_lock(&lock);
+    int connection = idle_count ? idle[--idle_count] : open_connection(0, &process);
+    pthread_mutex_unlock(&lock);
+    word result = converse(connection, &request);
+    pthread_mutex_lock(&lock);
+    if (idle_count < MOST_IDLE) idle[idle_count++] = connection;
+    else close(connection);
+    pthread_mutex_unlock(&lock);
+    return result;
+}
+
+/* A child gets a copy of the OpenCL objects, as it does of everything else. */
+static void before_fork(void) {
+    pthread_mutex_lock(&lock);
+    if (process) child_connection = open_connection(1, &child_process);
+}
+
+static void after_fork_in_parent(void) {
+    if (process) close(child_connection);
+    pthread_mutex_unlock(&lock);
+}
+
+static void after_fork_in_child(void) {
+    while (idle_count) close(idle[--idle_count]);
+    if (process) idle[idle_count++] = child_connection;
+    process = child_process;
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+void *clGetExtensionFunctionAddress(const char *name) {
+    if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return dispatch[GET_PLATFORM_IDS];
+    if (!strcmp(name, "clGetPlatformInfo")) return dispatch[GET_PLATFORM_INFO];
+    return NULL;
+}

@@ -1,0 +1,63 @@
+"""Building the shim, and the environment in which a host finds it and no other platform."""
+
+import hashlib
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from simtlab.errors import Error
+from simtlab.files import cache_directory, write_atomically
+
+_SOURCE = Path(__file__).with_name("shim.c")
+# The library stays loaded, as threads may still be inside it when the loader lets go.
+_FLAGS = ("-shared", "-fPIC", "-O1", "-pthread", "-Wl,-z,nodelete")
+
+
+def host_environment(socket_name: str, scratch: Path) -> dict[str, str]:
+    """`scratch` is an empty folder that lasts as long as the host."""
+    (scratch / "simtlab.icd").write_bytes(bytes(_library(scratch)) + b"\n")
+    environment = {**os.environ, "OCL_ICD_VENDORS": f"{scratch}/", "SIMTLAB_SOCKET": socket_name}
+    environment.pop("OCL_ICD_FILENAMES", None)
+    return environment
+
+
+def _library(scratch: Path) -> Path:
+    identity = f"{_SOURCE.read_text()} {_FLAGS} {platform.machine()} {platform.libc_ver()}"
+    name = f"shim_{hashlib.sha256(identity.encode()).hexdigest()[:24]}.so"
+    path = (cache_directory() or scratch) / name
+    if not _is_intact(path):
+        code = _compile()
+        try:
+            write_atomically(path, code + hashlib.sha256(code).digest())
+        except OSError as error:
+            raise Error(f"cannot write {error.filename}: {error.strerror}") from None
+    return path
+
+
+def _is_intact(path: Path) -> bool:
+    """A digest follows the code. The loader would pass over a damaged library in silence."""
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return False
+    end = len(content) - hashlib.sha256().digest_size
+    return hashlib.sha256(content[:end]).digest() == content[end:]
+
+
+def _compile() -> bytes:
+    candidates = [shlex.split(os.environ.get("CC", "")), ["cc"], ["gcc"], ["clang"]]
+    compiler = next((each for each in candidates if each and shutil.which(each[0])), None)
+    advice = "install gcc and the C library's headers (on Debian: apt install gcc libc6-dev)"
+    if compiler is None:
+        raise Error(f"`simtlab exec` needs a C compiler the first time that it runs; {advice}")
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "shim.so")
+        command = [*compiler, *_FLAGS, str(_SOURCE), "-o", str(output)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode or not output.exists():
+            raise Error(f"{compiler[0]} cannot build {_SOURCE}; {advice}\n{done.stderr}".rstrip())
+        return output.read_bytes()
