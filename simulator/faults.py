@@ -1,56 +1,90 @@
 """Findings for what the engine itself notices, which it does even with checks off."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from simtlab.frontend import ir
 from simtlab.frontend.types import AddressSpace, ArrayType
+from simtlab.simulator.checks.suppression import is_suppressed
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
 from simtlab.simulator.engine.state import FaultKind, Row
 from simtlab.simulator.findings import call_path, make_finding, related_at
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import (
+    describe_access,
+    describe_place,
+    innermost_element,
+    name_cell,
+    spelling,
+)
 from simtlab.simulator.results import Finding, FindingKind
 
 
-def engine_findings(engine: Engine) -> Iterator[Finding]:
-    faults = engine.state.faults
-    for pc, kind in np.argwhere(faults["count"]):
-        instruction, fault = engine.code.instructions[pc], faults[pc, kind]
-        if kind == FaultKind.BARRIER_DIVERGENCE:
-            yield _divergent_barrier(engine, instruction, fault)
-        else:
-            yield _bad_access(engine, instruction, fault, FaultKind(kind))
+def engine_findings(engine: Engine, explained: Collection[int] = ()) -> Iterator[Finding]:
+    """`explained` has the pcs of accesses whose faults only follow from another finding."""
+    for kind in (FaultKind.OUT_OF_BOUNDS, FaultKind.READONLY_WRITE):
+        for pc, access, fault in _faults(engine, kind):
+            if pc not in explained and not _is_silenced(engine, access, FindingKind[kind.name]):
+                yield _bad_access(engine, access, fault, kind)
+    yield from divergent_barriers(engine)
     if engine.control["exhausted_warp"] >= 0:
         yield _step_limit(engine, engine.state.warps[engine.control["exhausted_warp"]])
+
+
+def divergent_barriers(engine: Engine) -> Iterator[Finding]:
+    for _, barrier, fault in _faults(engine, FaultKind.BARRIER_DIVERGENCE):
+        is_wait = barrier.location.builtin == "wait_group_events"
+        kind = FindingKind.ASYNC_COPY if is_wait else FindingKind.BARRIER_DIVERGENCE
+        if not _is_silenced(engine, barrier, kind):
+            yield _divergent_barrier(engine, barrier, fault, kind)
+
+
+def _faults(engine: Engine, kind: FaultKind) -> Iterator[tuple[int, ir.Instruction, Row]]:
+    faults = engine.state.faults[:, kind]
+    for pc in map(int, np.flatnonzero(faults["count"])):
+        yield pc, engine.code.instructions[pc], faults[pc]
+
+
+def _is_silenced(engine: Engine, instruction: ir.Instruction, kind: FindingKind) -> bool:
+    return is_suppressed(instruction.location, kind, engine.launch.sources)
 
 
 def _bad_access(engine: Engine, access: ir.Instruction, fault: Row, kind: FaultKind) -> Finding:
     ndrange = engine.launch.ndrange
     pointer, size = int(fault["pointer"]), int(fault["size"])
     number = allocation_of(pointer, len(engine.regions))
-    region = engine.regions[number]
+    region, offset = engine.regions[number], offset_of(pointer)
+    is_transfer = isinstance(access, ir.Transfer)
     who = ndrange.describe_item(fault["group"], fault["item"])
-    if isinstance(access, ir.Access):
-        action = f"{access.text}: {who} {'reads' if isinstance(access, ir.Load) else 'writes'}"
-    else:
-        action = f"the copy that {who} starts reaches"
+    if isinstance(access, ir.Transfer):
+        size = min(size, innermost_element(region.ctype).size)
+        who = ndrange.describe_group(fault["group"]) if access.by_group else who
 
-    fix = None
-    if size == 0:
-        message = f"the copy that {who} starts has an impossible size, width or stride"
-    elif number == 0 and abs(pointer) < ADDRESS_GUARD * 1024:
-        message = f"{action} address {pointer:#x}, through a null or made-up pointer"
+    def reaching(cell: str) -> str:
+        if is_transfer:
+            return f"the {spelling(access)} of {who} reaches {cell}"
+        return f"{who} {describe_access(access, cell)}"
+
+    fix: str | None = "check the copy's size and strides, and their units" if is_transfer else None
+    if fault["size"] == 0:
+        message = f"the {spelling(access)} of {who} has an impossible size, width or stride"
     elif number == 0:
-        message = f"{action} address {pointer % 2**64:#x}, which is in no buffer or array"
+        is_null = abs(pointer) < ADDRESS_GUARD * 1024
+        problem = "the pointer is null or made up" if is_null else "it is in no buffer or array"
+        message = f"{reaching(f'address {pointer % 2**64:#x}')}; {problem}"
     elif kind is FaultKind.READONLY_WRITE:
-        message = f"{action} {name_cell(region, offset_of(pointer), size)}, which is read-only"
-        if region.space is not AddressSpace.CONSTANT:
-            fix = f"write to another buffer, or pass {region.name} as a writable one"
+        message = f"{reaching(name_cell(region, offset, size))}, but {region.name} is read-only"
+        is_buffer = region.space is not AddressSpace.CONSTANT
+        fix = (
+            f"write to another buffer, or pass {region.name} as a writable one" * is_buffer or None
+        )
     else:
-        message = f"{action} {_describe_overrun(region, offset_of(pointer), size)}"
+        cell = name_cell(region, offset, size)
+        cell = f"{size} bytes from {cell}" if 0 <= offset < region.size else cell
+        message = f"{reaching(cell)}, {_describe_overrun(region, offset)}"
+        fix = fix or _overrun_fix(region, offset)
     declared = region.declared
     return make_finding(
         FindingKind[kind.name],
@@ -63,33 +97,44 @@ def _bad_access(engine: Engine, access: ir.Instruction, fault: Row, kind: FaultK
     )
 
 
-def _describe_overrun(region: Region, offset: int, size: int) -> str:
-    cell = name_cell(region, offset, size)
-    if 0 <= offset < region.size:
-        cell = f"{size} bytes from {cell}"
+def _describe_overrun(region: Region, offset: int) -> str:
     extent = f"{region.size:,} bytes"
     if isinstance(region.ctype, ArrayType):
         extent = f"{region.ctype}, {extent}"
-    return f"{cell}, {'before the start' if offset < 0 else 'past the end'} of {region.name} ({extent})"
+    return f"{'before the start' if offset < 0 else 'past the end'} of {region.name} ({extent})"
 
 
-def _divergent_barrier(engine: Engine, barrier: ir.Instruction, fault: Row) -> Finding:
+def _overrun_fix(region: Region, offset: int) -> str:
+    fix = "test or clamp the index before the access"
+    if offset < 0:
+        return fix
+    return f"{fix}, or {'declare' if region.allocation else 'pass'} a larger {region.name}"
+
+
+def _divergent_barrier(
+    engine: Engine, barrier: ir.Instruction, fault: Row, kind: FindingKind
+) -> Finding:
     ndrange = engine.launch.ndrange
     absentee = ndrange.describe_item(fault["group"], fault["item"])
     other = engine.code.instructions[fault["other_pc"]]
-    if isinstance(other, ir.Barrier):
-        instead, note = "waits at another", f"{absentee} waits here instead"
-    else:
+    fix = "move it out of any branch or loop whose condition differs between work-items"
+    if not isinstance(other, ir.Barrier):
         instead, note = "has left the kernel", f"{absentee} leaves here"
+        fix += ", and let none return before it"
+    elif other.location.span == barrier.location.span:
+        instead, note = "reaches it through another call", f"{absentee} waits here too"
+    else:
+        place = describe_place(other.location.span, barrier.location.span)
+        instead, note = f"waits {place} instead", f"{absentee} waits here"
     return make_finding(
-        FindingKind.BARRIER_DIVERGENCE,
+        kind,
         barrier.location,
         f"only {fault['arrived_items']} of the group's {ndrange.group_size} work-items reach this "
         f"{barrier.location.builtin or 'barrier'}; {absentee} {instead}",
         fault["count"],
         ndrange.global_id(fault["group"], fault["item"]),
         [related_at(other.location.span, note), *call_path(other.location)],
-        "move it out of any branch or loop whose condition differs between work-items",
+        fix,
     )
 
 

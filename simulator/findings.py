@@ -8,6 +8,9 @@ from simtlab.frontend.tokens import Span
 from simtlab.simulator.launch import Triple
 from simtlab.simulator.results import Finding, FindingKind, Related
 
+# How many of the other places that one cause strikes are listed
+MOST_FURTHER_PLACES = 4
+
 
 def related_at(span: Span, message: str) -> Related:
     return Related(span.file, span.line, span.column, message)

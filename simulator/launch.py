@@ -49,6 +49,10 @@ class NDRange(NamedTuple):
         coordinates = self.global_id(group, item)[: self.dimensions]
         return f"work-item {coordinates if self.dimensions > 1 else coordinates[0]}"
 
+    def describe_group(self, group: int) -> str:
+        coordinates = self.group_id(group)[: self.dimensions]
+        return f"work-group {coordinates if self.dimensions > 1 else coordinates[0]}"
+
 
 def _unflatten(number: int, sizes: Triple) -> Triple:
     rest, x = divmod(int(number), sizes[0])

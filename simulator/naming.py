@@ -1,5 +1,7 @@
-"""Names a place in memory as the source would."""
+"""Names places in memory, and accesses to them, as the source would."""
 
+from simtlab.frontend import ir
+from simtlab.frontend.tokens import Span
 from simtlab.frontend.types import ArrayType, CType, StructType, VectorType
 from simtlab.simulator.engine.memory import Region
 
@@ -27,3 +29,43 @@ def _part_holding(ctype: CType, offset: int, size: int) -> tuple[str, CType, int
                     suffix = f".{member.name}" if member.name else ""
                     return suffix, member.type, offset - member.offset
     return None
+
+
+def innermost_element(ctype: CType) -> CType:
+    while isinstance(ctype, ArrayType):
+        ctype = ctype.element
+    return ctype
+
+
+def moved_type(access: ir.Access) -> ir.Type:
+    return (access.result or access.operands[1]).type
+
+
+def spelling(instruction: ir.Instruction) -> str:
+    """An access as the source has it, or else the built-in that makes it."""
+    if instruction.location.builtin:
+        return instruction.location.builtin
+    text = instruction.text if isinstance(instruction, ir.Access) else ""
+    return f"`{text}`" if text else "this statement"
+
+
+def verb_of(instruction: ir.Instruction, writes: bool = False) -> str:
+    """`writes` is for a transfer, which has two sides."""
+    if isinstance(instruction, ir.Atomic):
+        return "updates"
+    return "writes" if writes or isinstance(instruction, ir.Store) else "reads"
+
+
+def describe_access(instruction: ir.Instruction, cell: str, *, writes: bool = False) -> str:
+    """Such as "reads tile[3] through `tile[l + 1]`", or "updates bins[7] with atomic_inc"."""
+    action = f"{verb_of(instruction, writes)} {cell}"
+    if instruction.location.builtin:
+        return f"{action} with {spelling(instruction)}"
+    is_telling = isinstance(instruction, ir.Access) and instruction.text not in ("", cell)
+    return f"{action} through {spelling(instruction)}" if is_telling else action
+
+
+def describe_place(span: Span, here: Span) -> str:
+    if span.file != here.file:
+        return f"at {span.file}:{span.line}"
+    return "on this line" if span.line == here.line else f"at line {span.line}"

@@ -71,7 +71,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
 
 
 def all_findings(engine: Engine, checker: Checker | None) -> list[Finding]:
-    found = [*engine_findings(engine), *(checker.findings() if checker else ())]
+    found = checker.findings() if checker else engine_findings(engine)
     return merge_findings(unsuppressed(found, engine.launch.sources))
 
 

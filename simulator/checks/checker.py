@@ -1,0 +1,75 @@
+"""The checker as Python sees it."""
+
+import ctypes
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simtlab.frontend import ir
+from simtlab.simulator.checks.observer import checker_entry
+from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.checks.registers import EXCUSED, worst_in_bytes
+from simtlab.simulator.checks.state import initial_state
+from simtlab.simulator.checks.undefined import codes_in_memory, written_flags
+from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.faults import engine_findings
+from simtlab.simulator.native import Entry
+from simtlab.simulator.results import Finding
+
+
+class Checker:
+    """Watches an engine, whose log level must be CHECKS. All that changes is in `state`."""
+
+    def __init__(self, engine: Engine, options: CheckOptions) -> None:
+        self.engine = engine
+        self.state = initial_state(engine, options)
+        if self.state.flights.has_transfers:
+            from simtlab.simulator.checks.transfers import TransferState, transfers_entry
+
+            both = TransferState(self.state, engine.state)
+            self._transfers = Entry(transfers_entry, both, "the checks of transfers")
+            self.state = self.state._replace(transfer_checks=self._transfers.hook)
+        self._entry = Entry(checker_entry, self.state, "the checker")
+        engine.observe(self._entry.hook)
+
+    @property
+    def record_count(self) -> int:
+        """It rises whenever a new problem is seen, which need not make a new finding."""
+        return int(self.state.records.used[0])
+
+    def findings(self, since: int = 0) -> list[Finding]:
+        """One for each cause so far, the engine's faults among them.
+
+        With `since`, an earlier `record_count`, only the checker's own that came after it.
+        """
+        if self.record_count == 0:
+            return [] if since else list(engine_findings(self.engine))
+        from simtlab.simulator.checks.explain.causes import explain
+
+        return explain(self.engine, self.state, since)
+
+    def finish(self) -> None:
+        """Tell the buffers which of their bytes have been written, for the next launch."""
+        for number in range(len(self.engine.regions)):
+            written = written_flags(self.engine, number)
+            if written is not None:
+                written[:] = self.defined_bytes(number)
+
+    def defined_bytes(self, region: int, slot: int = 0, item: int = 0) -> NDArray[np.bool_]:
+        """A flag for each byte of an allocation, as one work-item sees it."""
+        area, size = self.state.tracked.areas[region], self.engine.regions[region].size
+        if not area["codes"]:
+            return np.broadcast_to(True, size)
+        codes = (ctypes.c_uint8 * size).from_address(int(codes_in_memory(area, slot, item)))
+        return np.frombuffer(codes, np.uint8) <= EXCUSED
+
+    def defined_components(self, warp: int, lane: int, register: ir.Register) -> list[bool]:
+        """A flag for each component of a register, in one lane."""
+        shadows, size = self.state.registers, register.type.scalar.bits // 8
+        is_there = self.engine.state.operands["place"] == self.engine.code.places.get(register)
+        matches = np.flatnonzero(is_there & (shadows.operands["size"][:-1] == register.type.size))
+        if matches.size == 0:  # No instruction mentions it.
+            return [False] * register.type.width
+        row, operand = shadows.warps[warp], shadows.operands[matches[0]]
+        starts = range(0, register.type.size, size)
+        return [worst_in_bytes(row, operand, lane, start, size) <= EXCUSED for start in starts]

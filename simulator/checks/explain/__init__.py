@@ -1,0 +1,1 @@
+"""Turns records into findings: one for each cause, in the names of the source."""

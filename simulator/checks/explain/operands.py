@@ -1,0 +1,58 @@
+"""Findings that concern one operand of one instruction."""
+
+from collections.abc import Iterable, Iterator
+
+from simtlab.frontend import ir
+from simtlab.simulator.checks.explain.sightings import Sighting
+from simtlab.simulator.checks.records import Problem
+from simtlab.simulator.engine.pointers import offset_of
+from simtlab.simulator.naming import describe_access, moved_type
+from simtlab.simulator.results import Finding, FindingKind
+
+
+def explain_operands(sightings: Iterable[Sighting]) -> Iterator[Finding]:
+    for sighting in sorted(sightings, key=lambda each: each.actor.pc):
+        if sighting.problem in _WORDINGS:
+            kind, wording = _WORDINGS[sighting.problem]
+            if not sighting.is_suppressed(kind):
+                yield sighting.finding(kind, *wording(sighting))
+
+
+def _misaligned(sighting: Sighting) -> tuple[str, str]:
+    access = sighting.actor.instruction
+    assert isinstance(access, ir.Access)
+    moved = moved_type(access)
+    what = describe_access(access, f"{moved.size} bytes at {sighting.cell(moved.size)}")
+    message = (
+        f"{sighting.who} {what}; that is byte {offset_of(sighting.pointer):,} of "
+        f"{sighting.region.name}, and the type needs a multiple of {access.alignment}"
+    )
+    if moved.width > 1 and access.alignment >= moved.size:
+        helper = f"{'vload' if isinstance(access, ir.Load) else 'vstore'}{moved.width}"
+        return message, f"use {helper}, which needs only the alignment of one element"
+    return message, f"keep the offset a multiple of {access.alignment} bytes, or copy byte by byte"
+
+
+def _division_by_zero(sighting: Sighting) -> tuple[str, str]:
+    division = sighting.actor.instruction
+    assert isinstance(division, ir.Compute)
+    is_remainder = division.op in (ir.Op.SREM, ir.Op.UREM)
+    action = "takes a remainder by zero" if is_remainder else "divides an integer by zero"
+    where = f" in component {sighting.detail}" if division.operands[1].type.width > 1 else ""
+    message = f"{sighting.who} {action}{where}; a device gives any value, and simtlab gives 0"
+    return message, "test the divisor first"
+
+
+def _bad_component(sighting: Sighting) -> tuple[str, str]:
+    instruction = sighting.actor.instruction
+    verb = "reads" if isinstance(instruction, ir.Extract) else "writes"
+    width = instruction.operands[0].type.width
+    message = f"{sighting.who} {verb} component {sighting.detail} of a vector that has {width}"
+    return message, f"keep the index between 0 and {width - 1}"
+
+
+_WORDINGS = {
+    Problem.MISALIGNED: (FindingKind.MISALIGNED, _misaligned),
+    Problem.DIVISION_BY_ZERO: (FindingKind.DIVISION_BY_ZERO, _division_by_zero),
+    Problem.BAD_COMPONENT: (FindingKind.OUT_OF_BOUNDS, _bad_component),
+}

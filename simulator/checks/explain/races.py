@@ -1,0 +1,155 @@
+"""Data races. Pairs that share an access to one array have one cause, and make one finding."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from simtlab.frontend import ir
+from simtlab.frontend.tokens import Span
+from simtlab.frontend.types import AddressSpace
+from simtlab.simulator.checks.explain.sightings import Actor, Sighting
+from simtlab.simulator.checks.races import Trait
+from simtlab.simulator.checks.records import Problem
+from simtlab.simulator.checks.state import CheckState
+from simtlab.simulator.findings import MOST_FURTHER_PLACES, call_path, related_at
+from simtlab.simulator.naming import (
+    describe_access,
+    describe_place,
+    innermost_element,
+    moved_type,
+    verb_of,
+)
+from simtlab.simulator.results import Finding, FindingKind
+
+RACES = (Problem.RACE_IN_GROUP, Problem.RACE_BETWEEN_GROUPS)
+KIND = FindingKind.DATA_RACE
+
+
+def explain_races(sightings: Iterable[Sighting], state: CheckState) -> Iterator[Finding]:
+    pairs = [
+        _writer_first(each)
+        for each in sightings
+        if each.problem in RACES
+        and not each.is_suppressed(KIND, each.other_actor.location)
+        and not _is_within_companion(each)
+    ]
+    has_acquirers = bool(state.steps["acquires"].any())
+    for cause in _connected(pairs, state):
+        yield _finding(cause, has_acquirers)
+
+
+def _is_within_companion(race: Sighting) -> bool:
+    """A DMA companion acts once for its group, although every work-item runs its code."""
+    ours, theirs = _outermost(race.actor.location), _outermost(race.other_actor.location)
+    is_companion = ours.function != race.engine.launch.kernel.name
+    return race.problem is Problem.RACE_IN_GROUP and ours is theirs and is_companion
+
+
+def _outermost(location: ir.Location) -> ir.Frame:
+    frame = location.frame
+    while frame.call_site:
+        frame = frame.call_site.frame
+    return frame
+
+
+def _writer_first(race: Sighting) -> Sighting:
+    """Of two writers, the one that is not atomic, and else the later in the source."""
+
+    def guilt(actor: Actor, writes: int) -> tuple[bool, bool, Span]:
+        return bool(writes), not isinstance(actor.instruction, ir.Atomic), actor.location.span
+
+    first, second = race.actor, race.other_actor
+    if guilt(first, race.detail & Trait.WRITES) >= guilt(second, race.detail & Trait.OTHER_WRITES):
+        return race
+    return race._replace(
+        actor=second,
+        other=first.pc,
+        other_group=first.group,
+        other_item=first.item,
+        detail=race.detail if race.detail & Trait.WRITES else race.detail & ~Trait.OTHER_WRITES,
+    )
+
+
+def _connected(pairs: Iterable[Sighting], state: CheckState) -> Iterator[list[Sighting]]:
+    causes: list[tuple[set[tuple[int, Span]], list[Sighting]]] = []
+    for pair in pairs:
+        zone = int(state.races.members[pair.allocation]["zone"])
+        places = {(zone, actor.location.span) for actor in (pair.actor, pair.other_actor)}
+        linked = [cause for cause in causes if cause[0] & places]
+        causes = [cause for cause in causes if not cause[0] & places]
+        members = [pair, *(member for _, others in linked for member in others)]
+        causes.append((places.union(*(others for others, _ in linked)), members))
+    return (members for _, members in causes)
+
+
+def _finding(pairs: Sequence[Sighting], has_acquirers: bool) -> Finding:
+    # A cell remembers its latest write, so every schedule shows the last one.
+    race = max(pairs, key=_prominence)
+    writer, other = race.actor, race.other_actor
+    cell = race.cell(min(_size(race, writer), _size(race, other)))
+    place = describe_place(other.location.span, writer.location.span)
+    rival, writes = race.name(other), bool(race.detail & Trait.OTHER_WRITES)
+    message = (
+        f"{race.who} {describe_access(writer.instruction, cell, writes=True)} and {rival} "
+        f"{verb_of(other.instruction, writes)} it {place}, {_lack_of_order(race)}"
+    )
+    action = describe_access(other.instruction, cell, writes=writes)
+    related = [related_at(other.location.span, f"{rival} {action}")]
+    related += call_path(other.location)
+    spans = {actor.location.span for each in pairs for actor in (each.actor, each.other_actor)}
+    further = sorted(spans - {writer.location.span, other.location.span})[:MOST_FURTHER_PLACES]
+    related += [
+        related_at(span, f"this access to {race.region.name} races too") for span in further
+    ]
+    total = race._replace(times=sum(each.times for each in pairs))
+    return total.finding(KIND, message, _fix(race, has_acquirers), *related)
+
+
+def _prominence(race: Sighting) -> tuple[object, ...]:
+    writer, other = race.actor, race.other_actor
+    lowest_items = -writer.group, -writer.item
+    is_read = not race.detail & Trait.OTHER_WRITES
+    return writer.location.span, race.problem, is_read, other.location.span, lowest_items
+
+
+def _size(race: Sighting, actor: Actor) -> int:
+    if isinstance(actor.instruction, ir.Access):
+        return moved_type(actor.instruction).size
+    return innermost_element(race.region.ctype).size
+
+
+def _lack_of_order(race: Sighting) -> str:
+    if race.problem is Problem.RACE_BETWEEN_GROUPS:
+        return "from another work-group"
+    if race.detail & Trait.PAST_BARRIER:
+        return f"and the barrier between them does not fence {race.region.space} memory"
+    if race.detail & Trait.PAST_WAIT:
+        return "with only wait_group_events between them, which is no barrier"
+    return "with no barrier between them"
+
+
+def _fix(race: Sighting, has_acquirers: bool) -> str:
+    writer, other = race.actor.instruction, race.other_actor.instruction
+    flag = f"CLK_{'LOCAL' if race.region.space is AddressSpace.LOCAL else 'GLOBAL'}_MEM_FENCE"
+    is_in_group = race.problem is Problem.RACE_IN_GROUP
+    if is_in_group and race.detail & Trait.PAST_BARRIER:
+        return f"add {flag} to the flags of that barrier"
+    lock = f"; if an atomic guards it, call mem_fence({flag}) before the atomic that hands it over"
+    lock = lock if has_acquirers else ""
+    if writer.location.span == other.location.span and race.detail & Trait.OTHER_WRITES:
+        return f"let only one work-item write it, or give each its own element{lock}"
+    if _is_update(writer, other):
+        return f"update it with an atomic function, or give each work-item its own element{lock}"
+    if not is_in_group:
+        return (
+            "a barrier cannot order two groups, so write to a separate buffer, or split the kernel "
+            f"into two launches{lock}"
+        )
+    is_volatile = isinstance(writer, ir.Access) and writer.is_volatile
+    warning = "; volatile and the lock step of a warp do not replace it" if is_volatile else ""
+    return f"put barrier({flag}) between the two{lock or warning}"
+
+
+def _is_update(write: ir.Instruction, read: ir.Instruction) -> bool:
+    """As in `sum[0] += x`."""
+    if not (isinstance(write, ir.Store) and isinstance(read, ir.Load)):
+        return False
+    return write.text == read.text and write.location.span.line == read.location.span.line

@@ -1,0 +1,125 @@
+"""Undefined values. The uses of one variable or array make one finding, at the first of them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from simtlab.frontend import ir
+from simtlab.frontend.types import AddressSpace
+from simtlab.simulator.checks.explain.sightings import Sighting
+from simtlab.simulator.checks.records import Problem
+from simtlab.simulator.checks.undefined import Use
+from simtlab.simulator.engine.state import Table
+from simtlab.simulator.findings import MOST_FURTHER_PLACES, call_path, related_at
+from simtlab.simulator.naming import describe_place, moved_type, spelling
+from simtlab.simulator.results import Finding, FindingKind, Related
+
+KIND = FindingKind.UNINITIALIZED
+
+
+class Origin(NamedTuple):
+    instruction: ir.Instruction  # A declaration, or what met unwritten memory
+    allocation: int
+
+
+def explain_undefined(
+    sightings: Iterable[Sighting], origins: Table, doubted: Collection[int]
+) -> Iterator[Finding]:
+    causes: dict[object, list[tuple[Sighting, Origin | None]]] = defaultdict(list)
+    for use in sightings:
+        if use.problem is not Problem.UNDEFINED_USE or use.is_suppressed(KIND):
+            continue
+        row = origins[use.other]
+        origin = Origin(use.engine.code.instructions[row["pc"]], int(row["allocation"]))
+        if not row["is_used"]:
+            if not doubted:
+                causes[None].append((use, None))
+        elif origin.allocation not in doubted and not use.is_suppressed(
+            KIND, origin.instruction.location
+        ):
+            region = use.engine.regions[origin.allocation]
+            declared = region.declared if origin.allocation else origin.instruction.location.span
+            causes[declared, region.name].append((use, origin))
+    for uses in causes.values():
+        yield _finding(sorted(uses, key=lambda each: (each[0].actor.pc, *each[0].actor[2:])))
+
+
+def _finding(uses: Sequence[tuple[Sighting, Origin | None]]) -> Finding:
+    use, origin = uses[0]
+    message, fix, related = f"{use.who} {_describe_use(use)}", None, []
+    if origin:
+        source, fix, related = _describe_origin(use, origin)
+        message += f"; it comes from {source}"
+    spans = dict.fromkeys(each.actor.location.span for each, _ in uses)
+    further = list(spans)[1 : 1 + MOST_FURTHER_PLACES]
+    related += [
+        related_at(span, "an undefined value from there is used here too") for span in further
+    ]
+    total = use._replace(times=sum(each.times for each, _ in uses))
+    return total.finding(KIND, message, fix, *related)
+
+
+def _describe_use(use: Sighting) -> str:
+    instruction = use.actor.instruction
+    builtin = instruction.location.builtin
+    match Use(use.detail):
+        case Use.DECISION if isinstance(instruction, ir.Branch):
+            return "branches on an undefined value"
+        case Use.DECISION:
+            return "prints an undefined value"
+        case Use.ADDRESS:
+            return f"uses an undefined address in {spelling(instruction)}"
+        case Use.RESULT if builtin:
+            return f"puts an undefined value in global memory with {builtin}"
+        case Use.RESULT:
+            return f"stores an undefined value in {spelling(instruction)}"
+        case Use.MEMBER:
+            return f"copies a struct, and so stores an undefined value in {use.cell(1)}"
+        case Use.DIVISOR:
+            return "divides by an undefined value"
+        case Use.INDEX:
+            return "indexes a vector with an undefined value"
+        case Use.ARGUMENT:
+            return f"passes an undefined value to {builtin}"
+
+
+def _describe_origin(use: Sighting, origin: Origin) -> tuple[str, str, list[Related]]:
+    """What it is, how to fix it, and the places to show."""
+    instruction, here = origin.instruction, use.actor.location.span
+    span = instruction.location.span
+    if isinstance(instruction, ir.Undefine):
+        return _describe_declaration(instruction, describe_place(span, here))
+    region = use.engine.regions[origin.allocation]
+    if use.allocation == origin.allocation and use.detail != Use.MEMBER:
+        cell = use.cell(_unit(instruction))
+    else:
+        cell = f"a part of {region.name}"
+    related = [related_at(span, f"{spelling(instruction)} reads {cell}")] if span != here else []
+    related += call_path(instruction.location) if related else ()
+    if region.declared:
+        related.append(related_at(region.declared, f"{region.name} is declared here"))
+    if region.buffer:
+        fix = f"fill {region.name} before the launch, or write it before it is read"
+    elif region.space is AddressSpace.LOCAL:
+        fix = f"local memory starts undefined: write every part of {region.name} that is read"
+    else:
+        fix = f"give {region.name} an initialiser, or write every part of it that is read"
+    return f"{cell}, which is read {describe_place(span, here)} but was never written", fix, related
+
+
+def _describe_declaration(declaration: ir.Undefine, place: str) -> tuple[str, str, list[Related]]:
+    name, span = declaration.name, declaration.location.span
+    assert declaration.result
+    is_vector = declaration.result.type.width > 1
+    return (
+        f"{'a component of ' * is_vector}{name}, which is declared {place} and not set before use",
+        f"give {name} a value where it is declared, or on every path to here",
+        [related_at(span, f"{name} is declared here without a value")],
+    )
+
+
+def _unit(instruction: ir.Instruction) -> int:
+    """The size of the cell to name. A copy knows nothing of the members that it moves."""
+    if isinstance(instruction, ir.Access) and not instruction.is_copy:
+        return moved_type(instruction).scalar.bits // 8
+    return 1

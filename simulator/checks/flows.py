@@ -1,0 +1,106 @@
+"""What the kernel's text alone says about its accesses. The order of instructions is ignored."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from simtlab.frontend import ir
+from simtlab.frontend.ir.flow import FlowGraph, registers_read
+from simtlab.frontend.types import AddressSpace
+
+# What a pointer derives from: a declared array, a parameter's register, or None if that is unknown
+Target = ir.Allocation | ir.Register | None
+
+
+class Flows:
+    def __init__(self, kernel: ir.Kernel) -> None:
+        self._blocks = kernel.blocks
+        self._instructions = list(kernel.instructions())
+        self._targets: dict[ir.Register, set[Target]] = defaultdict(set)
+        self._trace_pointers(kernel.parameters)
+
+    def targets(self, pointer: ir.Operand) -> set[Target]:
+        match pointer:
+            case ir.Address():
+                return {pointer.allocation}
+            case ir.Register():
+                return self._targets[pointer]
+        return set()
+
+    def _trace_pointers(self, parameters: Iterable[ir.Parameter]) -> None:
+        for parameter in parameters:
+            self._targets[parameter.register].add(parameter.register)
+        makers = [each for each in self._instructions if each.result and each.result.type == ir.PTR]
+        has_grown = True
+        while has_grown:
+            has_grown = False
+            for maker in makers:
+                assert maker.result
+                sources = [self.targets(each) for each in maker.operands if each.type == ir.PTR]
+                found: set[Target] = set().union(*sources) if sources else {None}
+                if not isinstance(maker, ir.Undefine) and not found <= self.targets(maker.result):
+                    self._targets[maker.result] |= found
+                    has_grown = True
+
+    def may_alias(self, first: ir.Access, second: ir.Access) -> bool:
+        ours, theirs = self.targets(first.operands[0]), self.targets(second.operands[0])
+        return first.space is second.space and bool(ours & theirs or None in ours | theirs)
+
+    @cached_property
+    def graph(self) -> FlowGraph:
+        return FlowGraph(self._blocks)
+
+    @cached_property
+    def steering_accesses(self) -> set[ir.Access]:
+        """The loads and atomics whose results can decide a branch."""
+        branches = [each for each in self._instructions if isinstance(each, ir.Branch)]
+        conditions = [branch.operands[0] for branch in branches]
+        return set(self._feeders(conditions, {AddressSpace.PRIVATE, AddressSpace.LOCAL}))
+
+    def guesses(self) -> set[ir.Location]:
+        """The plain reads that only guess what a compare-and-swap will find."""
+        found: set[ir.Location] = set()
+        for block in self._blocks:
+            for swap in block.instructions:
+                if isinstance(swap, ir.Atomic) and swap.op is ir.AtomicOp.COMPARE_EXCHANGE:
+                    reads = set(self._feeders(swap.operands[2:], {AddressSpace.PRIVATE}))
+                    reads |= self.steering_accesses & self._retry_loop(block.label)
+                    found.update(
+                        read.location
+                        for read in reads
+                        if isinstance(read, ir.Load) and self.may_alias(read, swap)
+                    )
+        return found
+
+    def _retry_loop(self, label: int) -> set[ir.Instruction]:
+        loop = self.graph.innermost_loops.get(label)
+        blocks = [block for block in self._blocks if loop and block.label in loop.blocks]
+        body = {instruction for block in blocks for instruction in block.instructions}
+        return set() if any(isinstance(each, ir.Barrier) for each in body) else body
+
+    @cached_property
+    def _assignments(self) -> dict[ir.Operand, list[ir.Instruction]]:
+        assignments: dict[ir.Operand, list[ir.Instruction]] = defaultdict(list)
+        for instruction in self._instructions:
+            if instruction.result:
+                assignments[instruction.result].append(instruction)
+        return assignments
+
+    def _feeders(
+        self, values: Iterable[ir.Operand], through: set[AddressSpace]
+    ) -> Iterator[ir.Access]:
+        """The accesses that these values are computed from, also by way of some address spaces."""
+        stores = [i for i in self._instructions if isinstance(i, ir.Store) and i.space in through]
+        pending, seen = list(values), set()
+        while pending:
+            value = pending.pop()
+            if value in seen:
+                continue
+            seen.add(value)
+            for maker in self._assignments[value]:
+                if not isinstance(maker, ir.Access):
+                    pending += registers_read(maker)
+                    continue
+                yield maker
+                if isinstance(maker, ir.Load):
+                    pending += [each.operands[1] for each in stores if self.may_alias(maker, each)]

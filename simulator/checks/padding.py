@@ -1,0 +1,32 @@
+"""The bytes of a type that a correct program may leave unwritten, and still copy."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simtlab.frontend.types import ArrayType, CType, StructType, VectorType
+
+_FILLER_NAME = re.compile(r"(^|_)(pad(ding)?|unused|reserved|dummy)(\d*$|_)", re.IGNORECASE)
+
+
+def spare_bytes(ctype: CType) -> NDArray[np.bool_]:
+    """Padding, and what is often as good as padding.
+
+    That is the members named as filler, the bytes that some member of a union does not cover, and
+    the arrays within a struct, which are commonly filled only up to a count.
+    """
+    spare = np.zeros(ctype.size, np.bool_)
+    match ctype:
+        case ArrayType():
+            spare[:] = True
+        case VectorType(element=element, width=width):
+            spare[element.size * width :] = True
+        case StructType(members=members, is_union=is_union):
+            spare[:] = not is_union
+            for member in members or ():
+                own = np.ones(ctype.size, np.bool_)
+                if not _FILLER_NAME.search(member.name):
+                    own[member.offset :][: member.type.size] = spare_bytes(member.type)
+                spare = spare | own if is_union else spare & own
+    return spare

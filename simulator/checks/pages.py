@@ -1,0 +1,32 @@
+"""Memory for shadows, most of which a launch never touches."""
+
+import contextlib
+import mmap
+import sys
+
+import numpy as np
+
+from simtlab.errors import LaunchError
+from simtlab.simulator.engine.state import Bytes
+
+# Without it, Linux refuses a mapping larger than the computer's memory, however little is used.
+_NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
+_SMALL = 1 << 16
+_WORTH_HUGE_PAGES = 1 << 24
+
+
+def lazy_zeros(size: int, *, is_sparse: bool = False) -> Bytes:
+    """A page takes real memory only once it is written."""
+    if size <= _SMALL:
+        return np.zeros(size, np.uint8)
+    try:
+        pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE | _NO_RESERVE)
+    except (OSError, OverflowError):
+        raise LaunchError(
+            f"the checks need {size / (1 << 30):,.1f} GiB of address space for this launch, which "
+            "this computer refuses; use smaller buffers, or turn the checks off"
+        ) from None
+    if size >= _WORTH_HUGE_PAGES and not is_sparse:
+        with contextlib.suppress(AttributeError, OSError):  # They only save time.
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)

@@ -1,0 +1,28 @@
+"""The memory that work-items share, in stretches that no access can cross."""
+
+from typing import NamedTuple
+
+from simtlab.frontend.types import AddressSpace
+from simtlab.simulator.engine.instance import Engine
+
+
+class Zone(NamedTuple):
+    """One local array, one buffer, or several buffers that overlap on the host."""
+
+    is_local: bool
+    size: int
+    offsets: dict[int, int]  # Where each allocation starts, by its number
+
+
+def list_zones(engine: Engine) -> list[Zone]:
+    regions = list(enumerate(engine.regions))
+    zones = [Zone(True, r.size, {n: 0}) for n, r in regions if r.space is AddressSpace.LOCAL]
+    positions = engine.state.allocations["position"].tolist()
+    start = end = 0
+    for position, number in sorted((positions[n], n) for n, r in regions if r.buffer):
+        if position >= end:
+            start = position
+            zones.append(Zone(False, 0, {}))
+        end = max(end, position + engine.regions[number].size)
+        zones[-1] = Zone(False, end - start, zones[-1].offsets | {number: position - start})
+    return zones
