@@ -97,10 +97,10 @@ class _Kernels(Mapping[str, ir.Kernel]):
         if name not in self._lowered:
             with room_to_compile():
                 kernel = lower_kernel(self._program.kernels[name], self._program, self._target)
-            if self._optimise:
-                from simtlab.frontend.passes import optimise
+                if self._optimise:
+                    from simtlab.frontend.passes import optimise
 
-                kernel = optimise(kernel, self._target)
+                    kernel = optimise(kernel, self._target)
             verify(kernel)
             self._lowered[name] = kernel
         return self._lowered[name]

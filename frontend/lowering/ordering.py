@@ -3,9 +3,9 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 
 from simtlab.frontend import ir
+from simtlab.frontend.ir.editing import merge_neighbours, retarget
 from simtlab.frontend.ir.flow import FlowGraph, Loop
 
 
@@ -17,7 +17,7 @@ def arrange(
     blocks = [block for block in blocks if block.label in graph.successors]
     if has_gotos:
         blocks = _in_flow_order(blocks, graph)
-    return tuple(_merge_straight_runs(_give_loops_one_latch(blocks, new_label)))
+    return tuple(merge_neighbours(_give_loops_one_latch(blocks, new_label)))
 
 
 def _in_flow_order(blocks: list[ir.Block], graph: FlowGraph) -> list[ir.Block]:
@@ -72,28 +72,5 @@ def _give_loops_one_latch(blocks: list[ir.Block], new_label: Callable[[], int]) 
             jump = ir.Jump(None, (), blocks[sources[-1]].terminator.location, (header,))
             latches[end].append(ir.Block(new_label(), (jump,)))
             for source in sources:
-                blocks[source] = _retarget(blocks[source], header, latches[end][-1].label)
+                blocks[source] = retarget(blocks[source], {header: latches[end][-1].label})
     return [each for at, block in enumerate(blocks) for each in (block, *latches[at])]
-
-
-def _retarget(block: ir.Block, old: int, new: int) -> ir.Block:
-    targets = tuple(new if target == old else target for target in block.terminator.targets)
-    terminator = replace(block.terminator, targets=targets)
-    return block._replace(instructions=(*block.instructions[:-1], terminator))
-
-
-def _merge_straight_runs(blocks: list[ir.Block]) -> list[ir.Block]:
-    """Join each block to the one before it, if a jump from there is its only way in."""
-    entries = Counter(target for block in blocks for target in block.terminator.targets)
-    runs: list[tuple[ir.Block, list[ir.Instruction]]] = []
-    for block in blocks:
-        last = runs[-1][1][-1] if runs else None
-        if (
-            isinstance(last, ir.Jump)
-            and last.targets[0] == block.label
-            and entries[block.label] == 1
-        ):
-            runs[-1][1][-1:] = block.instructions
-        else:
-            runs.append((block, list(block.instructions)))
-    return [first._replace(instructions=tuple(instructions)) for first, instructions in runs]

@@ -12,8 +12,8 @@ from dataclasses import replace
 from itertools import count
 
 from simtlab.frontend import ir
+from simtlab.frontend.ir.editing import retarget
 from simtlab.frontend.ir.flow import FlowGraph, Loop
-from simtlab.frontend.passes.branches import retarget
 from simtlab.frontend.passes.effects import is_pure
 
 _LONGEST_COPIED_TEST = 32  # Instructions
