@@ -49,7 +49,7 @@ def coalesce(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> 
                 rivals[rival].discard(other)
                 rivals[kept].add(rival)
     names: dict[ir.Operand, ir.Register] = {each: merged.find(each) for each in merged.parents}
-    return [_rename(block, names) for block in blocks]
+    return _without_repeated_constants([_rename(block, names) for block in blocks], graph)
 
 
 def _copied(instruction: ir.Instruction) -> ir.Operand | None:
@@ -130,3 +130,24 @@ def _rename(block: ir.Block, names: dict[ir.Operand, ir.Register]) -> ir.Block:
             instruction = replace(instruction, result=result, operands=operands)
         instructions.append(instruction)
     return block._replace(instructions=tuple(instructions))
+
+
+def _without_repeated_constants(blocks: list[ir.Block], graph: FlowGraph) -> list[ir.Block]:
+    """`sum = 0` is copied for the path that skips a loop, and then again on the way into it."""
+    constants: dict[ir.Register, ir.Operand] = {}  # As the block before leaves them
+    kept: list[ir.Block] = []
+    for block in blocks:
+        if not kept or graph.predecessors[block.label] != [kept[-1].label]:
+            constants = {}
+        instructions = []
+        for instruction in block.instructions:
+            result, source = instruction.result, _copied(instruction)
+            if result and isinstance(source, ir.Constant) and not instruction.location.builtin:
+                if constants.get(result) == source:
+                    continue
+                constants[result] = source
+            elif result:
+                constants.pop(result, None)
+            instructions.append(instruction)
+        kept.append(block._replace(instructions=tuple(instructions)))
+    return kept
