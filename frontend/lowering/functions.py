@@ -39,7 +39,9 @@ class FunctionLowering(ExpressionLowering):
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             assert argument
             builder.at(parameter.span)
-            if may_alias and not parameter.is_written:
+            # Naming a component takes a register to find it in.
+            is_literal_vector = isinstance(argument, ir.Constant) and argument.type.width > 1
+            if may_alias and not parameter.is_written and not is_literal_vector:
                 self.bindings[parameter] = argument
             else:
                 self.put(self.variable(parameter), argument, parameter.type)

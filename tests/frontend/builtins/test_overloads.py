@@ -14,7 +14,7 @@ from tests.support.builtins import EXHAUSTIVE, run
 MYRIAD = Target(32, has_dma=True, has_shave_builtins=True)
 
 
-def kernel_calling(overload, number):
+def kernel_calling(overload, number, *, with_constants):
     """Arguments of exactly the declared types, and a check of the result's size."""
     parameters, lines, arguments = [], [], []
     for index, ctype in enumerate(overload.parameters):
@@ -22,6 +22,8 @@ def kernel_calling(overload, number):
         if ctype in types.IMAGES or ctype == types.SAMPLER:
             is_written = overload.name.startswith("write") and ctype != types.SAMPLER
             parameters.append(f"{'write_only ' * is_written}{ctype} {name}")
+        elif with_constants and isinstance(ctype, types.ScalarType | types.VectorType):
+            name = f"({ctype})2"
         else:
             lines.append(f"{ctype} {name} = 0;")
         arguments.append("2" if "alignvec" in overload.name and index == 2 else name)
@@ -40,15 +42,19 @@ def callable_overloads(name):
     return found
 
 
-def test_overloads_compile():
-    chooser = random.Random(0)
+@pytest.mark.parametrize("with_constants", [False, True])
+def test_overloads_compile(with_constants):
+    chooser = random.Random(with_constants)
     for name in builtins.names(MYRIAD):
         chosen = callable_overloads(name)
         if not EXHAUSTIVE:
             if name.startswith(("convert_", "vstore", "as_")) and chooser.random() > 0.05:
                 continue
             chosen = [chooser.choice(chosen)]
-        kernels = (kernel_calling(overload, number) for number, overload in enumerate(chosen))
+        kernels = (
+            kernel_calling(overload, number, with_constants=with_constants)
+            for number, overload in enumerate(chosen)
+        )
         source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + "".join(kernels)
         module = compile_source(source, f"{name}.cl", "", MYRIAD)
         # Asking for a kernel lowers and verifies it.
