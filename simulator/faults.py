@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace, ArrayType
+from simtlab.frontend.types import AddressSpace, ArrayType, OpaqueType
 from simtlab.simulator.checks.suppression import is_suppressed
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
@@ -80,6 +80,9 @@ def _bad_access(engine: Engine, access: ir.Instruction, fault: Row, kind: FaultK
         fix = (
             f"write to another buffer, or pass {region.name} as a writable one" * is_buffer or None
         )
+    elif isinstance(region.ctype, OpaqueType) and region.buffer:
+        message = reaching(name_cell(region, offset, size))
+        fix = "test the coordinates before the access, or read through a sampler that clamps"
     else:
         cell = name_cell(region, offset, size)
         cell = f"{size} bytes from {cell}" if 0 <= offset < region.size else cell

@@ -4,6 +4,7 @@ A kernel sees an image as a global buffer: a descriptor, and then the pixels wit
 image functions in frontend/builtins/prelude/images.cl read that descriptor.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -155,6 +156,20 @@ def unpack(buffer: NDArray[np.uint8], image: Image) -> None:
     """Copy the pixels of a buffer from `pack` back into the image."""
     native = image.pixels.dtype.newbyteorder("=")
     image.pixels[...] = buffer[PIXELS_OFFSET:].view(native).reshape(image.pixels.shape)
+
+
+def size_of(buffer: NDArray[np.uint8], kind: str) -> list[int]:
+    """The width of a packed image, and then as many more sizes as its kind has."""
+    return [int(size) for size in buffer[:PIXELS_OFFSET].view(np.uint32)[: len(KINDS[kind])]]
+
+
+def pixel_at(buffer: NDArray[np.uint8], kind: str, offset: int) -> tuple[int, ...] | None:
+    """The coordinates, x first, of the pixel that holds a byte of a packed image."""
+    if not PIXELS_OFFSET <= offset < buffer.size:
+        return None
+    size = size_of(buffer, kind)
+    number = (offset - PIXELS_OFFSET) * math.prod(size) // (buffer.size - PIXELS_OFFSET)
+    return tuple(map(int, np.unravel_index(number, size, order="F")))
 
 
 def _split_shape(pixels: object, kind: str) -> tuple[tuple[int, ...], int]:

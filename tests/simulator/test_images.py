@@ -233,7 +233,16 @@ def test_a_write_outside_the_image_is_reported_and_skipped(at):
     pixels = np.zeros((4, 5), np.float32)
     result = run_unchecked(source, [Image(pixels)])
     assert [finding.kind for finding in result.findings] == ["out-of-bounds"]
+    assert "writes outside the 5 x 4 pixels of image" in result.findings[0].message
     assert not pixels.any()
+
+
+def test_a_race_names_its_pixel():
+    source = """kernel void test(write_only image3d_t image) {
+        write_imagef(image, (int4)(4, 1, 2, 0), get_global_id(0));
+    }"""
+    (race,) = run_unchecked(source, [Image(np.zeros((3, 4, 5, 2), np.float32))], (2,)).findings
+    assert "pixel (4, 1, 2) of image" in race.message
 
 
 def test_components_that_the_image_lacks_may_be_undefined():
