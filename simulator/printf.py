@@ -19,7 +19,7 @@ Argument = NDArray[Any] | bytes | int
 
 _CONVERSION = re.compile(
     r"%(?P<flags>[-+ #0]*)(?P<width>[0-9]{1,4})?(?:\.(?P<precision>[0-9]{0,4}))?"
-    r"(?:v(?P<components>2|3|4|8|16))?(?P<length>hh|hl|h|ll|l|z|t)?(?P<letter>[diouxXfFeEgGaAcsp%])?"
+    r"(?:v(?P<components>2|3|4|8|16))?(?P<length>hh|hl|h|ll|l|z)?(?P<letter>[diouxXfFeEgGaAcsp%])?"
 )
 _INTEGER_BITS = {"hh": 8, "h": 16, "hl": 32, None: 32}
 _DIGITS = {"d": "d", "i": "d", "u": "d", "o": "o", "x": "x", "X": "x"}

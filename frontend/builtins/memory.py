@@ -136,10 +136,11 @@ def _compare_exchange(call: Call, pointer: Operand, expected: Operand, value: Op
 
 def _add_atomic(name: str, value_count: int, emitter: GenericEmitter) -> None:
     parameters = "volatile anyspace gentype *" + ", gentype" * value_count
-    core = (INT, UINT, FLOAT) if name == "xchg" else (INT, UINT)
+    # The specification has 64-bit forms only for `atom_`, but devices take both spellings, and
+    # C would otherwise pass a `long *` to the 32-bit form with just a warning.
+    scalars = (INT, UINT, LONG, ULONG, *([FLOAT] if name == "xchg" else []))
     spaces = (AddressSpace.GLOBAL, AddressSpace.LOCAL)
-    # Only the extensions' older spelling has 64-bit forms.
-    for prefix, scalars in (("atomic", core), ("atom", (INT, UINT, LONG, ULONG))):
+    for prefix in ("atomic", "atom"):
         FAMILY.add(f"gentype {prefix}_{name}({parameters})", emitter, scalars, (1,), spaces)
 
 

@@ -69,7 +69,7 @@ ATOMICS = {
         ("atomic", "int", "global"),
         ("atomic", "uint", "local"),
         ("atom", "int", "local"),
-        ("atom", "long", "local"),
+        ("atomic", "long", "local"),
         ("atom", "ulong", "global"),
     ],
 )
