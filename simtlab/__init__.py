@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from simtlab.errors import CompileError, Error, LaunchError, TraceError
 
 if TYPE_CHECKING:
+    from simtlab.debugger.api import Debugger
     from simtlab.launches.file import LaunchFile
     from simtlab.launches.reader import load_launch
     from simtlab.program import Program, compile, compile_file
@@ -27,6 +28,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CheckOptions",
     "CompileError",
+    "Debugger",
     "Error",
     "Finding",
     "Image",
@@ -50,6 +52,7 @@ __all__ = [
 
 _HOMES = {
     "CheckOptions": "simtlab.simulator.checks.options",
+    "Debugger": "simtlab.debugger.api",
     "Finding": "simtlab.simulator.results",
     "Image": "simtlab.simulator.images",
     "LaunchFile": "simtlab.launches.file",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import os
+from typing import TYPE_CHECKING
 
 from simtlab.errors import CompileError, LaunchError
 from simtlab.frontend import ir
@@ -19,6 +20,9 @@ from simtlab.simulator.sizes import Sizes, make_ndrange
 from simtlab.simulator.timing.records import Window
 from simtlab.text import read_text, suggest
 from simtlab.traces.windows import choose_window, focus
+
+if TYPE_CHECKING:
+    from simtlab.debugger.api import Debugger
 
 DEFAULT_MAX_STEPS = 100_000_000
 FilePath = str | os.PathLike[str]
@@ -66,6 +70,27 @@ class Program:
             self, kernel, global_size, local_size, args, switches, max_steps, global_offset
         )
         return save_trace(result_of([outcome]), trace)
+
+    def debug(
+        self,
+        kernel: str,
+        global_size: Sizes,
+        local_size: Sizes | None,
+        args: Arguments,
+        *,
+        check: bool | CheckOptions = True,
+        max_steps: int | None = DEFAULT_MAX_STEPS,
+        global_offset: Sizes | None = None,
+        seed: int | None = None,
+    ) -> Debugger:
+        """Like `run`, but stopped before the first instruction."""
+        from simtlab.debugger.api import Debugger, launch_session, unoptimised
+
+        plain = unoptimised(self)
+        launch, binding = prepare_launch(
+            plain, kernel, global_size, local_size, args, max_steps, global_offset
+        )
+        return Debugger(launch_session(plain, launch, binding, make_switches(check, False, seed)))
 
 
 def compile(source: str, options: str = "", machine: Machine | FilePath | None = None) -> Program:

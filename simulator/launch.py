@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simtlab.errors import LaunchError
 from simtlab.frontend import ir
 from simtlab.simulator.machine import Machine
 
@@ -43,6 +44,20 @@ class NDRange(NamedTuple):
         parts = self.offset, self.group_id(group), self.local_size, self.local_id(item)
         x, y, z = (start + at * size + local for start, at, size, local in zip(*parts, strict=True))
         return x, y, z
+
+    def locate(self, global_id: Triple) -> tuple[int, int]:
+        """The group and item of a global id."""
+        group = item = 0
+        for axis in (2, 1, 0):
+            first, size = self.offset[axis], self.global_size[axis]
+            if not first <= global_id[axis] < first + size:
+                raise LaunchError(
+                    f"global ids run from {first} to {first + size - 1} in {'xyz'[axis]}"
+                )
+            group_id, local_id = divmod(global_id[axis] - first, self.local_size[axis])
+            group = group * self.groups[axis] + group_id
+            item = item * self.local_size[axis] + local_id
+        return group, item
 
     def describe_item(self, group: int, item: int) -> str:
         """`work-item 5`, or `work-item (5, 2)`."""

@@ -65,7 +65,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
         _run_to_end(engine, timer.advance if timer else engine.advance, output)
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(engine)) from None
-    _record_written_bytes(launch, checker)
+    record_written_bytes(launch, checker)
     findings = all_findings(engine, checker)
     return Outcome(launch, findings, output.text, timer.report() if timer else None)
 
@@ -102,7 +102,7 @@ def _run_to_end(engine: Engine, advance: Callable[[int], bool], output: Output) 
     output.serve()
 
 
-def _record_written_bytes(launch: Launch, checker: Checker | None) -> None:
+def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
     if checker:
         checker.finish()
         return

@@ -16,6 +16,7 @@ from simtlab.errors import CompileError, Error
 
 COMMANDS = {
     "run": "run a launch and show its results, bugs and modelled cycles",
+    "debug": "step through a launch, forwards and backwards",
     "ir": "print a kernel's IR beside its source",
     "exec": "run a host program with simtlab as its OpenCL device",
     "examples": "list the bundled examples, or copy one to edit",

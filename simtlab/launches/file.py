@@ -33,6 +33,7 @@ from simtlab.simulator.timing.records import Window
 from simtlab.traces.windows import choose_window, focus
 
 if TYPE_CHECKING:
+    from simtlab.debugger.api import Debugger
     from simtlab.simulator.checks.options import CheckOptions
 
 # `...` leaves each launch the limit that its file gives it.
@@ -134,6 +135,18 @@ class LaunchFile:
         sources = (file for step in self._steps for file in step.program._module.sources)
         check_trace_path(trace, (*self._files, *sources))
         return save_trace(run_file(self, switches, max_steps), trace)
+
+    def debug(
+        self,
+        *,
+        check: bool | CheckOptions = True,
+        max_steps: StepLimit = ...,
+        seed: int | None = None,
+    ) -> Debugger:
+        """Like `run`, but stopped before the first instruction."""
+        from simtlab.debugger.api import Debugger, file_session
+
+        return Debugger(file_session(self, make_switches(check, False, seed), max_steps))
 
 
 def run_file(file: LaunchFile, switches: Switches, max_steps: StepLimit = ...) -> Result:

@@ -1,0 +1,83 @@
+"""Breakpoints and watchpoints."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simtlab.debugger.view import Focus, View
+from simtlab.errors import LaunchError
+from simtlab.frontend import ir, types
+from simtlab.frontend.types import AddressSpace, CType
+from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
+from simtlab.simulator.naming import name_cell
+from simtlab.simulator.stepping.probe import Probe, Value, memory_value
+from simtlab.simulator.stepping.scan import ANY_GROUP
+
+
+class Breakpoint(NamedTuple):
+    number: int
+    file: str
+    line: int
+    condition: str | None
+
+    def probe(self, view: View, pc: int, depth: int) -> Probe | None:
+        if self.condition is None:
+            return None
+        probe = view.probe(self.condition, pc, depth, as_value=True)
+        ctype = probe.expression.ctype
+        if not isinstance(ctype, types.ScalarType | types.PointerType):
+            raise LaunchError(f"a condition must be a scalar, not '{ctype}'; try any() or all()")
+        return probe
+
+
+class Cell(NamedTuple):
+    """What an expression named at one moment: some bytes of memory, or a work-item's variable."""
+
+    name: str
+    ctype: CType
+    start: int  # Its host address
+    size: int
+    focus: Focus
+    owner: View | None  # The launch with whose group it ends; None in global memory
+    register: Probe | None = None
+
+    @property
+    def group(self) -> int:
+        return self.focus.group if self.owner else ANY_GROUP
+
+    def read(self, view: View) -> Value:
+        """A copy of what it holds now."""
+        if self.register:
+            return self.register.value(self.focus.group, self.focus.item)
+        engine, item = view.engine, self.focus.item if self.owner else 0
+        for number, region in enumerate(engine.regions):
+            offset = self.start - engine.read_region(number, 0, item).ctypes.data
+            if 0 <= offset <= region.size - self.size:
+                _, content, defined = memory_value(
+                    view.replay, make_pointer(number, offset), self.ctype, item
+                )
+                return Value(self.ctype, content.copy(), defined.copy())
+        return Value(self.ctype, np.zeros(self.size, np.uint8), np.zeros(self.size, np.bool_))
+
+
+class Watchpoint(NamedTuple):
+    number: int
+    cell: Cell
+
+
+def find_cell(view: View, text: str, focus: Focus) -> Cell:
+    probe = view.probe_at(text, focus)
+    ctype, _, _, is_in_memory, variable = probe.expression
+    if is_in_memory:
+        pointer = probe.address(focus.group, focus.item)
+        start = memory_value(view.replay, pointer, ctype, focus.item).content.ctypes.data
+        region = view.engine.regions[allocation_of(pointer, len(view.engine.regions))]
+        name = name_cell(region, offset_of(pointer), ctype.size)
+        is_whole = isinstance(ctype, types.ArrayType)
+        owner = None if region.space is AddressSpace.GLOBAL else view
+        return Cell(text if is_whole else name, ctype, start, ctype.size, focus, owner)
+    if not isinstance(variable, ir.Register):
+        raise LaunchError(f"`{text}` is a value; name a variable, an element or a member")
+    warp, lane = divmod(focus.item, view.engine.lanes)
+    element = view.engine.read_operand(warp, variable)[0, lane:]
+    return Cell(text, ctype, element.ctypes.data, element.itemsize, focus, view, probe)

@@ -1,0 +1,116 @@
+"""One launch as the source sees it: where each work-item is, and what its variables hold."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from simtlab.errors import CompileError, LaunchError
+from simtlab.frontend import ir, types
+from simtlab.frontend.inspection import Inspector
+from simtlab.simulator.engine.pointers import make_pointer
+from simtlab.simulator.stepping.lines import LineTable, locations_of
+from simtlab.simulator.stepping.probe import Probe, Value, memory_value, register_value
+from simtlab.simulator.stepping.replay import Replay
+
+
+class Focus(NamedTuple):
+    """A work-item of the resident group, and the depth of the frame that it is seen from."""
+
+    group: int
+    item: int
+    depth: int
+
+
+class LaneState(StrEnum):
+    ACTIVE = "active"
+    PARKED = "masked off"
+    AT_BARRIER = "at a barrier"
+    DONE = "done"
+
+
+class View:
+    def __init__(self, replay: Replay, lines: LineTable, module: ir.Module) -> None:
+        self.replay = replay
+        self.engine = replay.engine
+        self.launch = replay.engine.launch
+        self.module = module
+        self.lines = lines
+        self._inspectors: dict[ir.Recipe, Inspector] = {}
+        self._probes: dict[object, Probe] = {}
+
+    @property
+    def group(self) -> int:
+        """The resident group, or the last one to have been."""
+        control = self.engine.control
+        return int(control["next_group"] - control["group_step"]) % self.launch.ndrange.group_count
+
+    def state_of(self, item: int) -> LaneState:
+        number, lane = divmod(item, self.engine.lanes)
+        for state in (LaneState.ACTIVE, LaneState.PARKED, LaneState.AT_BARRIER):
+            if int(self.engine.state.warps[number][state.name.lower()]) >> lane & 1:
+                return state
+        return LaneState.DONE
+
+    def pc_of(self, item: int) -> int:
+        number, lane = divmod(item, self.engine.lanes)
+        if self.state_of(item) is LaneState.ACTIVE:
+            return int(self.engine.state.warps[number]["pc"])
+        return int(self.engine.state.lane_pcs[number, lane])
+
+    def items_of(self, warp: int) -> range:
+        first = warp * self.engine.lanes
+        return range(first, min(first + self.engine.lanes, self.launch.ndrange.group_size))
+
+    def running_items(self) -> list[int]:
+        """Those that run the next instruction."""
+        number = self.replay.next_warp()
+        items = () if number is None else self.items_of(number)
+        return [item for item in items if self.state_of(item) is LaneState.ACTIVE]
+
+    def frames(self, item: int) -> list[ir.Location]:
+        """From the kernel inward."""
+        pc = self.pc_of(item)
+        locations = locations_of(self.engine.code.instructions[pc].location)
+        return locations[: max(1, len(self.lines.stacks[pc]))]
+
+    def focus_on(self, item: int, depth: int | None = None) -> Focus:
+        """By default, in the innermost frame."""
+        return Focus(self.group, item, len(self.frames(item)) - 1 if depth is None else depth)
+
+    def variables(self, focus: Focus) -> list[ir.Variable]:
+        return self.lines.variables(self.pc_of(focus.item), focus.depth)
+
+    def read(self, variable: ir.Variable, item: int) -> Value:
+        storage, ctype = variable.storage, variable.ctype
+        if isinstance(storage, ir.Allocation):
+            pointer = make_pointer(self.launch.kernel.allocations.index(storage) + 1, 0)
+        elif types.is_aggregate(ctype):
+            pointer = int(self.engine.read_operand(0, storage).view("int64")[0, 0])
+        else:
+            return register_value(self.replay, storage, ctype, item)
+        return memory_value(self.replay, pointer, ctype, item)
+
+    def probe(self, text: str, pc: int, depth: int, *, as_value: bool = False) -> Probe:
+        """`text`, compiled in the scope of one frame of an instruction."""
+        variables = self.lines.variables(pc, depth)
+        key = text, as_value, *map(id, variables)
+        if key not in self._probes:
+            file = self.engine.code.instructions[pc].location.span.file
+            try:
+                expression = self._inspector(file).compile(text, variables, as_value=as_value)
+            except CompileError as error:
+                raise LaunchError(error.message) from None
+            self._probes[key] = Probe(self.replay, expression)
+        return self._probes[key]
+
+    def probe_at(self, text: str, focus: Focus) -> Probe:
+        return self.probe(text, self.pc_of(focus.item), focus.depth)
+
+    def evaluate(self, text: str, focus: Focus) -> Value:
+        return self.probe_at(text, focus).value(focus.group, focus.item)
+
+    def _inspector(self, file: str) -> Inspector:
+        recipes = self.module.recipes
+        recipe = next((each for each in recipes if each.file == file), recipes[0])
+        if recipe not in self._inspectors:
+            self._inspectors[recipe] = Inspector(self.module, recipe)
+        return self._inspectors[recipe]

@@ -1,0 +1,1 @@
+"""What the debugger stands on: a launch that can stop anywhere, run backwards and be questioned."""

@@ -1,0 +1,119 @@
+"""A launch that can be moved to any of its steps.
+
+Runs are deterministic, so going back is restoring an earlier snapshot and running forward again.
+A *position* is the number of warp instructions that have run.
+"""
+
+import bisect
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simtlab.simulator.checks.checker import Checker
+from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.engine.state import Command, LogLevel
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.native import Entry
+from simtlab.simulator.output import Output
+from simtlab.simulator.results import Finding
+from simtlab.simulator.run import SLICE, all_findings, record_written_bytes
+from simtlab.simulator.stepping.scan import CELL, QUERY, Halt, ScanState, scan_entry
+
+MOST_CELLS = 64
+MOST_SNAPSHOTS = 32
+MOST_SNAPSHOT_BYTES = 1 << 30
+BYTES_COPIED_PER_STEP = 64  # Snapshots are spaced so that they take a small part of the time.
+
+
+class _Snapshot(NamedTuple):
+    position: int
+    contents: list[NDArray[Any]]
+    output: tuple[tuple[str, ...], int]
+
+
+class Replay:
+    def __init__(self, launch: Launch, checks: CheckOptions | None, seed: int | None) -> None:
+        self.engine = engine = Engine(launch, log_level=LogLevel.CHECKS, seed=seed)
+        self.checker = checker = Checker(engine, checks) if checks else None
+        self.seed = seed
+        self.output = Output(engine)
+        self.scan = ScanState(
+            engine=engine.state,
+            engine_hook=engine.entry.hook,
+            problem_count=checker.state.records.used if checker else np.zeros(1, np.int64),
+            marks=np.zeros(len(engine.code.instructions), np.uint8),
+            cells=np.zeros(MOST_CELLS, CELL),
+            query=np.zeros(1, QUERY),
+        )
+        self._scan_entry = Entry(scan_entry, self.scan, "the debugger")
+        arrays = [*engine.changing_arrays(), *_arrays_in(checker.state if checker else ())]
+        self._arrays = list({id(array): array for array in arrays}.values())
+        size = sum(array.nbytes for array in self._arrays)
+        self._spacing = max(SLICE, size // BYTES_COPIED_PER_STEP)
+        self._most_snapshots = max(2, min(MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES // size))
+        self._snapshots: list[_Snapshot] = []
+        self.next_warp()
+        self._save_if_due()
+
+    @property
+    def position(self) -> int:
+        return int(self.engine.control["steps"])
+
+    def next_warp(self) -> int | None:
+        """The warp that is about to run, its group being started if need be. None at the end."""
+        if self.engine.control["exhausted_warp"] >= 0:
+            return None
+        number = self.engine.entry(Command.NEXT_WARP)
+        return None if number < 0 else number
+
+    def findings(self) -> list[Finding]:
+        return all_findings(self.engine, self.checker)
+
+    def finish(self) -> None:
+        """At the end, pass on which bytes have been written, for the next launch."""
+        record_written_bytes(self.engine.launch, self.checker)
+
+    def scan_until(self, position: int, *, passes_first_mark: bool) -> Halt:
+        """Go forward, but at most one slice, so that the caller can be interrupted."""
+        if self.next_warp() is None:
+            return Halt.AT_END
+        self._save_if_due()
+        halt = Halt(self._scan_entry(min(position, self.position + SLICE), passes_first_mark))
+        self.output.serve()
+        return halt
+
+    def seek(self, position: int) -> None:
+        positions = [snapshot.position for snapshot in self._snapshots]
+        nearest = self._snapshots[bisect.bisect_right(positions, position) - 1]
+        if position == 0 or not nearest.position <= self.position <= position:
+            self._restore(nearest)
+        while self.next_warp() is not None and self.position < position:
+            self._save_if_due()
+            self.engine.advance(min(SLICE, position - self.position))
+            self.output.serve()
+
+    def _save_if_due(self) -> None:
+        if self._snapshots and self.position < self._snapshots[-1].position + self._spacing:
+            return
+        if len(self._snapshots) == self._most_snapshots:
+            del self._snapshots[1::2]
+            self._spacing *= 2
+        contents = [array.copy() for array in self._arrays]
+        output = tuple(self.output.pieces), self.output.room
+        self._snapshots.append(_Snapshot(self.position, contents, output))
+
+    def _restore(self, snapshot: _Snapshot) -> None:
+        for array, content in zip(self._arrays, snapshot.contents, strict=True):
+            array[...] = content
+        self.output.pieces[:], self.output.room = snapshot.output
+
+
+def _arrays_in(state: object) -> Iterator[NDArray[Any]]:
+    if isinstance(state, np.ndarray):
+        yield state
+    elif isinstance(state, tuple):
+        for field in state:
+            yield from _arrays_in(field)
