@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from simtlab.simulator.machine import Machine, load_machine
     from simtlab.simulator.results import Finding
     from simtlab.simulator.timing.records import Window
+    from simtlab.sweeps.results import Sweep
+    from simtlab.sweeps.runner import sweep
     from simtlab.traces.trace import Trace, load_trace
 
 __version__ = "0.1.0"
@@ -39,6 +41,7 @@ __all__ = [
     "Program",
     "Result",
     "Sampler",
+    "Sweep",
     "Trace",
     "TraceError",
     "Uninitialized",
@@ -48,6 +51,7 @@ __all__ = [
     "load_launch",
     "load_machine",
     "load_trace",
+    "sweep",
 ]
 
 _HOMES = {
@@ -61,6 +65,7 @@ _HOMES = {
     "Program": "simtlab.program",
     "Result": "simtlab.result",
     "Sampler": "simtlab.simulator.images",
+    "Sweep": "simtlab.sweeps.results",
     "Trace": "simtlab.traces.trace",
     "Uninitialized": "simtlab.simulator.arguments",
     "Window": "simtlab.simulator.timing.records",
@@ -69,6 +74,7 @@ _HOMES = {
     "load_launch": "simtlab.launches.reader",
     "load_machine": "simtlab.simulator.machine",
     "load_trace": "simtlab.traces.trace",
+    "sweep": "simtlab.sweeps.runner",
 }
 
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "debug": "step through a launch, forwards and backwards",
     "ir": "print a kernel's IR beside its source",
     "exec": "run a host program with simtlab as its OpenCL device",
+    "sweep": "run a grid of machines, macros and parameters, and rank the points",
     "examples": "list the bundled examples, or copy one to edit",
     "machines": "list the machine profiles, or show one",
 }

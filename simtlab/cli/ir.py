@@ -9,7 +9,7 @@ from simtlab.errors import LaunchError
 from simtlab.frontend import ir
 from simtlab.frontend.ir.printer import format_kernel
 from simtlab.launches.building import build
-from simtlab.launches.reader import read_launch
+from simtlab.launches.reader import find_launch, read_launch
 from simtlab.program import Program, find_kernel
 from simtlab.text import printable
 
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    path, overrides = targets.find_target(arguments.target), targets.overrides_of(arguments)
+    path, overrides = find_launch(arguments.target), targets.overrides_of(arguments)
     kernels: dict[ir.Kernel, Program]
     if targets.is_launch_file(path):
         steps = read_launch(path, overrides)._steps

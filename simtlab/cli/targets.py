@@ -1,14 +1,13 @@
 """What `run`, `debug` and `sweep` share: the target, and the flags that change how it runs."""
 
 import argparse
-import os
 from collections.abc import Callable
 from pathlib import Path
 
 from simtlab.errors import LaunchError
 from simtlab.launches.building import Overrides, quote
 from simtlab.launches.file import LaunchFile
-from simtlab.launches.reader import read_launch
+from simtlab.launches.reader import find_launch, read_launch
 from simtlab.simulator.checks.options import CheckOptions
 
 _LAUNCH_SUFFIXES = (".toml", ".json", ".sim")
@@ -142,7 +141,7 @@ def overrides_of(arguments: argparse.Namespace) -> Overrides:
 def load_target(arguments: argparse.Namespace, overrides: Overrides | None = None) -> LaunchFile:
     """TARGET, compiled. `overrides` replaces those of the command line."""
     overrides = overrides or overrides_of(arguments)
-    path = find_target(arguments.target)
+    path = find_launch(arguments.target)
     kernel_flags = [name for name in _KERNEL_FLAGS if getattr(arguments, name) is not None]
     if not is_launch_file(path) and (kernel_flags or path.suffix.lower() == ".cl"):
         from simtlab.cli.bare_kernel import launch_from_flags
@@ -157,15 +156,3 @@ def load_target(arguments: argparse.Namespace, overrides: Overrides | None = Non
 
 def is_launch_file(path: Path) -> bool:
     return path.suffix.lower() in _LAUNCH_SUFFIXES
-
-
-def find_target(target: str) -> Path:
-    path = Path(target)
-    # A folder or a program may share an example's name, as after `examples --copy NAME NAME`.
-    if path.suffix or os.sep in target:
-        if os.path.isdir(target):  # noqa: PTH112 (Path's method raises for a name too long)
-            raise LaunchError(f"{target} is a folder; name a launch file in it")
-        return path
-    from simtlab.examples import find_example
-
-    return find_example(target, "launch file or example")

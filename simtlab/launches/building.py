@@ -31,10 +31,10 @@ def build(
     """`machine` is the file's own choice, and `folder` is where its relative -I paths start."""
     includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
     options = " ".join(filter(None, [*includes, options, overrides.options]))
-    chosen = overrides.machine or machine
-    if chosen is None:
-        program = compile_file(source, options)
-        if not overrides.settings:
-            return program
-        chosen = program.machine
-    return compile_file(source, options, load_machine(chosen, **overrides.settings))
+    if chosen := overrides.machine or machine:
+        return compile_file(source, options, load_machine(chosen, **overrides.settings))
+    program = compile_file(source, options)  # The source chooses the machine.
+    changed = load_machine(program.machine, **overrides.settings)
+    if changed.target == program.machine.target:
+        return Program(program._module, changed)
+    return compile_file(source, options, changed)

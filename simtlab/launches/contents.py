@@ -31,7 +31,8 @@ class Random(NamedTuple):
             return self.low + (self.high - self.low) * fraction
         if (span := int(self.high - self.low)) < 2**64:
             bits %= np.uint64(span)
-        return bits + np.uint64(int(self.low) % 2**64)
+        bits += np.uint64(int(self.low) % 2**64)  # Wraps, as a negative `low` needs.
+        return bits
 
 
 def splitmix64(seed: int, indices: Array) -> Array:

@@ -71,7 +71,8 @@ def _read_buffer(
     node: Node, name: str, actual: Contents, rtol: float, atol: float
 ) -> ExpectedBuffer:
     if not isinstance(node.value, Mapping):
-        key = {str: "file", list: "data", tuple: "data"}.get(type(node.value), "fill")
+        is_list = isinstance(node.value, list | tuple)
+        key = "data" if is_list else "file" if isinstance(node.value, str) else "fill"
         node = Node({key: node.value}, node.document, node.key)
     node.allow([*contents.KEYS, "rtol", "atol"], "an expected buffer")
     expected = read_contents(node, name, like=actual)
@@ -130,11 +131,13 @@ def _judge_buffer(expected: ExpectedBuffer, actual: Array) -> Expectation:
 def _differs(actual: Array, wanted: Array, rtol: float, atol: float) -> Array:
     if actual.dtype.names:  # Member by member, since padding holds anything.
         members = (_differs(actual[name], wanted[name], rtol, atol) for name in actual.dtype.names)
-        return np.any([each.reshape(len(actual), -1).any(axis=1) for each in members], axis=0)
+        columns = np.hstack([each.reshape(len(actual), -1) for each in members])
+        return np.asarray(columns.any(axis=1))
     if actual.dtype.kind in "fc":
         wide = np.promote_types(actual.dtype, np.float64)
         with np.errstate(all="ignore"):
-            return ~np.isclose(actual.astype(wide), wanted.astype(wide), rtol, atol, equal_nan=True)
+            close = np.isclose(actual.astype(wide), wanted.astype(wide), rtol, atol, equal_nan=True)
+        return np.asarray(~close)
     differs: Array = actual != wanted
     if atol and actual.dtype.kind != "V":
         # In Python's integers, since a float would lose the low bits of a long.

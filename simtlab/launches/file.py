@@ -51,6 +51,7 @@ class Step(NamedTuple):
     args: Mapping[str, object]
     offset: Sequence[int] | None = None
     max_steps: int | None = DEFAULT_MAX_STEPS
+    options: str = ""  # The file's own, with which the program was built
 
 
 class Dump(NamedTuple):

@@ -50,7 +50,7 @@ def _fits_float(number: float, dtype: np.dtype[Any]) -> bool:
 
 def read_array(node: Node, dtype: np.dtype[Any]) -> Array:
     """A list of numbers, or lists of such lists."""
-    shape = []
+    shape: list[int] = []
     level = [node]
     while not shape or (level and isinstance(level[0].value, list | tuple)):
         rows = [each.items() for each in level]

@@ -34,14 +34,29 @@ def load_launch(
     options: str = "",
     parameters: Mapping[str, float] | None = None,
 ) -> LaunchFile:
-    """Read a launch file (.toml, .json or Oclgrind's .sim) and compile its kernels.
+    """Read and compile a launch file (.toml, .json or Oclgrind's .sim) or a bundled example.
 
     `machine` replaces the file's, `options` follow the file's, and `parameters` replace the values
     that the file gives them.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise LaunchError(f"a launch file is given by its path, not as {type(path).__name__}")
-    return read_launch(Path(path), Overrides(machine, {}, options, parameters or {}))
+    if not isinstance(options, str) or not isinstance(parameters, Mapping | None):
+        raise LaunchError("options must be a str, and parameters a dict of names and numbers")
+    return read_launch(find_launch(path), Overrides(machine, {}, options, parameters or {}))
+
+
+def find_launch(target: FilePath) -> Path:
+    """The path itself, or for a bare name that of the bundled example."""
+    if not isinstance(target, str | os.PathLike):
+        raise LaunchError(f"a launch file is given by its path, not as {type(target).__name__}")
+    name = os.fspath(target)
+    # Not by what exists: a folder has an example's name after `examples --copy NAME NAME`.
+    if "." not in name and os.sep not in name:
+        from simtlab.examples import find_example
+
+        return find_example(name, "launch file or example")
+    if os.path.isdir(name):  # noqa: PTH112 (Path's method raises for a name that is too long)
+        raise LaunchError(f"{name} is a folder; name a launch file in it")
+    return Path(name)
 
 
 def read_launch(path: Path, overrides: Overrides) -> LaunchFile:
@@ -185,6 +200,7 @@ class _StepReader:
             read_arguments(launch.get("args", []), kernel, self._buffers),
             sizes("offset", least=0),
             None if limit.value in (None, "none") else limit.integer(least=1),
+            options,
         )
 
     def _program(self, source: Path, options: str) -> Program:

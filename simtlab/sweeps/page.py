@@ -1,0 +1,103 @@
+"""A sweep as one HTML file: a plot for each axis, and the ranked table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+
+from simtlab.sweeps.plots import html_text, render_plot
+from simtlab.sweeps.results import Point, Sweep, describe, spell, summarise
+from simtlab.traces import wording
+
+_MOST_ROWS = 2000
+_NEGLIGIBLE = 0.005  # Of a point's cycles
+
+
+def render_page(sweep: Sweep) -> str:
+    points = sweep.points
+    axes = [
+        name
+        for name in points[0].parameters
+        if len({spell(p.parameters[name]) for p in points}) > 1
+    ]
+    fixed = {name: value for name, value in points[0].parameters.items() if name not in axes}
+    has_run = any(point.cycles is not None for point in points)
+    plots = [render_plot(points, axis, [a for a in axes if a != axis]) for axis in axes if has_run]
+    shown = sweep.ranked()[:_MOST_ROWS]
+    notes = [f"{wording.plural(len(points), 'point')}: {summarise(sweep)}"]
+    notes += [f"All have {describe(fixed)}."] * bool(fixed)
+    notes += [f"The table has the first {len(shown):,}."] * (len(shown) < len(points))
+    marks = ["A ring marks the fastest point."] * bool(plots and sweep.best)
+    marks += ["A cross is a point that failed."] * any(plots and p.failure for p in points)
+    template = Template((Path(__file__).parent / "page.html").read_text(encoding="utf-8"))
+    return template.substitute(
+        name=html_text(sweep.name),
+        headline=_headline(sweep, axes),
+        summary=html_text(" ".join(notes)),
+        caveats=html_text(" ".join([wording.MODELLED, *sweep.caveats])),
+        plots="".join(plots),
+        marks=" ".join(marks),
+        legend=_legend(shown),
+        axes="".join(f"<th>{html_text(axis)}</th>" for axis in axes),
+        rows="\n".join(_rows(shown, axes, sweep.best)),
+    )
+
+
+def _headline(sweep: Sweep, axes: Sequence[str]) -> str:
+    if (best := sweep.best) is None:
+        return "No point passed."
+    where = describe({axis: best.parameters[axis] for axis in axes}) or "the only point"
+    return f"Fastest: <b>{html_text(where)}</b>, in <b>{best.cycles:,}</b> modelled cycles"
+
+
+def _shares(point: Point) -> dict[str, float]:
+    total = sum(point.causes.values()) or 1
+    return {cause: n / total for cause, n in point.causes.items() if n / total >= _NEGLIGIBLE}
+
+
+def _causes_in_order(points: Sequence[Point]) -> list[str]:
+    weights: Counter[str] = Counter()
+    for point in points:
+        weights.update(_shares(point))
+    return [cause for cause, _ in weights.most_common()]
+
+
+def _legend(points: Sequence[Point]) -> str:
+    return "".join(
+        f'<li><i style="background:{wording.colour(cause)}"></i>'
+        f"{html_text(wording.label(cause))}</li>"
+        for cause in _causes_in_order([point for point in points if point.passed])
+    )
+
+
+def _rows(points: Sequence[Point], axes: Sequence[str], best: Point | None) -> list[str]:
+    causes = _causes_in_order(points)
+    most = max((point.cycles or 0 for point in points if point.passed), default=0) or 1
+    rows = []
+    for point in points:
+        cells = [point.rank or "", *(spell(point.parameters[axis]) for axis in axes)]
+        cells.append("" if point.cycles is None else f"{point.cycles:,}")
+        if point.passed and best:
+            ratio = (point.cycles or 0) / (best.cycles or 1)
+            cells += [
+                f"{ratio:.2f}\N{MULTIPLICATION SIGN}",
+                f"{point.counters['bank_conflicts']:,}",
+            ]
+            rest = f'<td class="words">{html_text(point.bound)}</td>{_bar(point, causes, most)}'
+        else:
+            sort, reason = ("invalid", point.error) if point.error else ("failed", point.failure)
+            rest = f'<td colspan="4" class="words {sort}"><b>{sort}</b> {html_text(reason)}</td>'
+        rows.append(f"<tr>{''.join(f'<td>{html_text(cell)}</td>' for cell in cells)}{rest}</tr>")
+    return rows
+
+
+def _bar(point: Point, causes: Sequence[str], most: int) -> str:
+    shares = _shares(point)
+    parts = "".join(
+        f'<i style="flex:{1000 * shares[cause]:.0f};background:{wording.colour(cause)}" '
+        f'title="{html_text(wording.label(cause))}: {shares[cause]:.0%}"></i>'
+        for cause in causes
+        if cause in shares
+    )
+    width = (point.cycles or 0) / most
+    return f'<td class="bar"><div style="width:{width:.2%}">{parts}</div></td>'

@@ -1,0 +1,123 @@
+"""What a sweep gives back."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from simtlab.simulator.machine.kinds import Value
+from simtlab.sweeps.grid import Choice
+from simtlab.sweeps.tasks import Measurement
+from simtlab.text import printable
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+@dataclass(frozen=True)
+class Point:
+    """One point of a sweep. Its cycles are modelled, never time on hardware."""
+
+    parameters: dict[str, Value]
+    rank: int | None = None  # 1 for the fewest cycles among the points that passed
+    cycles: int | None = None
+    error: str | None = None  # Why it could not run
+    failure: str | None = None  # What was wrong with its results, or what was found
+    bound: str | None = None
+    counters: dict[str, int] = field(default_factory=dict, repr=False)
+    causes: dict[str, int] = field(default_factory=dict, repr=False)  # Summed over the cores
+    caveats: list[str] = field(default_factory=list, repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.error is None and self.failure is None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`points` are in the grid's order. `resumed` of them came from the journal."""
+
+    name: str
+    points: list[Point]
+    resumed: int
+    has_expected_results: bool
+
+    def ranked(self) -> list[Point]:
+        """The points that passed, fastest first; then those that failed; then invalid ones."""
+        return sorted(self.points, key=lambda p: (p.error is not None, not p.passed, p.cycles or 0))
+
+    @property
+    def best(self) -> Point | None:
+        first = self.ranked()[0]
+        return first if first.passed else None
+
+    @property
+    def caveats(self) -> list[str]:
+        return list(dict.fromkeys(each for point in self.points for each in point.caveats))
+
+    def to_csv(self) -> str:
+        """The ranked table, with a column for each counter."""
+        counters = list(dict.fromkeys(name for point in self.points for name in point.counters))
+        names = self.points[0].parameters
+        rows: list[Sequence[object]] = [
+            ["rank", *names, "cycles", "bound", "failure", "error", *counters]
+        ]
+        for point in self.ranked():
+            outcome = point.cycles, point.bound, point.failure, point.error
+            counts = map(point.counters.get, counters)
+            rows.append([point.rank, *point.parameters.values(), *outcome, *counts])
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+        return text.getvalue()
+
+    def to_html(self) -> str:
+        """A page with plots and the ranked table. It needs no network and runs no script."""
+        from simtlab.sweeps.page import render_page
+
+        return render_page(self)
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if not isinstance(value, str):
+        return value
+    # Where `;` is the separator, a cell starts after that too.
+    parts = " ".join(printable(value).split()).split(";")
+    return ";".join(
+        f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts
+    )
+
+
+def make_sweep(
+    name: str, measured: Sequence[tuple[Choice, Measurement]], resumed: int, is_compared: bool
+) -> Sweep:
+    def has_passed(measurement: Mapping[str, object]) -> bool:
+        return "error" not in measurement and measurement["failure"] is None
+
+    ranks: dict[int, int] = {}  # By cycles, so that ties share a rank
+    for rank, cycles in enumerate(sorted(m["cycles"] for _, m in measured if has_passed(m)), 1):
+        ranks.setdefault(cycles, rank)
+    points = [
+        Point(choice, ranks[each["cycles"]] if has_passed(each) else None, **each)
+        for choice, each in measured
+    ]
+    return Sweep(name, points, resumed, is_compared)
+
+
+def spell(value: Value) -> str:
+    """A parameter's value as the command line takes it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def describe(parameters: Mapping[str, Value]) -> str:
+    return ", ".join(f"{name}={spell(value)}" for name, value in parameters.items())
+
+
+def summarise(sweep: Sweep) -> str:
+    """How many points there are of each sort."""
+    invalid = sum(point.error is not None for point in sweep.points)
+    passed = sum(point.passed for point in sweep.points)
+    counts = {"passed": passed, "failed": len(sweep.points) - passed - invalid, "invalid": invalid}
+    text = ", ".join(f"{count:,} {sort}" for sort, count in counts.items() if count) + "."
+    if not sweep.has_expected_results:
+        text += " Results were not compared, since no values are expected."
+    return text

@@ -1,0 +1,31 @@
+"""A local worker process: `python -m simtlab.sweeps.worker SCHEDULER_ADDRESS SCRATCH_FOLDER`."""
+
+import asyncio
+import os
+import sys
+import threading
+
+from distributed import Worker
+
+from simtlab.sweeps.cluster import LOOPBACK, WithoutDashboard
+
+
+class _Worker(WithoutDashboard, Worker):
+    pass
+
+
+def _exit_with_parent() -> None:
+    """Standard input is a pipe that closes when the sweep's process ends, however it ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+async def _serve(address: str, scratch: str) -> None:
+    worker = _Worker(address, host=LOOPBACK, local_directory=scratch, nthreads=1, memory_limit=0)
+    async with worker:
+        await worker.finished()
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    asyncio.run(_serve(*sys.argv[1:]))
