@@ -1,6 +1,7 @@
 """OpenCL C text to verified IR: preprocess, parse, check, link, lower and optimise."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -62,15 +63,6 @@ def link_units(units: Sequence[CompiledUnit], target: Target) -> ir.Module:
     return ir.Module(kernels, target, sources.texts, warnings, tuple(u.recipe for u in units))
 
 
-def without_passes(module: ir.Module) -> ir.Module:
-    """The same program as with -cl-opt-disable, in which variables keep their registers."""
-    units = [
-        compile_unit(module.sources[file], file, f"{options} -cl-opt-disable", module.target)
-        for file, options in module.recipes
-    ]
-    return link_units(units, module.target)
-
-
 def uses_vpu_intrinsics(text: str, file: str, options: str) -> bool:
     """Whether the program, once preprocessed, names anything that only a VPU has."""
     names = builtins.VPU_INTRINSICS
@@ -88,7 +80,7 @@ class _Kernels(Mapping[str, ir.Kernel]):
     """Lowers a kernel when it is first asked for: a program often has many and runs one."""
 
     def __init__(self, program: Program, target: Target, *, optimise: bool) -> None:
-        self._program = program
+        self.program = program
         self._target = target
         self._optimise = optimise
         self._lowered: dict[str, ir.Kernel] = {}
@@ -96,7 +88,7 @@ class _Kernels(Mapping[str, ir.Kernel]):
     def __getitem__(self, name: str) -> ir.Kernel:
         if name not in self._lowered:
             with room_to_compile():
-                kernel = lower_kernel(self._program.kernels[name], self._program, self._target)
+                kernel = lower_kernel(self.program.kernels[name], self.program, self._target)
                 if self._optimise:
                     from simtlab.frontend.passes import optimise
 
@@ -106,10 +98,10 @@ class _Kernels(Mapping[str, ir.Kernel]):
         return self._lowered[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._program.kernels
+        return name in self.program.kernels
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._program.kernels)
+        return iter(self.program.kernels)
 
     def __len__(self) -> int:
-        return len(self._program.kernels)
+        return len(self.program.kernels)

@@ -95,8 +95,9 @@ class _Parser:
             just_after = Span(file, line, column + length)
             return self.sources.error(just_after, f"expected {expected} {where}")
         assert token
-        if token.text in KEYWORDS and expected == "a name":
-            return self.sources.error(token.span, f"expected a name; '{token.text}' is a keyword")
+        for word in (token, previous):  # As in `int half = n / 2`
+            if word and word.text in KEYWORDS and expected == "a name":
+                return self.sources.error(word.span, f"expected a name; '{word.text}' is a keyword")
         return self.sources.error(token.span, f"expected {expected} before '{token.text}'")
 
     def _expected(self, *, at_end: bool) -> str:

@@ -8,7 +8,7 @@ from simtlab.frontend import builtins, ir, types
 from simtlab.frontend.builtins.overload import Emitter, Overload
 from simtlab.frontend.parser import syntax
 from simtlab.frontend.semantics import typed
-from simtlab.frontend.semantics.constants import integer_value, literal, register_type
+from simtlab.frontend.semantics.constants import is_null, literal, register_type
 from simtlab.frontend.semantics.context import Context, did_you_mean
 from simtlab.frontend.semantics.conversions import assignable, is_unsuffixed_float, to_scalar
 from simtlab.frontend.semantics.overloading import best_forms
@@ -86,8 +86,8 @@ def _parameters(form: Function | Overload) -> tuple[CType, ...]:
 def _resolve(
     context: Context, name: str, declared: list[Function], arguments: list[Value], span: Span
 ) -> Function | Overload:
-    # Besides its type, only being constant or zero affects how an argument fits.
-    key = name, len(declared), *((each.type, _constancy(each)) for each in arguments)
+    # Besides its type, only being null affects how an argument fits.
+    key = name, len(declared), *((each.type, is_null(each)) for each in arguments)
     if key in context.resolved_calls:
         return context.resolved_calls[key]
     taken = [function.parameter_types for function in declared]
@@ -112,12 +112,6 @@ def _resolve(
         context.warn(span, f"the call of '{name}' needs its double constants to be read as float")
         return forms[retried[0]]
     raise _unresolved(context, name, arguments, [signatures[each] for each in best], span)
-
-
-def _constancy(value: Value) -> bool | None:
-    if isinstance(value, typed.Literal):
-        return bool(integer_value(value))
-    return None
 
 
 def _unresolved(

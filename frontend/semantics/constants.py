@@ -92,6 +92,7 @@ def constant_image(symbol: Symbol) -> tuple[bytes, dict[int, StaticAddress]]:
             address = static_address(value)
             assert address
             pointers[offset] = address
+            data = (address.offset % (1 << 8 * size)).to_bytes(size, "little")
         else:
             assert isinstance(value, Literal)
             component_size = value.constant.type.scalar.bits // 8

@@ -133,8 +133,8 @@ def _convert(context: Context, value: Value, to: CType) -> Value | None:
         return operation(to, value.span, ir.Op.INTEGER_TO_POINTER, address)
     if isinstance(source, PointerType) and types.is_integer(to):
         return _pointer_to_integer(context, value, to)
-    if to == types.SAMPLER and (flags := integer_value(value)) is not None:
-        return literal(to, flags, value.span)
+    if to == types.SAMPLER and types.is_integer(source):
+        return retype(to_scalar(value, INT), to)
     return None
 
 

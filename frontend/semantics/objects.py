@@ -52,7 +52,8 @@ def _static(context: Context, item: Item) -> list[Item]:
     if source and source.symbol and source.symbol.contents is not None:
         start, end = source.offset, source.offset + item.size
         pieces = [p for p in source.symbol.contents if p.offset < end and start < p.offset + p.size]
-        if all(start <= piece.offset <= end - piece.size for piece in pieces):
+        is_inside = start >= 0 and end <= source.symbol.type.size
+        if is_inside and all(start <= piece.offset <= end - piece.size for piece in pieces):
             moved = [piece._replace(offset=piece.offset - start + item.offset) for piece in pieces]
             return [item._replace(value=None), *moved]
     raise context.error(value.span, "constant memory needs an initialiser known at compile time")

@@ -242,10 +242,10 @@ def conditional(context: Context, test: Value, left: Value, right: Value, span: 
         return _select(context, test, left, right, span)
     test = condition(context, test)
     type: CType | None
-    if isinstance(left.type, PointerType) or isinstance(right.type, PointerType):
-        type = _common_pointer(context, left, right, span)
-    elif VOID in (left.type, right.type):
+    if VOID in (left.type, right.type):
         type = VOID
+    elif isinstance(left.type, PointerType) or isinstance(right.type, PointerType):
+        type = _common_pointer(context, left, right, span)
     else:
         type = _common_type(context, left, right, span)
         type = type or (left.type if left.type == right.type else None)

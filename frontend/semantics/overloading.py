@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum, auto
 
 from simtlab.frontend import types
-from simtlab.frontend.semantics.constants import integer_value, is_null
+from simtlab.frontend.semantics.constants import is_null
 from simtlab.frontend.semantics.conversions import EVENTS, drops_qualifiers, promoted
 from simtlab.frontend.semantics.typed import Value
 from simtlab.frontend.types import CType, PointerType, ScalarType, VectorType
@@ -66,8 +66,7 @@ def _fit(argument: Value, to: CType) -> Fit | None:
     if isinstance(to, ScalarType):
         is_promotion = promoted(source) == to or (source, to) == (types.FLOAT, types.DOUBLE)
         return Fit.PROMOTION if is_promotion else Fit.CONVERSION
-    known = integer_value(argument)
-    is_handle = (to in EVENTS and known == 0) or (to == types.SAMPLER and known is not None)
+    is_handle = is_null(argument) if to in EVENTS else to == types.SAMPLER and not source.is_float
     return Fit.CONVERSION if is_handle else None
 
 

@@ -24,6 +24,8 @@ def value_of(context: Context, operand: Place | Value) -> Value:
     if isinstance(type, ArrayType):
         _mark(operand, is_addressed=True)
         return typed.AddressOf(context.pointer_to(type.element, operand.qualifiers), span, operand)
+    if type == types.VOID and isinstance(operand.source, typed.Pointee):
+        return typed.Sequence(type, span, [operand.source.pointer], None)
     if not types.is_complete(type):
         raise context.error(span, f"cannot read a value of the incomplete type '{type}'")
     match operand.source:
@@ -118,8 +120,7 @@ def index(
         return dereference(context, pointer, span, text)
     assert isinstance(base, Place)
     part = typed.Part(base, byte_offset(context, subscript, type.element, span))
-    alignment = min(base.alignment, type.alignment)
-    return Place(type.element, span, part, base.qualifiers._replace(alignment=alignment), text)
+    return Place(type.element, span, part, base.qualifiers._replace(alignment=base.alignment), text)
 
 
 def _component(

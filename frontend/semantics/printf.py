@@ -18,7 +18,7 @@ _CONVERSION = re.compile(
 _INTEGER_BITS = {"hh": 8, "h": 16, "hl": 32, "l": 64, "ll": 64}
 
 
-def check_printf(context: Context, arguments: Sequence[Value], span: Span) -> typed.Print:
+def check_printf(context: Context, arguments: Sequence[Value], span: Span) -> Value:
     """Each argument gets the type that its conversion names."""
     format = _string_constant(arguments[0]) if arguments else None
     if format is None:
@@ -35,7 +35,9 @@ def check_printf(context: Context, arguments: Sequence[Value], span: Span) -> ty
             raise context.error(span, message)
         context.warn(span, message)
     converted = [_convert(context, *pair) for pair in zip(conversions, given, strict=False)]
-    return typed.Print(types.INT, span, format, converted + list(given[len(conversions) :]))
+    call = typed.Print(types.INT, span, format, converted)
+    unused = given[len(conversions) :]
+    return typed.Sequence(types.INT, span, [*unused], call) if unused else call
 
 
 def _string_constant(value: Value) -> str | None:

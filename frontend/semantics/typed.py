@@ -93,7 +93,9 @@ class Place(NamedTuple):
 
     @property
     def alignment(self) -> int:
-        return self.qualifiers.alignment or self.type.alignment
+        """What an access may count on. An array's `aligned` says nothing of `*(array + 1)`."""
+        natural = self.type.alignment
+        return min(self.qualifiers.alignment or natural, natural)
 
 
 class Pointee(NamedTuple):

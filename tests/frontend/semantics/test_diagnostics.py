@@ -26,6 +26,7 @@ SYNTAX = {
     "n = n ? 1 @;": "expected ':'",
     "@else n = 1;": "expected a statement before 'else'",
     "do n++; @until (n);": "expected 'while'",
+    "int @half = n / 2;": "'half' is a keyword",
     "int @while;": "'while' is a keyword",
     "@flaot y = 1;": "unknown type name 'flaot'; did you mean 'float'?",
     "const @uitn y = 1;": "did you mean 'uint'?",
@@ -144,10 +145,11 @@ CALLS_AND_STATEMENTS = {
 
 # clang's syntax check lets these through, but they cannot run.
 OURS_ALONE = {
+    "constant int a[1] = {1}, b = @a[1];": "known at compile time",
     "n = @99999999999999999999;": "too large",
     "goto @in; ({ in: 1; });": "statement expression",
     '@__asm__ volatile("nop");': "inline assembly",
-    "@#pragma pack(3)": "takes ()",
+    "#@pragma pack(3)": "takes ()",
     "void f(); kernel void k() { @f(); }": "'f' is called but never defined",
     "void g(); void f() { g(); } void g() { @f(); } kernel void k() { f(); }": "f -> g -> f",
     "extern constant int @c; kernel void k(global int *p) { *p = c; }": "never defined",
@@ -167,6 +169,7 @@ WARNINGS = {
     "int a[1] = {1, @2};": "excess elements",
     "int a __attribute__((@algined(4)));": "did you mean 'aligned'?",
     'printf("%d", @get_global_id(0));': "prints only 32 bits",
+    '@printf("none", s);': "takes 0 arguments, but there are 1",
     "v = v @* 0.5;": "read as 'float'",
     "x = @fmax(x, 0.5);": "read as float",
     "x = @1e39f;": "too large",
