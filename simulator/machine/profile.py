@@ -9,7 +9,7 @@ from typing import Any
 
 from simtlab.errors import LaunchError
 from simtlab.simulator.machine.kinds import Entry, Value, did_you_mean
-from simtlab.simulator.machine.settings import FORMAT, SETTINGS, Machine
+from simtlab.simulator.machine.settings import FORMAT, OVERRIDDEN, SETTINGS, Machine
 from simtlab.text import read_toml
 
 _BUNDLED = Path(__file__).parent.parent / "profiles"
@@ -38,7 +38,7 @@ def load_machine(
     if not overrides:
         return machine
     where = f"machine {machine.name}"
-    changed = {key: _entry(key, value, where, "overridden") for key, value in overrides.items()}
+    changed = {key: _entry(key, value, where, OVERRIDDEN) for key, value in overrides.items()}
     return Machine(machine.name, machine.about, machine.caveat, {**machine.entries, **changed})
 
 

@@ -13,6 +13,7 @@ from simtlab.frontend.target import Target
 from simtlab.simulator.machine.kinds import Entry, Setting, Value, resolve
 
 FORMAT = 1
+OVERRIDDEN = "overridden"  # The source of an override
 
 
 def _number(default: float, unit: str, meaning: str, least: float, most: float) -> Any:
@@ -83,7 +84,9 @@ class Machine:
     launcher_branches: int = _instructions("Branches besides those", 0)
 
     # Issue
-    schedulers: int = _number(1, "schedulers", "In a core, each with its own warps and units", 1, 16)
+    schedulers: int = _number(
+        1, "schedulers", "In a core, each with its own warps and units", 1, 16
+    )
     issue_width: int = _choice("instructions", "What a scheduler issues in a cycle", 1, 2, 4, 8)
     issue_policy: str = _choice("", "The ready warp that goes first", "oldest", "lowest")
     fetch_interval: int = _latency("Between two instructions of one warp", 0)
@@ -98,7 +101,9 @@ class Machine:
     fuses_compare_and_branch: bool = _flag("A uniform branch compares two integers itself")
     split_instructions: int = _instructions("Added to a branch on which lanes may differ", 0)
     divergence_instructions: int = _instructions("Added when they do differ", 0)
-    loop_mask_instructions: int = _instructions("Added instead to such a branch that ends a loop", 0)
+    loop_mask_instructions: int = _instructions(
+        "Added instead to such a branch that ends a loop", 0
+    )
 
     # Arithmetic. A latency runs from an operation's issue to that of one that needs its result.
     vector_bytes: int = _choice("bytes", "Width of a work-item's vector unit", 0, 4, 8, 16, 32, 64)
@@ -140,7 +145,9 @@ class Machine:
     fill_bytes: int = _choice("bytes", "Least that a miss brings in", 4, 8, 16, 32, 64, 128, 256)
     segments_per_cycle: int = _number(1, "segments", "Served by a socket's cache", 1, 64)
     lines_per_cycle: int = _number(1, "lines", "Looked up in that cache", 1, 64)
-    private_interleave_bytes: int = _number(4, "bytes", "From a lane's stack to the next", 4, 1 << 20)
+    private_interleave_bytes: int = _number(
+        4, "bytes", "From a lane's stack to the next", 4, 1 << 20
+    )
     cache_bytes: int = _number(0, "bytes", "First-level cache of a socket", 0, 1 << 24)
     cache_ways: int = _number(4, "ways", "Its associativity", 1, 64)
     cache_holds_local_memory: bool = _flag("Local memory in use is taken out of that cache")
@@ -204,6 +211,9 @@ class Machine:
     @property
     def target(self) -> Target:
         return Target(self.address_bits, self.has_dma, self.has_shave_builtins)
+
+    def overridden_keys(self) -> list[str]:
+        return [key for key, entry in self.entries.items() if entry.source == OVERRIDDEN]
 
     def rows(self) -> list[Row]:
         """Every key with its value, unit, meaning and source."""

@@ -1,0 +1,2 @@
+def advise(timing, engine, prices):
+    return []

@@ -1,0 +1,195 @@
+"""The caches, and the way of one line of an access through them.
+
+A line is made of segments, which are present or dirty one by one. The first level writes through
+and does not allocate on a write; the second writes back. Both evict the least recently used line.
+"""
+
+from simtlab.simulator.engine.state import Row
+from simtlab.simulator.native import native
+from simtlab.simulator.native.primitives import count_lanes, first_lanes
+from simtlab.simulator.timing.dram import access_dram
+from simtlab.simulator.timing.records import Cause
+from simtlab.simulator.timing.resources import book, note_wait, transport
+from simtlab.simulator.timing.stamps import blame, cycle_of, stamp
+from simtlab.simulator.timing.state import Cache, Hierarchy, Shared
+
+GOLDEN_RATIO = 0x9E3779B1
+# Lines this close together share an atomic unit.
+ATOMIC_UNIT_BYTES = 512
+
+
+@native
+def find_way(cache: Cache, number: int, line: int) -> Row:
+    """The line's way in cache `number`, now the most recent.
+
+    If the line is not there, this is the way to evict, whose tag is still the old line's.
+    """
+    sets = cache.ways.shape[1]
+    if cache.hashes:
+        index = (line * GOLDEN_RATIO & 0xFFFFFFFF) * sets >> 32
+    else:
+        index = line & (sets - 1) if sets & (sets - 1) == 0 else line % sets
+    ways = cache.ways[number, index]
+    oldest, newest = 0, 0
+    for position in range(ways.size):
+        way = ways[position]
+        newest = max(newest, way["used"])
+        if way["tag"] == line + 1 or (
+            ways[oldest]["tag"] != line + 1 and way["used"] < ways[oldest]["used"]
+        ):
+            oldest = position
+    found: Row = ways[oldest]
+    found["used"] = newest + 1
+    return found
+
+
+@native
+def _claim(way: Row, line: int) -> None:
+    if way["tag"] != line + 1:  # An empty way's tag is 0.
+        way["tag"], way["present"], way["dirty"], way["filled"] = line + 1, 0, 0, 0
+
+
+@native
+def widen(segments: int, group: int) -> int:
+    """Round a mask of segments up to whole aligned groups."""
+    if group == 1:
+        return segments
+    whole, widened, first = first_lanes(group), 0, 0
+    while first < 64 and segments >> first:
+        widened |= whole << first if segments >> first & whole else 0
+        first += group
+    return widened
+
+
+@native
+def read_line(machine: Row, hierarchy: Hierarchy, line: Row, arrival: int) -> int:
+    """Gives the cycle at which the load's result could be used."""
+    request = hierarchy.request[0]
+    if not machine["cache_bytes"]:
+        return _read_below(machine, hierarchy, line["number"], line["segments"], arrival)
+    way = find_way(hierarchy.first_level, request["socket"], line["number"])
+    _claim(way, line["number"])
+    missing = widen(line["segments"], machine["segments_per_fill"]) & ~way["present"]
+    done: int = arrival + machine["cache_latency"]
+    request["latency"] = max(request["latency"], machine["cache_latency"])
+    if not missing and way["filled"] <= done:
+        request["hits"] += 1
+        return done
+
+    # A request for a line that is already on its way needs a miss register too.
+    request["misses"] += 1
+    socket, in_flight = hierarchy.sockets[request["socket"]], hierarchy.misses_in_flight
+    register = socket["next_miss"]
+    if machine["miss_registers"]:
+        freed = in_flight[request["socket"], register]
+        note_wait(request, cycle_of(freed) - arrival, freed)
+        arrival = max(arrival, cycle_of(freed))
+    if missing:
+        way["present"] |= missing
+        filled = _read_below(machine, hierarchy, line["number"], missing, arrival)
+        way["filled"] = max(way["filled"], filled)
+    else:
+        _join_fill(machine, request, way["filled"] - arrival)
+    done = max(arrival + machine["cache_latency"], way["filled"])
+    if machine["miss_registers"]:
+        cause = Cause.UNCOALESCED if request["is_wasteful"] else Cause.CACHE_MISS
+        freed = stamp(done - machine["cache_latency"], blame(request["pc"], cause))
+        in_flight[request["socket"], register] = freed
+        socket["next_miss"] = register + 1 if register + 1 < machine["miss_registers"] else 0
+    return done
+
+
+@native
+def _join_fill(machine: Row, request: Row, cycles: int) -> None:
+    """Wait for data that an earlier request asked for. Beyond DRAM's latency, that one queued."""
+    request["latency"] = max(request["latency"], min(cycles, machine["dram_latency"]))
+    note_wait(request, cycles - machine["dram_latency"], blame(request["pc"], Cause.BANDWIDTH))
+
+
+@native
+def _read_below(machine: Row, hierarchy: Hierarchy, line: int, segments: int, arrival: int) -> int:
+    request = hierarchy.request[0]
+    if not machine["l2_bytes"]:
+        return _read_dram(machine, hierarchy, line, segments, arrival)
+    size = count_lanes(segments) * machine["segment_bytes"]
+    arrival = _cross_to_l2(machine, hierarchy, arrival, float(size))
+    return _read_l2(
+        machine, hierarchy, _l2_way(machine, hierarchy, line, arrival), segments, arrival
+    )
+
+
+@native
+def _read_l2(machine: Row, hierarchy: Hierarchy, way: Row, segments: int, arrival: int) -> int:
+    request = hierarchy.request[0]
+    request["latency"] = max(request["latency"], machine["l2_latency"])
+    missing = segments & ~way["present"]
+    if missing:
+        way["present"] |= widen(missing, machine["segments_per_burst"])
+        filled = _read_dram(machine, hierarchy, way["tag"] - 1, missing, arrival)
+        way["filled"] = max(way["filled"], filled)
+    else:
+        _join_fill(machine, request, way["filled"] - arrival)
+    done: int = max(arrival + machine["l2_latency"], way["filled"])
+    return done
+
+
+@native
+def _read_dram(machine: Row, hierarchy: Hierarchy, line: int, segments: int, arrival: int) -> int:
+    request = hierarchy.request[0]
+    request["latency"] = max(request["latency"], machine["dram_latency"])
+    latency: int = machine["dram_latency"]
+    return _move_bursts(machine, hierarchy, line, segments, arrival) + latency
+
+
+@native
+def _move_bursts(machine: Row, hierarchy: Hierarchy, line: int, segments: int, arrival: int) -> int:
+    size = count_lanes(widen(segments, machine["segments_per_burst"])) * machine["segment_bytes"]
+    return access_dram(machine, hierarchy, arrival, line * machine["line_bytes"], size)
+
+
+@native
+def _cross_to_l2(machine: Row, hierarchy: Hierarchy, arrival: int, size: float) -> int:
+    request = hierarchy.request[0]
+    link, port = hierarchy.links[request["socket"]], hierarchy.shared[Shared.L2.value]
+    link_cycles = size / machine["l2_link_bytes_per_cycle"]
+    arrival = transport(request, link, request["floor"], arrival, link_cycles)
+    port_cycles = size / machine["l2_bytes_per_cycle"]
+    return transport(request, port, request["shared_floor"], arrival, port_cycles)
+
+
+@native
+def _l2_way(machine: Row, hierarchy: Hierarchy, line: int, arrival: int) -> Row:
+    way = find_way(hierarchy.second_level, 0, line)
+    if way["dirty"] and way["tag"] != line + 1:
+        _move_bursts(machine, hierarchy, way["tag"] - 1, way["dirty"], arrival)
+    _claim(way, line)
+    return way
+
+
+@native
+def write_line(machine: Row, hierarchy: Hierarchy, line: Row, arrival: int, is_atomic: bool) -> int:
+    """Gives the cycle at which a store is through, or an atomic's result could be used."""
+    request, segments = hierarchy.request[0], line["segments"]
+    address = line["number"] * machine["line_bytes"]
+    if is_atomic:
+        units = hierarchy.atomic_units
+        unit = units[address // ATOMIC_UNIT_BYTES % units.size]
+        cycles = (count_lanes(segments) + line["repeats"]) * machine["atomic_cycles"]
+        reason = blame(request["pc"], Cause.BANK_CONFLICT)
+        turn = book(unit, request["shared_floor"], arrival, cycles, reason) + int(cycles)
+        note_wait(request, turn - arrival, reason)
+        arrival = turn
+
+    if machine["l2_bytes"]:
+        size = count_lanes(segments) * machine["segment_bytes"] + machine["l2_write_header_bytes"]
+        arrival = _cross_to_l2(machine, hierarchy, arrival, size * machine["l2_write_cost"])
+        way = _l2_way(machine, hierarchy, line["number"], arrival)
+        done = _read_l2(machine, hierarchy, way, segments, arrival) if is_atomic else arrival
+        way["present"] |= segments
+        way["dirty"] |= segments
+        return done
+
+    # Nothing merges the writes, so each segment takes a whole burst.
+    size = count_lanes(segments) * machine["segments_per_burst"] * machine["segment_bytes"]
+    done = access_dram(machine, hierarchy, arrival, address, size)
+    return read_line(machine, hierarchy, line, arrival) if is_atomic else done

@@ -1,0 +1,50 @@
+"""Closes the model's accounts, so that every cycle of every core has one cause and one pc."""
+
+import numpy as np
+
+from simtlab.simulator.engine.state import Integers
+from simtlab.simulator.timing.records import Cause, Counter
+from simtlab.simulator.timing.stamps import blame, cause_of, cycle_of, pc_of
+from simtlab.simulator.timing.state import LAUNCHER_PCS, Model
+
+
+def close_accounts(model: Model) -> tuple[int, Integers, Integers]:
+    """The launch's cycles, those by [core, Cause], and those by [pc, Cause]."""
+    machine, schedulers = model.machine[0], model.schedulers
+    width, launch_pc = int(machine["issue_width"]), model.prices.size - LAUNCHER_PCS
+    core_ticks, pc_ticks = model.ledger.core_ticks.copy(), model.ledger.pc_ticks.copy()
+    charged = schedulers["charged_tick"].copy()
+
+    def charge_until(cycles: Integers | int, reasons: Integers | int) -> None:
+        ticks = np.maximum(0, cycles * width - charged)
+        charged[:] += ticks
+        np.add.at(core_ticks, (schedulers["core"], cause_of(reasons)), ticks)
+        np.add.at(pc_ticks, (pc_of(reasons), cause_of(reasons)), ticks)
+
+    # Each core runs out its last group and waits for the others; then all wait for the last writes.
+    finished = model.hierarchy.cores["finished"][schedulers["core"]]
+    charge_until(cycle_of(finished), finished)
+    cores_end = max(1, -(-int(charged.max()) // width))
+    charge_until(cores_end, np.full(charged.size, blame(launch_pc, Cause.IDLE)))
+    drained = int(model.clock[0]["drained"])
+    charge_until(cycle_of(drained), np.full(charged.size, drained))
+    cycles = max(cores_end, cycle_of(drained))
+
+    pc_ticks[launch_pc] = pc_ticks[launch_pc:].sum(axis=0)
+    core_cycles = _apportion(core_ticks, np.full(len(core_ticks), cycles))
+    pc_cycles = _apportion(pc_ticks[: launch_pc + 1].T, core_cycles.sum(axis=0)).T
+    return cycles, core_cycles, np.ascontiguousarray(pc_cycles)
+
+
+def _apportion(ticks: Integers, totals: Integers) -> Integers:
+    """Scale each row to its total. Rounding the running sums keeps that total exact."""
+    running = np.cumsum(ticks, axis=1)
+    shares = running / np.maximum(1, running[:, -1:])
+    return np.diff(np.rint(shares * totals[:, None]).astype(np.int64), axis=1, prepend=0)
+
+
+def final_counters(model: Model) -> Integers:
+    counters = model.ledger.counters[: model.prices.size - LAUNCHER_PCS + 1].copy()
+    flops = model.prices["flops"][: len(counters)]
+    counters[:, Counter.FLOPS] = counters[:, Counter.LANE_RUNS] * flops
+    return counters

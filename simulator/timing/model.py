@@ -1,0 +1,112 @@
+"""The timing model as Python sees it: it drives the engine through one launch, and reports."""
+
+import numpy as np
+
+from simtlab.errors import LaunchError
+from simtlab.frontend import ir
+from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.machine import Machine
+from simtlab.simulator.native import Entry
+from simtlab.simulator.timing.advice import advise
+from simtlab.simulator.timing.bounds import find_bound
+from simtlab.simulator.timing.ledger import close_accounts, final_counters
+from simtlab.simulator.timing.occupancy import find_occupancy
+from simtlab.simulator.timing.pricing import price_kernel
+from simtlab.simulator.timing.recorder import take_accesses, take_detail
+from simtlab.simulator.timing.records import Counter, Region, Roofline, Site, Timing, Window
+from simtlab.simulator.timing.scheduler import run_model
+from simtlab.simulator.timing.setup import make_model
+from simtlab.simulator.timing.stamps import MOST_CYCLES, MOST_PCS
+from simtlab.simulator.timing.state import LAUNCHER_PCS, Progress
+
+
+class Timer:
+    def __init__(self, engine: Engine, window: Window | None = None) -> None:
+        """`engine` has `occupancy.resident_groups` slots, and logs at least for timing."""
+        if len(engine.code.instructions) + LAUNCHER_PCS > MOST_PCS:
+            raise _too_large(engine, f"has more than {MOST_PCS:,} instructions")
+        self.engine, self.window = engine, window
+        self.occupancy = find_occupancy(engine.launch)
+        self.prices = price_kernel(engine.launch, engine.code)
+        self.model = make_model(engine, self.prices, self.occupancy, window)
+        self._entry = Entry(run_model, self.model, "the timing model")
+        self._is_complete = False
+
+    def advance(self, work: int) -> bool:
+        """Go on for about `work` of the engine's units, and say whether the launch is complete."""
+        progress = self._entry(work)
+        if progress == Progress.OUT_OF_CYCLES:
+            raise _too_large(self.engine, f"takes more than {MOST_CYCLES:,} cycles")
+        self._is_complete = progress == Progress.COMPLETE
+        return self._is_complete
+
+    def report(self) -> Timing:
+        """The launch so far."""
+        launch, recorder = self.engine.launch, self.model.recorder
+        cycles, core_cycles, pc_cycles = close_accounts(self.model)
+        counters = final_counters(self.model)
+        roofline = _roofline(launch.machine, counters.sum(axis=0).tolist())
+        bound, reason = find_bound(launch.machine, core_cycles, self.occupancy, roofline)
+        worst_rows = np.flatnonzero(recorder.accesses["mask"][: self.prices.accesses])
+        timing = Timing(
+            cycles=cycles,
+            core_cycles=core_cycles,
+            pc_cycles=pc_cycles,
+            pc_counters=counters,
+            sites=[*map(_site, self.engine.code.instructions), Site(*launch.kernel.declared[:3])],
+            regions=self._regions(),
+            worst_accesses=take_accesses(recorder, worst_rows),
+            occupancy=self.occupancy,
+            roofline=roofline,
+            bound=bound,
+            bound_reason=reason,
+            advice=[],
+            caveats=self._caveats(counters[:, Counter.DMA_TRANSFERS].any()),
+            detail=self.window and take_detail(recorder, self.window, self._is_complete),
+        )
+        return timing._replace(advice=advise(timing, self.engine, self.prices.table))
+
+    def _regions(self) -> list[Region]:
+        positions = self.engine.state.allocations["position"].tolist()
+        return [
+            Region(region.name, str(region.space), position, region.size)
+            for region, position in zip(self.engine.regions, positions, strict=True)
+        ]
+
+    def _caveats(self, has_transfers: bool) -> list[str]:
+        machine = self.engine.launch.machine
+        caveats = [machine.caveat] if machine.caveat else []
+        if changed := machine.overridden_keys():
+            caveats.append(f"Changed from the profile: {', '.join(changed)}.")
+        if has_transfers and not machine.has_dma:
+            caveats.append("This machine has no DMA, so copies are priced as a loop of the group.")
+        elif has_transfers and machine.entries.get("dma_latency", ("", "assumed"))[1] == "assumed":
+            caveats.append("The costs of DMA are assumed.")
+        if not self._is_complete:
+            caveats.append("The launch was cut short, and these figures cover only what ran.")
+        return caveats
+
+
+def _too_large(engine: Engine, reason: str) -> LaunchError:
+    name = engine.launch.kernel.name
+    return LaunchError(f"kernel '{name}' {reason}, which is too many to time; turn timing off")
+
+
+def _site(instruction: ir.Instruction) -> Site:
+    file, line, column, _ = instruction.location.span
+    if not isinstance(instruction, ir.Access):
+        return Site(file, line, column)
+    operation = type(instruction).__name__.lower()
+    size = (instruction.result or instruction.operands[1]).type.size
+    text = instruction.text or instruction.location.builtin or ""
+    return Site(file, line, column, operation, text, str(instruction.space), size)
+
+
+def _roofline(machine: Machine, totals: list[int]) -> Roofline:
+    # Each scheduler has one float or vector unit, but cores that share a fetch take turns.
+    issuers = -(-machine.cores // machine.cores_per_socket)
+    issuers *= machine.schedulers if machine.cores_per_socket == 1 else 1
+    peak = 2.0 * issuers * machine.lanes * max(1, machine.vector_bytes // 4)
+    return Roofline(
+        totals[Counter.FLOPS], totals[Counter.DRAM_BYTES], peak, machine.dram_bytes_per_cycle
+    )

@@ -1,0 +1,39 @@
+"""How many groups are resident at once, and what limits that."""
+
+from simtlab.simulator.engine.memory import footprint
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.timing.records import Occupancy
+
+
+def local_bytes_of_group(launch: Launch) -> int:
+    needs = footprint(launch)
+    if launch.machine.local_memory_holds_private:
+        return needs.local_bytes + needs.private_bytes * launch.ndrange.group_size
+    return needs.local_bytes
+
+
+def group_limits(launch: Launch) -> dict[str, int]:
+    """The groups that each limit would allow on a core. Of equal limits, the first is named."""
+    machine = launch.machine
+    limits = {
+        "warps": max(1, machine.warps // launch.warps_per_group),
+        "launch size": -(-launch.ndrange.group_count // machine.cores),
+        "groups per core": machine.max_groups_per_core,
+    }
+    if local_bytes := local_bytes_of_group(launch):
+        limits["local memory"] = max(1, machine.local_memory_bytes // local_bytes)
+    return limits
+
+
+def find_occupancy(launch: Launch) -> Occupancy:
+    machine, limits = launch.machine, group_limits(launch)
+    limit = min(limits, key=limits.__getitem__)
+    warps = min(machine.warps, limits[limit] * launch.warps_per_group)
+    cores = min(machine.cores, launch.ndrange.group_count)
+    return Occupancy(limits[limit], warps, warps / machine.warps, cores, limit)
+
+
+def resident_groups(launch: Launch) -> int:
+    """Over all cores."""
+    occupancy = find_occupancy(launch)
+    return min(launch.ndrange.group_count, occupancy.groups_per_core * occupancy.cores_used)

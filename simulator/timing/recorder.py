@@ -1,0 +1,166 @@
+"""Keeps the detail of a window, and the worst instance of each access."""
+
+import numpy as np
+
+from simtlab.simulator.engine.state import Row
+from simtlab.simulator.native import native
+from simtlab.simulator.native.primitives import has_lane
+from simtlab.simulator.timing import records
+from simtlab.simulator.timing.records import Accesses, Cause, Detail, Window
+from simtlab.simulator.timing.stamps import MOST_CYCLES, cause_of, cycle_of, pc_of
+from simtlab.simulator.timing.state import WATCH, Lanes, Recorder
+
+
+def make_recorder(
+    window: Window | None, groups: int, cores: int, lanes: int, access_count: int, queued: int
+) -> Recorder:
+    """`queued` is the most instructions that can be waiting to issue."""
+    watch = np.zeros(1, WATCH)
+    watch["is_open"] = window is not None
+    watch["cut_at"], watch["free_access"], watch["accesses"] = -1, -1, access_count
+    if window is None:
+        window, queued = Window(max_events=0), 0
+    cycles = range(MOST_CYCLES) if window.cycles is None else window.cycles
+    watch["first_cycle"], watch["end_cycle"] = np.clip([cycles.start, cycles.stop], 0, MOST_CYCLES)
+    chosen = range(groups) if window.groups is None else window.groups
+    chosen = chosen if chosen.step > 0 else chosen[::-1]
+    capacity = min(window.max_events, records.MOST_EVENTS)
+    # Most of these rows are never touched, and so never take memory.
+    rows = access_count + capacity + queued
+    return Recorder(
+        watch=watch,
+        groups=np.array([min(each, groups) for each in (chosen.start, chosen.stop, chosen.step)]),
+        cores=np.array([window.cores is None or n in window.cores for n in range(cores)], np.int64),
+        issues=np.zeros(capacity, records.ISSUE),
+        barriers=np.zeros(capacity, records.BARRIER),
+        transfers=np.zeros(capacity, records.TRANSFER),
+        accesses=np.zeros(rows, records.ACCESS),
+        addresses=np.zeros((rows, lanes), np.int64),
+        served_by=np.zeros((rows, lanes), np.int16),
+    )
+
+
+def take_accesses(recorder: Recorder, rows: np.ndarray) -> Accesses:
+    return Accesses(recorder.accesses[rows], recorder.addresses[rows], recorder.served_by[rows])
+
+
+def take_detail(recorder: Recorder, window: Window, is_whole: bool) -> Detail:
+    watch = recorder.watch[0]
+
+    def in_order(name: str, by: str) -> np.ndarray:
+        table: np.ndarray = getattr(recorder, name)[: watch[name]]
+        return table[np.argsort(table[by], kind="stable")]
+
+    issues = in_order("issues", "cycle")
+    is_access = issues["access"] >= 0
+    accesses = take_accesses(recorder, issues["access"][is_access])
+    issues["access"][is_access] = np.arange(len(accesses.rows))
+    barriers, transfers = in_order("barriers", "released"), in_order("transfers", "cycle")
+    cut_at = None if watch["cut_at"] < 0 else int(watch["cut_at"])
+    is_partial = bool(watch["has_missed"]) or not is_whole
+    return Detail(window, issues, accesses, barriers, transfers, is_partial, cut_at)
+
+
+@native
+def is_watched(recorder: Recorder, core: int, group: int) -> bool:
+    start, stop, step = recorder.groups[0], recorder.groups[1], recorder.groups[2]
+    watch = recorder.watch[0]
+    if watch["is_open"] and recorder.cores[core] and start <= group < stop:
+        return bool((group - start) % step == 0)
+    return False
+
+
+@native
+def _in_window(watch: Row, first: int, last: int) -> bool:
+    return bool(watch["is_open"] and last >= watch["first_cycle"] and first < watch["end_cycle"])
+
+
+@native
+def new_access_row(recorder: Recorder) -> int:
+    watch = recorder.watch[0]
+    row: int = watch["free_access"]
+    if row >= 0:
+        watch["free_access"] = recorder.accesses[row]["cycle"]
+        return row
+    watch["accesses"] += 1
+    return int(watch["accesses"]) - 1
+
+
+@native
+def keep_lanes(recorder: Recorder, row: int, lanes: Lanes, mask: int) -> None:
+    for lane in range(lanes.addresses.size):
+        is_served = has_lane(mask, lane)
+        recorder.addresses[row, lane] = lanes.addresses[lane] if is_served else -1
+        recorder.served_by[row, lane] = lanes.served_by[lane] if is_served else -1
+
+
+@native
+def record_issue(
+    recorder: Recorder, context: Row, entry: Row, group: int, cycle: int, cycles: int, done: int
+) -> None:
+    """Before the context's `ready` moves on."""
+    watch, idle_since = recorder.watch[0], context["issued_until"]
+    context["issued_until"] = cycle + cycles
+    if _in_window(watch, cycle, cycle) and watch["issues"] == recorder.issues.size:
+        watch["is_open"], watch["cut_at"] = 0, cycle
+    if not _in_window(watch, cycle, cycle):
+        watch["has_missed"] = 1
+        context["is_watched"] = watch["is_open"] and cycle < watch["end_cycle"]
+        if entry["record"] >= 0:
+            recorder.accesses[entry["record"]]["cycle"] = watch["free_access"]
+            watch["free_access"] = entry["record"]
+        return
+
+    issue = recorder.issues[watch["issues"]]
+    watch["issues"] += 1
+    issue["cycle"], issue["cycles"], issue["mask"] = cycle, cycles, entry["mask"]
+    issue["group"], issue["warp"] = group, context["warp_in_group"]
+    issue["core"], issue["context"] = context["core"], context["index_in_core"]
+    issue["pc"], issue["access"] = entry["pc"], entry["record"]
+    issue["waited"] = max(0, cycle - idle_since)
+    ready = context["ready"]
+    if cycle_of(ready) - idle_since > cycle - cycle_of(ready):
+        issue["blamed_pc"], issue["cause"] = pc_of(ready), cause_of(ready)
+    else:
+        issue["blamed_pc"], issue["cause"] = entry["pc"], Cause.ISSUE.value
+    if entry["record"] >= 0:
+        recorder.accesses[entry["record"]]["cycle"] = cycle
+        recorder.accesses[entry["record"]]["done"] = done
+
+
+@native
+def record_barrier(recorder: Recorder, slot: Row, released: int) -> None:
+    watch = recorder.watch[0]
+    if (
+        _in_window(watch, slot["first_arrival"], released)
+        and watch["barriers"] < recorder.barriers.size
+    ):
+        barrier = recorder.barriers[watch["barriers"]]
+        watch["barriers"] += 1
+        barrier["first_arrival"], barrier["released"] = slot["first_arrival"], released
+        barrier["group"], barrier["pc"], barrier["core"] = (
+            slot["group"],
+            slot["barrier_pc"],
+            slot["core"],
+        )
+
+
+@native
+def record_transfer(
+    recorder: Recorder,
+    context: Row,
+    group: int,
+    pc: int,
+    engine: int,
+    now: int,
+    start: int,
+    end: int,
+) -> None:
+    watch = recorder.watch[0]
+    if _in_window(watch, now, end) and watch["transfers"] < recorder.transfers.size:
+        transfer = recorder.transfers[watch["transfers"]]
+        watch["transfers"] += 1
+        transfer["cycle"], transfer["start"], transfer["end"] = now, start, end
+        transfer["group"], transfer["pc"], transfer["core"] = group, pc, context["core"]
+        transfer["bytes"], transfer["engine"] = context["transfer_bytes"], engine
+        transfer["is_write"] = context["transfer_writes"]

@@ -1,0 +1,38 @@
+// Each kernel saturates one resource. The hopper profile's rates come from these.
+
+kernel void nothing(global int *out) {}
+
+// Reads the same lines, too many for a core's cache, from every group.
+kernel void read_shared(global const float4 *in, global float *out, int lines) {
+    int at = get_global_id(0), mask = lines * 8 - 1;
+    float sum = 0;
+    for (int r = 0; r < 64; r++) {
+        float4 v = in[(at + r * 4104) & mask];
+        sum += v.x + v.y + v.z + v.w;
+    }
+    out[get_global_id(0)] = sum;
+}
+
+// Writes `width` neighbouring words, then skips to `pitch` words on, over and over.
+kernel void scatter(global int *out, int width_bits, int pitch, int rounds, int mask) {
+    int i = get_global_id(0), step = get_global_size(0);
+    for (int r = 0; r < rounds; r++) {
+        int k = i + r * step;
+        out[((k >> width_bits) * pitch + (k & ((1 << width_bits) - 1))) & mask] = k;
+    }
+}
+
+kernel void global_atomics(global uint *bins, int mask, int pitch) {
+    uint i = get_global_id(0);
+    atomic_xchg(&bins[(i & mask) * pitch], i);
+}
+
+kernel void local_atomics(global uint *out, int mask) {
+    local uint bins[256];
+    uint i = get_local_id(0);
+    bins[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int r = 0; r < 32; r++) atomic_add(&bins[(i + r) & mask], i);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = bins[i];
+}
