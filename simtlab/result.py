@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simtlab.simulator.results import Finding, LineCost, add_up, merge_lines
 from simtlab.simulator.run import Outcome
+from simtlab.traces.totals import Totals
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from simtlab.simulator.timing.records import Timing
     from simtlab.traces.file import FilePath
+    from simtlab.traces.records import LaunchRecord
 
 
 class Expectation(NamedTuple):
@@ -26,7 +28,7 @@ class Expectation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Totals):
     """The outcome of one launch, or the totals of the several in `launches`.
 
     Cycles are those of a model of `machine`, never time on hardware.
@@ -52,25 +54,13 @@ class Result:
         all_met = all(each.met for each in self.expectations)
         return all_met and (expects_findings or not self.findings)
 
-    @property
-    def bound(self) -> str | None:
-        """What most limits the longest launch, such as "banks" or "latency"."""
-        timings = self._timings()
-        return str(max(timings, key=lambda timing: timing.cycles).bound) if timings else None
-
-    @property
-    def advice(self) -> list[str]:
-        """What the counters suggest changing, the longest launch's first."""
-        timings = sorted(self._timings(), key=lambda timing: -timing.cycles)
-        return list(dict.fromkeys(each.message for timing in timings for each in timing.advice))
-
-    @property
-    def caveats(self) -> list[str]:
-        """What the cycles assume or extrapolate."""
-        return list(dict.fromkeys(each for timing in self._timings() for each in timing.caveats))
-
     def _timings(self) -> list[Timing]:
         return [outcome.timing for outcome in self._outcomes if outcome.timing]
+
+    def _launch_records(self) -> list[LaunchRecord]:
+        from simtlab.traces.recording import record_launch
+
+        return [record_launch(outcome) for outcome in self._outcomes]
 
 
 def result_of(outcomes: Sequence[Outcome]) -> Result:
@@ -98,7 +88,6 @@ def check_trace_path(path: FilePath | None, inputs: Iterable[FilePath]) -> None:
 def save_trace(result: Result, path: FilePath | None) -> Result:
     if path is not None:
         from simtlab.traces.file import write_trace
-        from simtlab.traces.recording import record_launch
 
-        write_trace(path, [record_launch(outcome) for outcome in result._outcomes])
+        write_trace(path, result._launch_records())
     return result

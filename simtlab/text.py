@@ -2,6 +2,7 @@
 
 import codecs
 import errno
+import io
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -19,6 +20,7 @@ SMART_QUOTES = "\u201c\u201d\u201e\u201f\u2018\u2019\u201a\u201b\xab\xbb"
 SMART_QUOTES_CAUSE = "smart quotes, as a word processor writes them; use plain \" or ' instead"
 LINE_NUMBERS_CAUSE = "these lines start with a pasted column of line numbers; remove it"
 
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DOCUMENT_DEPTH} levels"
 # An unclosed string matches too, so that no text is searched twice.
 _STRING = r'"(?:\\.|[^"\\\n])*+"?'
@@ -96,6 +98,25 @@ def printable(text: str) -> str:
     return "".join(
         character if character.isprintable() or character in "\t\n" else ascii(character)[1:-1]
         for character in text
+    )
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    import csv
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if not isinstance(value, str):
+        return value
+    # Where `;` is the separator, a cell starts after that too.
+    parts = " ".join(printable(value).split()).split(";")
+    return ";".join(
+        f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts
     )
 
 

@@ -21,7 +21,9 @@ def check_launch(launch: LaunchRecord) -> None:
     _require(all(0 < group <= whole for whole, group in sizes), "the launch's sizes")
     _require(0 < machine.lanes <= 64, "the number of lanes")
     shape = machine.cores, machine.warps, machine.banks, machine.bank_bytes, machine.segment_bytes
-    _require(all(0 < count <= 1 << 16 for count in shape), "the machine's shape")
+    _require(
+        all(0 < count <= 1 << 16 for count in (*shape, machine.piece_bytes)), "the machine's shape"
+    )
     files = {source.file for source in launch.sources}
     _require(0 < len(files) == len(launch.sources), "the list of sources")
     _require(len(launch.instructions) > 0, "the list of instructions")

@@ -1,10 +1,13 @@
 """A launch's costs, added up for each source line."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from simtlab.traces.records import LaunchRecord
+
+_LONGEST_GAP = 8
 
 
 class LineRow(NamedTuple):
@@ -21,7 +24,7 @@ class LineRow(NamedTuple):
     @property
     def active_lanes(self) -> float | None:
         """The mean over the line's instructions."""
-        runs = self.counters["runs"]
+        runs = self.counters.get("runs")
         return self.counters["lane_runs"] / runs if runs else None
 
 
@@ -48,3 +51,13 @@ def line_rows(launch: LaunchRecord) -> list[LineRow]:
 
 def source_lines(launch: LaunchRecord) -> dict[str, list[str]]:
     return {file: text.removesuffix("\n").split("\n") for file, text in launch.sources}
+
+
+def lines_to_show(marked: Iterable[int], length: int, context: int) -> list[int]:
+    """The marked lines of a file, those around them, and any gaps too short to fold away."""
+    shown: list[int] = []
+    for line in sorted(marked):
+        next_line = shown[-1] + 1 if shown else 1
+        is_near = line - context - next_line <= (_LONGEST_GAP if shown else context)
+        shown += range(next_line if is_near else line - context, min(line + context, length) + 1)
+    return shown

@@ -66,6 +66,7 @@ def _machine(machine: Machine) -> MachineRecord:
         lanes=machine.lanes,
         banks=machine.banks,
         bank_bytes=machine.bank_bytes,
+        piece_bytes=machine.widest_access_bytes,
         segment_bytes=machine.segment_bytes,
         settings={row.key: row.value for row in machine.rows()},
     )

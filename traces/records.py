@@ -39,6 +39,7 @@ class MachineRecord(NamedTuple):
     lanes: int
     banks: int
     bank_bytes: int
+    piece_bytes: int  # The most that a lane moves through the banks at once
     segment_bytes: int
     settings: dict[str, bool | int | float | str]  # Every key of the profile
 

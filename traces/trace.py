@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from simtlab.errors import TraceError
 from simtlab.simulator.results import Finding, LineCost, add_up, merge_lines
 from simtlab.traces.file import FilePath, read_trace
 from simtlab.traces.lines import line_rows
-from simtlab.traces.records import LaunchRecord
+from simtlab.traces.records import LaunchRecord, TimingRecord
+from simtlab.traces.totals import Totals
 
 
 @dataclass(frozen=True)
-class Trace:
+class Trace(Totals):
     """One launch, or the totals of the several in `launches`. `load_trace` makes one.
 
     Cycles are those of a model of `machine`, never time on hardware.
@@ -29,10 +31,25 @@ class Trace:
     sources: dict[str, str] = field(repr=False)
     _records: tuple[LaunchRecord, ...] = field(repr=False, compare=False)
 
+    def _timings(self) -> list[TimingRecord]:
+        return [record.timing for record in self._records if record.timing]
+
+    def _launch_records(self) -> tuple[LaunchRecord, ...]:
+        return self._records
+
 
 def load_trace(path: FilePath) -> Trace:
     """Read a file that `trace=` or `--trace` wrote."""
     return _trace_of(read_trace(path))
+
+
+def require_timing(trace: Trace, path: str) -> Trace:
+    if trace.cycles is None:
+        raise TraceError(
+            f"{path}: this run was not timed, so it has no cycles; "
+            "record it again without --no-timing or --seed"
+        )
+    return trace
 
 
 def _trace_of(records: Sequence[LaunchRecord]) -> Trace:

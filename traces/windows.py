@@ -12,7 +12,7 @@ GLIMPSE = Window(max_events=20_000)
 # Shared among more warps than this, a window's events show too little of each.
 _MOST_WARPS = 128
 _RANGES = ("cores", "groups", "cycles")
-_LARGEST = 1 << 62
+NO_END = 1 << 62
 
 
 def choose_window(window: Window | None, is_traced: bool) -> Window:
@@ -23,7 +23,7 @@ def choose_window(window: Window | None, is_traced: bool) -> Window:
     for name in _RANGES:
         span = getattr(window, name)
         is_valid = isinstance(span, range) and span.step == 1
-        if span is not None and not (is_valid and 0 <= span.start < span.stop <= _LARGEST):
+        if span is not None and not (is_valid and 0 <= span.start < span.stop <= NO_END):
             raise LaunchError(
                 f"the window's {name} must be None or a range such as range(4, 8), not {span!r}"
             )

@@ -17,6 +17,8 @@ from simtlab.errors import CompileError, Error
 COMMANDS = {
     "run": "run a launch and show its results, bugs and modelled cycles",
     "debug": "step through a launch, forwards and backwards",
+    "view": "show a trace: in the terminal, as a page or for Perfetto",
+    "compare": "set two traces side by side, line by line",
     "ir": "print a kernel's IR beside its source",
     "exec": "run a host program with simtlab as its OpenCL device",
     "sweep": "run a grid of machines, macros and parameters, and rank the points",

@@ -32,7 +32,10 @@ def show_report(
         from simtlab.cli.timing_report import show_timing
 
         screen.line()
-        show_timing(screen, result)
+        launches = (outcome.launch for outcome in result._outcomes)
+        show_timing(
+            screen, result, dict(item for each in launches for item in each.sources.items())
+        )
     if saved:
         screen.line()
         screen.labelled("Saved", ", ".join(f"{what} in {path}" for what, path in saved.items()))

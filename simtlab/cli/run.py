@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,13 @@ from typing import Any
 from simtlab.cli import CLEAN, FAILED, targets
 from simtlab.cli.outputs import make_folder, print_json, require_writable
 from simtlab.cli.progress import showing_progress
+from simtlab.errors import LaunchError
 from simtlab.files import write_atomically
 from simtlab.launches.file import LaunchFile, warnings_of
 from simtlab.result import Result
+from simtlab.simulator.timing.records import DEFAULT_EVENTS, MOST_EVENTS, Window
 from simtlab.text import printable
+from simtlab.traces.windows import NO_END
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +30,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trace", type=Path, metavar="FILE", help="write a trace, for `simtlab view`")
     add("--out", type=Path, metavar="DIR", help="save each buffer after the run as DIR/NAME.npy")
     add("--json", action="store_true", help="print the result as one JSON object")
+    _add_window_arguments(parser)
+
+
+def _add_window_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the part that a trace holds in detail").add_argument
+    for unit in ("groups", "cycles", "cores"):
+        add(f"--trace-{unit}", type=_span, metavar="A:B", help=f"{unit} from A, up to but not B")
+    limits = f"{DEFAULT_EVENTS:,} by default, and up to {MOST_EVENTS:,}"
+    add("--trace-events", type=int, metavar="N", help=f"the most warp instructions: {limits}")
+
+
+def _span(text: str) -> range:
+    """`4:8`, `4:`, `:8` or `4`, as in a slice."""
+    if match := re.fullmatch(r"([0-9]{0,18})(:([0-9]{0,18}))?", text):
+        start = int(match[1] or 0)
+        stop = int(match[3] or NO_END) if match[2] else start + 1
+        if text and start < stop:
+            return range(start, stop)
+    raise argparse.ArgumentTypeError(
+        f"expected a number, or a range such as 4:8 or 4:, not {text!r}"
+    )
+
+
+def _window_of(arguments: argparse.Namespace) -> Window | None:
+    chosen = {
+        name: getattr(arguments, f"trace_{name.removeprefix('max_')}") for name in Window._fields
+    }
+    given = {name: value for name, value in chosen.items() if value is not None}
+    if given and not arguments.trace:
+        raise LaunchError("a window is part of a trace; add --trace FILE")
+    return Window(**given) if given else None
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -44,6 +79,7 @@ def execute(arguments: argparse.Namespace) -> int:
             trace=arguments.trace,
             max_steps=arguments.max_steps,
             seed=arguments.seed,
+            window=_window_of(arguments),
         )
     if arguments.out:
         _save_buffers(arguments.out, result)

@@ -1,13 +1,19 @@
 """The part of `simtlab run`'s screen that tells where the modelled cycles went."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simtlab.cli.findings import source_line
 from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, counted, heading
 from simtlab.result import Result
 from simtlab.simulator.results import LineCost
+
+if TYPE_CHECKING:
+    from simtlab.traces.trace import Trace
 
 CAUSES_SHOWN = 5
 LINES_SHOWN = 5
@@ -17,15 +23,14 @@ _BAR_WIDTH = 30
 _NEGLIGIBLE = 0.005  # A share that would print as 0%
 
 
-def show_timing(screen: Screen, result: Result) -> None:
+def show_timing(screen: Screen, result: Result | Trace, sources: Mapping[str, str]) -> None:
     screen.labelled(
         "Cycles", (f"{result.cycles:,}", "bold"), " modelled cycles, not time on hardware"
     )
     screen.labelled("", (" ".join(result.caveats), "dim"))
     if result.launches:
         _show_launches(screen, result)
-    timings = [outcome.timing for outcome in result._outcomes if outcome.timing]
-    longest = max(timings, key=lambda timing: timing.cycles)
+    longest = max(result._timings(), key=lambda timing: timing.cycles)
     which = " (longest launch)" if result.launches else ""
     screen.labelled("Bound by", (longest.bound, "bold yellow"), f"{which}: {longest.bound_reason}")
     screen.labelled("Counts", _summarise(result.counters))
@@ -36,7 +41,7 @@ def show_timing(screen: Screen, result: Result) -> None:
         screen.line()
         _show_causes(screen, causes)
         screen.line()
-        _show_lines(screen, result, causes.total())
+        _show_lines(screen, result, sources, causes.total())
     if result.advice:
         screen.line()
     for index, advice in enumerate(result.advice[:ADVICE_SHOWN]):
@@ -44,7 +49,7 @@ def show_timing(screen: Screen, result: Result) -> None:
         screen.paragraph(advice, label=(label, "bold"), indent=LABEL_WIDTH + 2)
 
 
-def _show_launches(screen: Screen, result: Result) -> None:
+def _show_launches(screen: Screen, result: Result | Trace) -> None:
     rows: list[list[Piece]] = [
         [f"{number}", launch.kernel, f"{launch.cycles:,}", (f"{launch.bound}", "dim")]
         for number, launch in enumerate(result.launches[:LAUNCHES_SHOWN], 1)
@@ -81,7 +86,9 @@ def _show_causes(screen: Screen, causes: Counter[str]) -> None:
     screen.table(rows, "><<", label="Causes")
 
 
-def _show_lines(screen: Screen, result: Result, total: int) -> None:
+def _show_lines(
+    screen: Screen, result: Result | Trace, sources: Mapping[str, str], total: int
+) -> None:
     def cost(line: LineCost) -> int:
         return sum(line.cycles.values())
 
@@ -90,9 +97,6 @@ def _show_lines(screen: Screen, result: Result, total: int) -> None:
     worst = max(result.lines, key=lambda line: line.counters["bank_conflicts"])
     if worst.counters["bank_conflicts"] and worst not in lines:
         lines.append(worst)
-    sources = {
-        name: text for each in result._outcomes for name, text in each.launch.sources.items()
-    }
     is_one_file = len({line.file for line in result.lines}) == 1
     rows = [heading("share", "mostly", "conflicts", "line", "")]
     for line in filter(lambda line: cost(line) or line is worst, lines):

@@ -1,16 +1,12 @@
 """What a sweep gives back."""
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from simtlab.simulator.machine.kinds import Value
 from simtlab.sweeps.grid import Choice
 from simtlab.sweeps.tasks import Measurement
-from simtlab.text import printable
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from simtlab.text import csv_text
 
 
 @dataclass(frozen=True)
@@ -65,26 +61,13 @@ class Sweep:
             outcome = point.cycles, point.bound, point.failure, point.error
             counts = map(point.counters.get, counters)
             rows.append([point.rank, *point.parameters.values(), *outcome, *counts])
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-        return text.getvalue()
+        return csv_text(rows)
 
     def to_html(self) -> str:
         """A page with plots and the ranked table. It needs no network and runs no script."""
         from simtlab.sweeps.page import render_page
 
         return render_page(self)
-
-
-def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if not isinstance(value, str):
-        return value
-    # Where `;` is the separator, a cell starts after that too.
-    parts = " ".join(printable(value).split()).split(";")
-    return ";".join(
-        f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts
-    )
 
 
 def make_sweep(

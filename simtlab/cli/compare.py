@@ -1,0 +1,113 @@
+"""`simtlab compare`."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+
+from simtlab.cli import CLEAN
+from simtlab.cli.screen import Piece, Screen, heading
+from simtlab.text import printable
+from simtlab.traces.comparison import Comparison, Pair, compare
+from simtlab.traces.file import check_destination, write_output
+from simtlab.traces.lines import LineRow
+from simtlab.traces.page import comparison_page
+from simtlab.traces.trace import load_trace, require_timing
+from simtlab.traces.wording import MODELLED, label, plain, short_names
+
+LINES_SHOWN = 24
+SETTINGS_SHOWN = 6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("before", metavar="BEFORE", help="a file that `simtlab run --trace` wrote")
+    add("after", metavar="AFTER", help="another")
+    add("--html", type=Path, metavar="FILE", help="write a page with both, instead of the screen")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    paths = [arguments.before, arguments.after]
+    before, after = (require_timing(load_trace(path), path) for path in paths)
+    names = [short_names(paths)[path] for path in paths]
+    comparison = compare(names, before._records, after._records)
+    if arguments.html:
+        check_destination(arguments.html, [*paths, *before.sources, *after.sources])
+        page = comparison_page(comparison, before._records, after._records)
+        write_output(arguments.html, page.encode())
+        if arguments.html.is_file():
+            print(printable(f"Wrote {arguments.html}"))
+    else:
+        _show(Screen(), comparison)
+    return CLEAN
+
+
+def _show(screen: Screen, comparison: Comparison) -> None:
+    before, after = comparison.before, comparison.after
+    for title, side in (("Before", before), ("After", after)):
+        screen.labelled(
+            title,
+            (f"{side.cycles:,}", "bold"),
+            f" cycles: {side.name}, {side.kernel} on {side.machine}. {side.verdict}.",
+            (f" Findings: {side.findings}." if side.findings else "", "bold red"),
+        )
+    screen.labelled("Change", (comparison.headline, "bold"))
+    screen.labelled("", (" ".join([MODELLED, *comparison.caveats]), "dim"))
+    if settings := [f"{key} {one} -> {other}" for key, one, other in comparison.settings]:
+        more = f", and {len(settings) - SETTINGS_SHOWN} more" * (len(settings) > SETTINGS_SHOWN)
+        screen.labelled("Machine", ", ".join(settings[:SETTINGS_SHOWN]), more)
+    _show_totals(screen, "Causes", before.causes, after.causes)
+    _show_totals(screen, "Counts", before.counters, after.counters)
+    _show_lines(screen, comparison.pairs)
+
+
+def _change(amount: int) -> Piece:
+    return (f"{amount:+,}" if amount else "", "cyan" if amount < 0 else "yellow")
+
+
+def _show_totals(
+    screen: Screen, title: str, before: Mapping[str, int], after: Mapping[str, int]
+) -> None:
+    changes = {name: after.get(name, 0) - before.get(name, 0) for name in {**before, **after}}
+    rows: list[list[Piece]] = [
+        [label(name), f"{before.get(name, 0):,}", f"{after.get(name, 0):,}", _change(change)]
+        for name, change in sorted(changes.items(), key=lambda each: -abs(each[1]))
+        if change
+    ]
+    screen.line()
+    if rows:
+        screen.table([heading("", "before", "after", "change"), *rows], "<>>>", label=title)
+    else:
+        screen.labelled(title, "the same")
+
+
+def _show_lines(screen: Screen, pairs: list[Pair]) -> None:
+    def weight(index: int) -> tuple[int, int]:
+        pair = pairs[index]
+        return abs(pair.change), max(row.cycles for row in (pair.before, pair.after) if row)
+
+    telling = [i for i, pair in enumerate(pairs) if pair.is_edited or any(weight(i))]
+    chosen = sorted(sorted(telling, key=weight, reverse=True)[:LINES_SHOWN])
+    rows = [heading("before", "after", "change", "conflicts", "line", "")]
+    for index in chosen:
+        rows += _pair_rows(pairs[index])
+    screen.line()
+    screen.line(("Lines", "bold"), (" (cycles summed over the cores)", "dim"))
+    screen.table(rows, ">>>>><", indent=2)
+    if len(telling) > LINES_SHOWN:
+        screen.line(f"  ... and {len(telling) - LINES_SHOWN:,} that changed less; --html shows all")
+
+
+def _pair_rows(pair: Pair) -> list[list[Piece]]:
+    sides = pair.before, pair.after
+    cycles = [f"{row.cycles:,}" if row and row.counters else "" for row in sides]
+    old, new = (row.counters.get("bank_conflicts", 0) if row else 0 for row in sides)
+    costs = [*cycles, _change(pair.change), f"{old:,} -> {new:,}" if old or new else ""]
+    if pair.after and not pair.is_edited:
+        return [[*costs, *_source(pair.after, " ")]]
+    edits = [_source(row, mark) for row, mark in zip(sides, "-+", strict=True) if row]
+    return [[*(costs if i == 0 else [""] * len(costs)), *edit] for i, edit in enumerate(edits)]
+
+
+def _source(row: LineRow, mark: str) -> list[Piece]:
+    style = {"-": "dim", "+": "bold", " ": ""}[mark]
+    return [str(row.line), (f"{mark} {' '.join(plain(row.text).split())}", style)]

@@ -1,0 +1,92 @@
+"""A timeline in text. Each column shows what took most of its cycles."""
+
+from collections.abc import Iterator
+from itertools import islice
+from string import ascii_letters
+
+import numpy as np
+
+from simtlab.cli.screen import Piece, Screen
+from simtlab.traces.records import DetailRecord, TimingRecord
+from simtlab.traces.spans import Track, coverage, track_of, warp_tracks
+from simtlab.traces.wording import colour, describe_window, label
+
+CORES_SHOWN = 4
+WARPS_SHOWN = 8
+_MARGIN = 12
+
+# A letter and its style, so that the picture needs no colour
+Glyph = tuple[str, str]
+_BLANK, _READY, _TRANSFER = (" ", ""), (".", "dim"), ("=", "bold blue")
+
+
+def show_timeline(screen: Screen, timing: TimingRecord) -> None:
+    detail = timing.detail
+    if not detail:
+        return
+    issues, window = detail.issues, detail.window
+    screen.line()
+    if not issues.cycle.size:
+        screen.labelled("Timeline", "no events fell within the window. ", describe_window(window))
+        return
+    start, end = 0, timing.cycles
+    if window.is_partial:
+        start = max(int((issues.cycle - issues.waited).min()), (window.cycles or (0, 0))[0])
+        end = int((issues.cycle + issues.cycles).max())
+    columns = max(min(screen.width - _MARGIN, end - start), 1)
+    painter = _Painter(timing, detail, np.linspace(start, max(end, start + 1), columns + 1))
+    screen.labelled("Timeline", f"modelled cycles {start:,} to {end:,}")
+    if window.is_partial:
+        screen.labelled("", (describe_window(window), "yellow"))
+    rows = list(painter.rows())
+    for name, glyphs in rows:
+        screen.line((f"  {name}".ljust(_MARGIN), "dim"), *glyphs)
+    used = {glyph for _, glyphs in rows for glyph in glyphs}
+    legend: list[Piece] = []
+    for glyph, name in painter.names.items():
+        legend += [glyph, f" {name}   "] if glyph in used else []
+    screen.paragraph(*legend, indent=_MARGIN)
+
+
+class _Painter:
+    def __init__(self, timing: TimingRecord, detail: DetailRecord, edges: np.ndarray) -> None:
+        self._detail, self._edges = detail, edges
+        self.names: dict[Glyph, str] = {}
+        self._waits: list[Glyph] = []
+        self._issue = ("#", colour("issue"))
+        # The costliest causes get their initials.
+        letters = {"issue": "#"}
+        for index in np.argsort(-timing.pc_cycles.sum(axis=0), kind="stable"):
+            name = timing.causes[index].name
+            choices = (name[0].upper(), *name.replace("_", ""), *ascii_letters)
+            letters.setdefault(name, next((c for c in choices if c not in letters.values()), "?"))
+        for name, _ in timing.causes:
+            glyph = letters[name], colour(name)
+            self.names[glyph] = label(name)
+            self._waits.append(_READY if name == "issue" else glyph)
+        self.names |= {_READY: "ready", _TRANSFER: "transfer"}
+
+    def rows(self) -> Iterator[tuple[str, list[Glyph]]]:
+        issues, transfers = self._detail.issues, self._detail.transfers
+        cores = np.unique(issues.core).tolist()
+        for core in cores[:CORES_SHOWN]:
+            yield f"core {core}", self._paint(track_of(issues, np.flatnonzero(issues.core == core)))
+            if (own := transfers.core == core).any():
+                covered = coverage(transfers.start[own], transfers.end[own], self._edges)
+                yield " DMA", [_TRANSFER if cycles > 0.5 else _BLANK for cycles in covered]
+            if core == cores[0] and len(np.unique(issues.context[issues.core == core])) > 1:
+                for owner, slot, track in islice(warp_tracks(issues), WARPS_SHOWN):
+                    if owner == core:
+                        yield f" slot {slot}", self._paint(track)
+        if len(cores) > CORES_SHOWN:
+            yield f"... and {len(cores) - CORES_SHOWN} more cores, which --html shows", []
+
+    def _paint(self, track: Track) -> list[Glyph]:
+        causes = self._detail.issues.cause[track.events]
+        cycles = [coverage(track.start, track.end, self._edges)]
+        for cause in range(len(self._waits)):
+            own = causes == cause
+            cycles.append(coverage(track.wait_start[own], track.start[own], self._edges))
+        unused = np.diff(self._edges) - np.sum(cycles, axis=0)
+        glyphs = [self._issue, *self._waits, _BLANK]
+        return [glyphs[winner] for winner in np.argmax([*cycles, unused], axis=0)]

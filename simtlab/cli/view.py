@@ -1,0 +1,66 @@
+"""`simtlab view`."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from simtlab.cli import CLEAN
+from simtlab.cli.outputs import print_json
+from simtlab.errors import TraceError
+from simtlab.text import csv_text, printable
+from simtlab.traces.file import check_destination, write_output
+from simtlab.traces.page import trace_page
+from simtlab.traces.perfetto import perfetto_json
+from simtlab.traces.records import LaunchRecord
+from simtlab.traces.tables import flat_rows, line_table
+from simtlab.traces.trace import Trace, load_trace, require_timing
+
+_EXPORTS: dict[str, Callable[[Sequence[LaunchRecord]], str]] = {
+    "html": trace_page,
+    "perfetto": perfetto_json,
+    "csv": lambda launches: csv_text(flat_rows(line_table(launches))),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "simtlab view TRACE [options]"
+    parser.add_argument("trace", metavar="TRACE", help="a file that `simtlab run --trace` wrote")
+    parser.add_argument("--launch", type=int, metavar="N", help="only this launch, from 1")
+    parser.add_argument("--line", type=int, metavar="N", help="draw the accesses of this line")
+    add = parser.add_argument_group("instead of the screen").add_argument
+    add(
+        "--html", type=Path, metavar="FILE", help="write the viewer, as one page that works offline"
+    )
+    add("--perfetto", type=Path, metavar="FILE", help="write Trace Event JSON, for Perfetto")
+    add("--csv", type=Path, metavar="FILE", help="write the cost of each source line")
+    add("--json", action="store_true", help="print the cost of each source line")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    trace = _choose_launch(load_trace(arguments.trace), arguments)
+    paths = {kind: path for kind in _EXPORTS if (path := getattr(arguments, kind))}
+    if arguments.json or set(paths) - {"html"}:
+        require_timing(trace, arguments.trace)
+    for path in paths.values():
+        check_destination(path, [arguments.trace, *trace.sources])
+    for kind, path in paths.items():
+        write_output(path, _EXPORTS[kind](trace._records).encode())
+        if not arguments.json and path.is_file():
+            print(printable(f"Wrote {path}"))
+    if arguments.json:
+        print_json(line_table(trace._records))
+    elif not paths:
+        from simtlab.cli.trace_report import show_trace
+
+        show_trace(trace, arguments.line)
+    return CLEAN
+
+
+def _choose_launch(trace: Trace, arguments: argparse.Namespace) -> Trace:
+    launches = trace.launches or [trace]
+    if arguments.launch is None:
+        return trace
+    if not 1 <= arguments.launch <= len(launches):
+        cause = f"its launches go from 1 to {len(launches)}"
+        raise TraceError(f"{arguments.trace}: there is no launch {arguments.launch}; {cause}")
+    return launches[int(arguments.launch) - 1]

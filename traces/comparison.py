@@ -1,0 +1,120 @@
+"""Two runs, paired line by line."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import NamedTuple
+
+from simtlab.simulator.results import add_up
+from simtlab.traces.lines import LineRow, line_rows, lines_to_show, source_lines
+from simtlab.traces.records import LaunchRecord
+from simtlab.traces.wording import verdict
+
+
+class Side(NamedTuple):
+    """The totals of one trace's launches."""
+
+    name: str
+    kernel: str
+    machine: str
+    cycles: int
+    verdict: str  # Of the longest launch
+    findings: int
+    causes: dict[str, int]
+    counters: dict[str, int]
+
+
+class Pair(NamedTuple):
+    """A line of each trace, or of only one. A line that never ran has no causes or counters."""
+
+    before: LineRow | None
+    after: LineRow | None
+    is_edited: bool
+    change: int  # In cycles, summed over the cores
+
+
+class Comparison(NamedTuple):
+    before: Side
+    after: Side
+    headline: str
+    settings: list[tuple[str, str, str]]  # The profile keys that differ, with both values
+    caveats: list[str]
+    pairs: list[Pair]
+
+
+def compare(
+    names: Sequence[str], before: Sequence[LaunchRecord], after: Sequence[LaunchRecord]
+) -> Comparison:
+    """Both runs must have been timed."""
+    old, new = _side(names[0], before), _side(names[1], after)
+    one, other = before[0].machine.settings, after[0].machine.settings
+    settings = [
+        (key, str(one[key]), str(other[key])) for key in one if other.get(key, one[key]) != one[key]
+    ]
+    timings = [launch.timing for launch in (*before, *after) if launch.timing]
+    caveats = [caveat for timing in timings for caveat in timing.caveats]
+    if old.machine != new.machine:
+        caveats.insert(0, "The machines differ, and so may the length of their cycles.")
+    pairs = list(_align(_listing(before, after), _listing(after, before)))
+    headline = _headline(old.cycles, new.cycles)
+    return Comparison(old, new, headline, settings, list(dict.fromkeys(caveats)), pairs)
+
+
+def _side(name: str, launches: Sequence[LaunchRecord]) -> Side:
+    timings = [launch.timing for launch in launches if launch.timing]
+    rows = [row for launch in launches for row in line_rows(launch)]
+    counters = add_up(row.counters for row in rows)
+    return Side(
+        name=name,
+        kernel=", ".join(dict.fromkeys(launch.kernel for launch in launches)),
+        machine=launches[0].machine.name,
+        cycles=sum(timing.cycles for timing in timings),
+        verdict=verdict(max(timings, key=lambda timing: timing.cycles).bound),
+        findings=sum(len(launch.findings) for launch in launches),
+        causes=add_up(row.causes for row in rows),
+        counters={key: counters.get(key, 0) for key in timings[0].result_counters},
+    )
+
+
+def _headline(before: int, after: int) -> str:
+    if before == after:
+        return "The same number of modelled cycles"
+    fewer, more = sorted((before, after))
+    if fewer and more >= 1.5 * fewer:
+        size = f"{more / fewer:,.2f}\N{MULTIPLICATION SIGN}"
+        return f"{size} {'fewer' if after < before else 'as many'} modelled cycles"
+    share = (more - fewer) / max(before, 1)
+    size = f"{share:.1%}" if share >= 0.001 else f"{more - fewer:,}"
+    return f"{size} {'fewer' if after < before else 'more'} modelled cycles"
+
+
+def _listing(launches: Sequence[LaunchRecord], others: Sequence[LaunchRecord]) -> list[LineRow]:
+    """The lines that ran, those between them, and the macros that the other trace lacks.
+
+    Leaving out the rest lets two kernels of one file be paired with each other.
+    """
+    costs: dict[str, dict[int, list[LineRow]]] = {}
+    for row in (row for launch in launches for row in line_rows(launch)):
+        costs.setdefault(row.file, {}).setdefault(row.line, []).append(row)
+    foreign = {text for each in others for lines in source_lines(each).values() for text in lines}
+    listing = []
+    for file, texts in {f: t for each in launches for f, t in source_lines(each).items()}.items():
+        ran = costs.get(file, {})
+        macros = {
+            line
+            for line, text in enumerate(texts, 1)
+            if text.lstrip().startswith("#define") and text not in foreign
+        }
+        for line in sorted({*ran, *lines_to_show(ran, len(texts), context=0), *macros}):
+            rows = ran.get(line, [])
+            causes, counters = add_up(r.causes for r in rows), add_up(r.counters for r in rows)
+            listing.append(LineRow(file, line, "".join(texts[line - 1 : line]), causes, counters))
+    return listing
+
+
+def _align(before: list[LineRow], after: list[LineRow]) -> Iterator[Pair]:
+    texts = (["".join(row.text.split()) for row in rows] for rows in (before, after))
+    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, *texts).get_opcodes():
+        for old, new in zip_longest(before[start:stop], after[new_start:new_stop]):
+            change = (new.cycles if new else 0) - (old.cycles if old else 0)
+            yield Pair(old, new, tag != "equal", change)

@@ -1,0 +1,67 @@
+"""The data in a page: the trace's records, with the words and colours to show them in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from simtlab.errors import TraceError
+from simtlab.traces import wording
+from simtlab.traces.comparison import Comparison
+from simtlab.traces.container import ContentError, pack
+from simtlab.traces.lines import lines_to_show, source_lines
+from simtlab.traces.records import LaunchRecord, TimingRecord
+from simtlab.traces.schema import to_data
+
+
+def page_contents(
+    traces: Sequence[tuple[str, Sequence[LaunchRecord]]], comparison: Comparison | None
+) -> bytes:
+    contents = {
+        "launches": [
+            _launch(launch) | {"trace": number, "trace_name": name}
+            for number, (name, launches) in enumerate(traces)
+            for launch in launches
+        ],
+        "comparison": to_data(comparison),
+        "modelled": wording.MODELLED,
+        "untimed": wording.UNTIMED,
+    }
+    try:
+        return pack(_with_plain_text(contents))
+    except ContentError as error:
+        raise TraceError(f"cannot make the page: {error}; record a smaller window") from None
+
+
+def _launch(launch: LaunchRecord) -> dict[str, Any]:
+    data: dict[str, Any] = to_data(launch._replace(timing=None))
+    names = wording.short_names(source.file for source in launch.sources)
+    notes = [note for finding in launch.findings for note in (finding, *finding.related)]
+    for source, (file, lines) in zip(data["sources"], source_lines(launch).items(), strict=True):
+        marked = {each.line for each in (*launch.instructions, *notes) if each.file == file}
+        source.update(name=names[file], shown=lines_to_show(marked, len(lines), context=1))
+    timing = _timing(launch.timing) if launch.timing else None
+    return data | {"sizes": wording.describe_sizes(launch), "timing": timing}
+
+
+def _timing(timing: TimingRecord) -> dict[str, Any]:
+    data: dict[str, Any] = to_data(timing)
+    data["verdict"] = wording.verdict(timing.bound)
+    data["counter_labels"] = [wording.label(name) for name in timing.counters]
+    for cause in data["causes"]:
+        cause.update(label=wording.label(cause["name"]), colour=wording.colour(cause["name"]))
+    if timing.detail:
+        data["detail"]["partial"] = wording.describe_window(timing.detail.window)
+        # JavaScript's bit operators take 32 bits.
+        issues = data["detail"]["issues"]
+        mask = issues.pop("mask")
+        issues.update(mask_low=mask.astype(np.int32).astype(np.int64), mask_high=mask >> 32)
+    return data
+
+
+def _with_plain_text(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _with_plain_text(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_with_plain_text(value) for value in data]
+    return wording.plain(data) if isinstance(data, str) else data

@@ -1,0 +1,120 @@
+// One memory access by one warp, and the list of all the kernel's accesses.
+
+import { accessPicture } from "./access_picture.js";
+import { button, byId, fill, html, onChange } from "./dom.js";
+import { counted, percent, rounded, upTo, whole } from "./numbers.js";
+import { emptyNote, heading, table } from "./pieces.js";
+import { selectPc, state, stepThrough } from "./state.js";
+
+// The selected run of the selected access, else its worst run, else null.
+function selectedAccess() {
+  const { launch, event, pc } = state;
+  const own = event >= 0 ? launch.events.issues.access[event] : -1;
+  const rows = own >= 0 ? launch.events.accesses : launch.timing.worst_accesses;
+  const row = own >= 0 ? own : launch.worstRows.get(pc);
+  if (row === undefined) return null;
+  const { lanes } = launch.machine;
+  const fields = Object.entries(rows).map(([name, column]) => [name, column[row]]);
+  return {
+    ...Object.fromEntries(fields),
+    instruction: launch.instructions[pc],
+    region: launch.timing.regions[rows.region[row]] ?? { name: "address 0", address: 0 },
+    addresses: Array.from(rows.addresses.subarray(row * lanes, (row + 1) * lanes)),
+    served_by: Array.from(rows.served_by.subarray(row * lanes, (row + 1) * lanes)),
+  };
+}
+
+function rankedAccesses() {
+  return state.launch.rankAccesses(upTo(state.launch.instructions.length));
+}
+
+export function stepRun(direction) {
+  stepThrough(state.launch.events?.ofPcs([state.pc]) ?? [], direction);
+}
+
+// The worst run of this access or, if that is in view already, of the next most wasteful access.
+export function selectWorst() {
+  const { launch, pc } = state;
+  const ranked = rankedAccesses();
+  const access = selectedAccess();
+  const worst = launch.timing.worst_accesses;
+  const row = launch.worstRows.get(pc);
+  const isWorst = !access || access.used - access.fewest >= worst.used[row] - worst.fewest[row];
+  if (ranked.length) selectPc(isWorst ? ranked[(ranked.indexOf(pc) + 1) % ranked.length] : pc);
+}
+
+export const drawAccess = onChange(
+  () => [state.launch, state.pc, state.event, state.lane, state.view, innerWidth, innerHeight],
+  () => {
+    const { launch, line } = state;
+    const access = selectedAccess();
+    const hasAny = launch.worstRows.size > 0;
+    const worst = button("Worst", "The worst run, then the next access (x)", selectWorst, hasAny);
+    if (!access) {
+      const note = hasAny ? `The selection, ${launch.nameOf(line)}, is not` : "The kernel has";
+      const ending = hasAny ? " a memory access." : " no memory access.";
+      fill(byId("access"), heading("Memory", html("span.spacer"), worst), emptyNote(note + ending));
+      return;
+    }
+    const { instruction } = access;
+    const runs = launch.events?.ofPcs([state.pc]) ?? [];
+    const picture = html("div.picture");
+    fill(
+      byId("access"),
+      heading(
+        html("code", instruction.text || line.text.trim()),
+        html(
+          "span.muted.spacer",
+          `${instruction.space} ${instruction.operation}, ${launch.nameOf(line)}`,
+        ),
+        button("‹", "Previous run (p)", () => stepRun(-1), runs[0] < state.event),
+        button("›", "Next run (n)", () => stepRun(1), runs.at(-1) > state.event),
+        worst,
+      ),
+      html("p.outcome", outcome(access), html("span.muted", whoAndWhen(access, runs))),
+      picture,
+    );
+    picture.append(accessPicture(access, picture.clientWidth, picture.clientHeight));
+  },
+);
+
+function outcome({ used, fewest, is_banked: isBanked }) {
+  const cost = counted(used, isBanked ? "pass" : "transaction");
+  return used > fewest
+    ? html("b.wasteful", `${cost} where ${whole(fewest)} would do`)
+    : html("b.thrifty", `${cost}, the fewest possible`);
+}
+
+function whoAndWhen(access, runs) {
+  const who = `group ${whole(access.group)}, warp ${access.warp}`;
+  if (access.cycle < 0) return `${who} · the worst run of the whole launch`;
+  const position = `run ${whole(runs.indexOf(state.event) + 1)} of ${whole(runs.length)}`;
+  const scope = state.launch.events.window.is_partial ? " recorded" : "";
+  return `${who} · cycle ${whole(access.cycle)} · ${position}${scope}`;
+}
+
+export const drawSites = onChange(
+  () => [state.launch, state.pc],
+  () => {
+    const { launch } = state;
+    const rows = rankedAccesses().map((pc) => {
+      const { text, space, operation } = launch.instructions[pc];
+      const { cycles, counters } = launch.costOf([pc]);
+      const line = launch.pcLines[pc];
+      const waste = launch.wasteOf(pc) / counters.runs;
+      return html(
+        pc === state.pc ? "tr.site.selected" : "tr.site",
+        { "data-pc": pc, onclick: () => selectPc(pc) },
+        html(
+          "td.prose",
+          html("code", text || line.text.trim()),
+          html("div.muted", `${space} ${operation}, ${launch.nameOf(line)}`),
+        ),
+        html(waste > 0 ? "td.number.wasteful" : "td.number.muted", waste > 0 ? rounded(waste) : 0),
+        html("td.number", percent(cycles, launch.total.cycles)),
+      );
+    });
+    const note = "Excess is the passes or transactions beyond the fewest, in an average run.";
+    fill(byId("sites"), table(["Access", ">Excess", ">Cycles"], rows), html("p.muted", note));
+  },
+);

@@ -1,0 +1,108 @@
+// One launch's record, indexed by source line. The record's fields are in traces/records.py.
+
+import { Events } from "./events.js";
+import { best, sum, upTo } from "./numbers.js";
+
+export class Launch {
+  #events;
+
+  constructor(record) {
+    Object.assign(this, record);
+    this.causes = this.timing?.causes ?? [];
+    this.files = this.sources.map((source, index) => ({
+      ...source,
+      index,
+      texts: source.text.replace(/\n$/, "").split("\n"),
+      lines: new Map(),
+    }));
+    this.pcLines = this.instructions.map((instruction, pc) => {
+      const line = this.lineAt(instruction);
+      line.pcs.push(pc);
+      return line;
+    });
+    for (const finding of this.findings) this.lineAt(finding)?.findings.push(finding);
+    this.lines = this.files.flatMap((file) =>
+      [...file.lines.values()].sort((one, other) => one.number - other.number),
+    );
+    for (const line of this.lines) line.cost = this.costOf(line.pcs);
+    this.total = this.costOf(upTo(this.instructions.length));
+    this.worstRows = new Map(Array.from(this.timing?.worst_accesses.pc ?? [], (pc, i) => [pc, i]));
+  }
+
+  // Null if there is no detail. It is indexed on first use, as a page may hold many launches.
+  get events() {
+    if (this.timing?.detail?.issues.pc.length) this.#events ??= new Events(this);
+    return this.#events ?? null;
+  }
+
+  // `place` is anything with a file and a line.
+  lineAt(place) {
+    const file = this.files.find((each) => each.file === place.file);
+    if (file && !file.lines.has(place.line)) {
+      const text = file.texts[place.line - 1] ?? "";
+      const cost = this.costOf([]);
+      file.lines.set(place.line, { file, number: place.line, text, pcs: [], findings: [], cost });
+    }
+    return file?.lines.get(place.line);
+  }
+
+  nameOf(line) {
+    return this.files.length > 1 ? `${line.file.name}:${line.number}` : `line ${line.number}`;
+  }
+
+  costOf(pcs) {
+    const names = this.timing?.counters ?? [];
+    const column = (table, width, i) => sum(pcs.map((pc) => table[pc * width + i]));
+    const causes = this.causes.map((_, i) => column(this.timing.pc_cycles, this.causes.length, i));
+    const counters = Object.fromEntries(
+      names.map((name, i) => [name, column(this.timing.pc_counters, names.length, i)]),
+    );
+    const cycles = sum(causes);
+    const stalls = cycles - (causes[this.causes.findIndex(({ name }) => name === "issue")] ?? 0);
+    const lanes = counters.runs ? counters.lane_runs / counters.runs : null;
+    return { causes, cycles, stalls, counters, lanes };
+  }
+
+  // Passes or transactions beyond the fewest, over the whole launch.
+  wasteOf(pc) {
+    const { counters } = this.costOf([pc]);
+    return counters.bank_conflicts + (counters.extra_transactions ?? 0);
+  }
+
+  // The accesses that ran: the most wasteful first, then the costliest.
+  rankAccesses(pcs) {
+    const ranked = pcs
+      .filter((pc) => this.worstRows.has(pc))
+      .map((pc) => ({ pc, waste: this.wasteOf(pc), cycles: this.costOf([pc]).cycles }));
+    return ranked.sort((a, b) => b.waste - a.waste || b.cycles - a.cycles).map(({ pc }) => pc);
+  }
+
+  // The instruction that best stands for a line, or -1.
+  mainPc(line) {
+    const costliest = () => best(line.pcs, (pc) => this.costOf([pc]).cycles);
+    return this.rankAccesses(line.pcs)[0] ?? costliest() ?? -1;
+  }
+
+  get groupSize() {
+    return this.local_size.reduce((a, b) => a * b);
+  }
+
+  // Whether the line ran with clearly fewer lanes than a warp of this launch has.
+  isDivergent(line) {
+    const full = this.groupSize / Math.ceil(this.groupSize / this.machine.lanes);
+    return line.cost.lanes !== null && line.cost.lanes < 0.9 * full;
+  }
+
+  describeItem(group, warp, lane) {
+    let groups = group;
+    let items = warp * this.machine.lanes + lane;
+    const id = this.local_size.slice(0, this.dimensions).map((size, axis) => {
+      const across = this.global_size[axis] / size;
+      const coordinate = this.global_offset[axis] + (groups % across) * size + (items % size);
+      groups = Math.floor(groups / across);
+      items = Math.floor(items / size);
+      return coordinate;
+    });
+    return `work-item ${id.length > 1 ? `(${id.join(", ")})` : id[0]}`;
+  }
+}

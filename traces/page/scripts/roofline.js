@@ -1,0 +1,86 @@
+// Arithmetic done against bytes moved, under the machine's two peaks. Both axes are logarithmic.
+
+import { html, svg } from "./dom.js";
+import { percent, rounded, upTo, whole } from "./numbers.js";
+
+const CHART = { width: 520, height: 250, left: 58, right: 506, top: 14, bottom: 208 };
+
+export function roofline(figures, cycles) {
+  const { flops, dram_bytes: bytes } = figures;
+  const { peak_flops_per_cycle: peak, peak_bytes_per_cycle: bandwidth } = figures;
+  const [speed, traffic] = [flops / cycles, bytes / cycles];
+  const use = [
+    gauge("Arithmetic", speed, peak, "flops"),
+    gauge("DRAM", traffic, bandwidth, "bytes"),
+  ];
+  if (![speed, traffic, peak, bandwidth].every((value) => value > 1e-20 && value < 1e20)) {
+    const reason = flops ? "moves nothing to or from DRAM" : "does no floating-point arithmetic";
+    return [use, html("p.muted", `The kernel ${reason}, so it has no place on the chart.`)];
+  }
+  return [rooflineChart(flops / bytes, speed, peak, bandwidth), use];
+}
+
+function gauge(name, value, peak, unit) {
+  const width = `${Math.min(100, (100 * value) / peak) || 0}%`;
+  return html(
+    "div.gauge",
+    html("b", name),
+    html("div.bar", html("i", { style: { width } })),
+    `${rounded(value)} of ${rounded(peak)} ${unit} a cycle (${percent(value, peak)})`,
+  );
+}
+
+function logAxis(least, most, start, end) {
+  const [low, high] = [Math.floor(Math.log10(least)), Math.ceil(Math.log10(most))];
+  return {
+    least: 10 ** low,
+    most: 10 ** high,
+    ticks: upTo(high - low + 1).map((i) => 10 ** (low + i)),
+    at: (value) => start + ((end - start) * (Math.log10(value) - low)) / (high - low),
+  };
+}
+
+function rooflineChart(intensity, speed, peak, bandwidth) {
+  const { width, height, left, right, top, bottom } = CHART;
+  const ridge = peak / bandwidth;
+  const x = logAxis(Math.min(intensity, ridge) / 3, Math.max(intensity, ridge) * 3, left, right);
+  const y = logAxis(
+    Math.min(speed / 2, x.least * bandwidth),
+    Math.max(peak, speed) * 1.5,
+    bottom,
+    top,
+  );
+  const corners = [
+    [left, y.at(x.least * bandwidth)],
+    [x.at(ridge), y.at(peak)],
+    [right, y.at(peak)],
+  ];
+  const [cx, cy] = [x.at(intensity), y.at(speed)];
+  const roof = Math.min(peak, intensity * bandwidth);
+  const tick = (value) => (value < 1 ? rounded(value) : whole(value));
+  const isRight = cx > (left + right) / 2;
+  return svg(
+    "svg.roofline",
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Roofline" },
+    svg("polygon.under", { points: [...corners, [right, bottom], [left, bottom]].join(" ") }),
+    x.ticks.map((value) => [
+      svg("path.grid", { d: `M${x.at(value)},${top}V${bottom}` }),
+      svg("text.middle", { x: x.at(value), y: bottom + 12 }, tick(value)),
+    ]),
+    y.ticks.map((value) => [
+      svg("path.grid", { d: `M${left},${y.at(value)}H${right}` }),
+      svg("text.end", { x: left - 6, y: y.at(value) }, tick(value)),
+    ]),
+    svg("polyline.roof", { points: corners.join(" ") }),
+    svg("text.end", { x: right - 4, y: y.at(peak) + 12 }, "peak arithmetic"),
+    svg("path.reach", { d: `M${cx},${cy}V${y.at(roof)}` }),
+    svg("circle", { cx, cy, r: 5 }),
+    svg(
+      isRight ? "text.strong.end" : "text.strong",
+      { x: cx + (isRight ? -10 : 10), y: cy + 4 },
+      `${rounded(intensity)} flops a byte, ${percent(speed, roof)} of its roof`,
+    ),
+    svg("text.middle", { x: (left + right) / 2, y: height - 10 }, "flops for each DRAM byte"),
+    svg("text.middle", { transform: `translate(8,${bottom / 2}) rotate(-90)` }, "flops a cycle"),
+  );
+}

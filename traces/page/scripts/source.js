@@ -1,0 +1,186 @@
+// The source, with each line's cost beside it, opening to its IR.
+
+import { byId, fill, html, onChange } from "./dom.js";
+import { counted, percent, rounded, upTo, whole } from "./numbers.js";
+import { causeBar, findingNote, reveal } from "./pieces.js";
+import { selectLine, selectPc, state, toggleOpened, update } from "./state.js";
+import { commentStarts, highlight } from "./syntax.js";
+
+const MOST_UNFOLDED = 500;
+
+// Each gives a cost's text and its heat, from 0 to 1. Narrow layouts hide those that are `extra`.
+const COST_COLUMNS = [
+  {
+    name: "share",
+    title: "Share",
+    hint: "Of the launch's modelled cycles",
+    show: (cost, total) => [percent(cost.cycles, total.cycles), 0],
+  },
+  {
+    name: "cycles.extra",
+    title: "Cycles",
+    hint: "Modelled cycles, summed over the cores",
+    show: (cost) => [whole(cost.cycles), 0],
+  },
+  {
+    name: "stalls.extra",
+    title: "Stalls",
+    hint: "Cycles in which a core waited for this line",
+    show: (cost, total) => shareOf(cost.stalls, total.cycles),
+  },
+  {
+    name: "conflicts",
+    title: "Conflicts",
+    hint: "Passes over the banks beyond the fewest",
+    show: ({ counters }, total) => shareOf(counters.bank_conflicts, total.counters.bank_conflicts),
+  },
+  {
+    name: "scattered.extra",
+    title: "Excess",
+    hint: "Global transactions beyond the fewest",
+    show: ({ counters }, total) =>
+      shareOf(counters.extra_transactions, total.counters.extra_transactions),
+  },
+  {
+    name: "lanes",
+    title: "Lanes",
+    hint: "Active lanes of a warp, on average",
+    show: ({ lanes }) => (lanes ? [rounded(lanes), 1 - lanes / state.launch.machine.lanes] : []),
+  },
+];
+
+let lineRows = new Map();
+let pcRows = new Map();
+let unfoldings = 0;
+
+function shareOf(count, total) {
+  return count ? [whole(count), count / total] : [];
+}
+
+const buildSource = onChange(
+  () => [state.launch, state.opened, state.cause, unfoldings],
+  () => {
+    const { launch } = state;
+    [lineRows, pcRows] = [new Map(), new Map()];
+    const most = launch.lines.reduce((top, line) => Math.max(top, line.cost.cycles), 1);
+    const titles = COST_COLUMNS.map(({ name, title, hint }) =>
+      html(`th.number.${name}`, { title: hint }, title),
+    );
+    const head = html(
+      "tr",
+      launch.timing && [html("th.bar-cell", "Cycles by cause"), titles],
+      html("th", { colspan: 2 }, launch.files.length === 1 && launch.files[0].name),
+    );
+    const body = launch.files.map((file) => fileRows(file, most));
+    fill(byId("source"), html("table.listing", html("thead", head), html("tbody", body)));
+  },
+);
+
+const markSelection = onChange(
+  () => [lineRows, state.line, state.pc],
+  () => {
+    for (const row of byId("source").querySelectorAll(".selected"))
+      row.classList.remove("selected");
+    lineRows.get(state.line)?.classList.add("selected");
+    pcRows.get(state.pc)?.classList.add("selected");
+  },
+);
+
+const revealSelection = onChange(
+  () => [state.line, state.view],
+  () => lineRows.has(state.line) && reveal(byId("source"), lineRows.get(state.line)),
+);
+
+export function drawSource() {
+  const { file, number } = state.line;
+  if (!file.shown.includes(number)) unfold(file, [number]);
+  buildSource();
+  markSelection();
+  revealSelection();
+}
+
+function unfold(file, numbers) {
+  file.shown = [...file.shown, ...numbers].sort((a, b) => a - b);
+  unfoldings++;
+}
+
+function wideRow(name, attributes, contents) {
+  const skipped = state.launch.timing && [html("td.bar-cell"), costCells(null)];
+  return html(`tr.${name}`, attributes, skipped, html("td", { colspan: 2 }, contents));
+}
+
+function fileRows(file, most) {
+  file.inComment ??= commentStarts(file.texts);
+  const rows = [state.launch.files.length > 1 && wideRow("file", { title: file.file }, file.name)];
+  let next = 1;
+  for (const number of file.shown) {
+    const line = state.launch.lineAt({ file: file.file, line: number });
+    rows.push(foldRow(file, next, number), lineRow(line, most));
+    rows.push(line.findings.map((finding) => wideRow("remark", {}, findingNote(finding))));
+    if (state.opened.includes(line)) rows.push(line.pcs.map((pc) => instructionRow(pc, most)));
+    next = number + 1;
+  }
+  return [rows, foldRow(file, next, file.texts.length + 1)];
+}
+
+function foldRow(file, start, stop) {
+  const onclick = () => {
+    const numbers = upTo(Math.min(stop - start, MOST_UNFOLDED)).map((i) => start + i);
+    unfold(file, numbers);
+    update();
+  };
+  const text = `⋯ ${counted(stop - start, "line")}`;
+  return (
+    start < stop && wideRow("fold", { onclick }, html("button.link", { type: "button" }, text))
+  );
+}
+
+function costCells(cost) {
+  return COST_COLUMNS.map(({ name, show }) => {
+    const [text, heat = 0] = cost ? show(cost, state.launch.total) : [];
+    const background = heat > 0.005 ? `rgb(var(--heat) / ${0.1 + 0.4 * heat})` : "";
+    return html(`td.number.${name}`, { style: { background } }, text);
+  });
+}
+
+function costCellsWithBar(cost, most) {
+  const hasRun = cost.cycles > 0 || cost.counters.runs > 0;
+  const bar = html("td.bar-cell", hasRun && causeBar(cost.causes, most));
+  return state.launch.timing && [bar, costCells(hasRun ? cost : null)];
+}
+
+function lineRow(line, most) {
+  const isOpen = state.opened.includes(line);
+  const opener = {
+    type: "button",
+    title: "Show or hide the IR (Enter)",
+    "aria-expanded": String(isOpen),
+    tabindex: -1,
+    onclick: () => toggleOpened(line),
+  };
+  const row = html(
+    line.findings.length ? "tr.line.buggy" : "tr.line",
+    { "data-line": line.number, onclick: () => selectLine(line) },
+    costCellsWithBar(line.cost, most),
+    html(
+      "td.number.gutter",
+      line.number,
+      line.pcs.length ? html("button.opener", opener, isOpen ? "▾" : "▸") : html("span.opener"),
+    ),
+    html("td.code", highlight(line.text, line.file.inComment[line.number - 1])),
+  );
+  lineRows.set(line, row);
+  return row;
+}
+
+function instructionRow(pc, most) {
+  const row = html(
+    "tr.instruction",
+    { "data-pc": pc, onclick: () => selectPc(pc) },
+    costCellsWithBar(state.launch.costOf([pc]), most),
+    html("td"),
+    html("td.code", state.launch.instructions[pc].ir || "(the launch: dispatch and idle cores)"),
+  );
+  pcRows.set(pc, row);
+  return row;
+}

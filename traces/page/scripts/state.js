@@ -1,0 +1,113 @@
+// What is selected. Every view reads this and changes it only through these functions, which is
+// what links the views.
+
+import { best, clamp } from "./numbers.js";
+
+const SHORTEST_SPAN = 8;
+
+export const page = { launches: [], comparison: null, modelled: "", untimed: "", draw: null };
+
+export const state = {
+  view: "overview",
+  theme: "", // Empty to follow the system
+  launch: null,
+  line: null,
+  pc: -1,
+  event: -1,
+  lane: -1,
+  cause: "", // The one to highlight
+  opened: [], // Lines that show their IR
+  from: 0, // The cycles in view
+  to: 1,
+};
+
+let isDrawPending = false;
+
+export function update(changes = {}) {
+  Object.assign(state, changes);
+  if (isDrawPending) return;
+  isDrawPending = true;
+  requestAnimationFrame(() => {
+    isDrawPending = false;
+    page.draw();
+  });
+}
+
+export function views() {
+  const timed = state.launch.timing
+    ? ["summary", "source", "timeline", "memory", "divergence"]
+    : [];
+  return ["overview", ...timed, ...(page.comparison ? ["compare"] : [])];
+}
+
+// Starts on what most needs a look: a bug, else the best advice, else the costliest line.
+export function selectLaunch(launch) {
+  update({ launch, opened: [], lane: -1 });
+  if (!views().includes(state.view)) update({ view: "overview" });
+  showAll();
+  const buggy = launch.lines.find((line) => line.findings.length);
+  const advice = launch.timing?.advice[0];
+  if (buggy) selectLine(buggy);
+  else if (advice) selectPc(advice.pc);
+  else selectLine(best(launch.lines, (line) => (line.cost.counters.runs ? line.cost.cycles : 0)));
+}
+
+export function selectLine(line) {
+  const pc = state.launch.mainPc(line);
+  if (pc < 0) update({ line, pc, event: -1 });
+  else selectPc(pc);
+}
+
+export function selectPc(pc) {
+  const { launch } = state;
+  const worst = launch.worstRows.get(pc);
+  let event = launch.events?.tellingRun(pc, worst !== undefined) ?? -1;
+  if (event >= 0 && worst !== undefined) {
+    // With no event, the memory view shows the launch's worst, which lies outside the window.
+    const { used, fewest } = launch.timing.worst_accesses;
+    if (launch.events.wasteOf(event) < used[worst] - fewest[worst]) event = -1;
+  }
+  if (event >= 0) selectEvent(event);
+  else update({ line: launch.pcLines[pc], pc, event });
+}
+
+export function selectEvent(event) {
+  const { issues } = state.launch.events;
+  const [pc, cycle] = [issues.pc[event], issues.cycle[event]];
+  update({ line: state.launch.pcLines[pc], pc, event });
+  const half = (state.to - state.from) / 2;
+  if (cycle < state.from || cycle > state.to) showCycles(cycle - half, cycle + half);
+}
+
+// Goes to the next or previous of `events`, which are in order of time.
+export function stepThrough(events, direction) {
+  const next =
+    direction > 0
+      ? events.find((event) => event > state.event)
+      : events.findLast((event) => event < state.event);
+  if (next !== undefined) selectEvent(next);
+}
+
+export function toggleOpened(line) {
+  const others = state.opened.filter((each) => each !== line);
+  update({ opened: state.opened.includes(line) ? others : [...others, line] });
+}
+
+export function toggleLane(lane) {
+  update({ lane: state.lane === lane ? -1 : lane });
+}
+
+export function showCycles(from, to) {
+  const { start, end } = state.launch.events ?? { start: 0, end: 1 };
+  const span = Math.min(Math.max(to - from, SHORTEST_SPAN), end - start);
+  const first = clamp(from, start, end - span);
+  update({ from: first, to: first + span });
+}
+
+export function showAll() {
+  showCycles(0, Infinity);
+}
+
+export function isDark() {
+  return state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+}

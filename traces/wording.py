@@ -1,0 +1,95 @@
+"""The words and colours that the page, the terminal and the exports share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from simtlab.text import UNICODE_SPACES, printable
+from simtlab.traces.records import LaunchRecord, WindowRecord
+from simtlab.traces.windows import NO_END
+
+MODELLED = "Cycles are modelled, not time on hardware."
+UNTIMED = "This run was not timed, so it has no cycles."
+
+# Okabe and Ito's hues, one for each family of causes, whose members differ in lightness
+_COLOURS = {
+    "issue": "#009e73",
+    "dependency": "#efd94e",
+    "unit_busy": "#bfae3c",
+    "branch": "#857a2a",
+    "fetch": "#ded6a6",
+    "shared_fetch": "#aaa27c",
+    "barrier": "#d892bd",
+    "dispatch": "#69717d",
+    "idle": "#c9cdd4",
+    "memory_latency": "#9ad4f7",
+    "cache_miss": "#3f9be0",
+    "bandwidth": "#2b55bd",
+    "bank_conflict": "#d94f00",
+    "uncoalesced": "#f5a33b",
+    "dma_wait": "#932a62",
+}
+_OTHER_COLOUR = "#9c8577"
+
+_VERDICTS = {
+    "issue": "instruction issue",
+    "banks": "bank conflicts",
+    "bandwidth": "memory bandwidth",
+    "dma": "DMA transfers",
+    "occupancy": "low occupancy",
+}
+
+
+def colour(cause: str) -> str:
+    return _COLOURS.get(cause, _OTHER_COLOUR)
+
+
+def label(name: str) -> str:
+    """A cause or counter, for people."""
+    return re.sub(r"\b(dma|dram)\b", lambda match: match[0].upper(), name.replace("_", " "))
+
+
+def verdict(bound: str) -> str:
+    return f"Bound by {_VERDICTS.get(bound, bound)}"
+
+
+def plain(text: str) -> str:
+    """Users' text with nothing in it that could steer a terminal or reorder a line."""
+    return text if text.isprintable() else printable(re.sub(f"[{UNICODE_SPACES}]", " ", text))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def short_names(files: Iterable[str]) -> dict[str, str]:
+    """Each file's name without its folders, unless that would make two alike."""
+    names = {file: PurePath(file).name or file for file in files}
+    uses = Counter(names.values())
+    return {file: name if uses[name] == 1 else file for file, name in names.items()}
+
+
+def describe_sizes(launch: LaunchRecord) -> str:
+    whole, group = (
+        " \N{MULTIPLICATION SIGN} ".join(map(str, size[: launch.dimensions]))
+        for size in (launch.global_size, launch.local_size)
+    )
+    return f"{whole} work-items in groups of {group}"
+
+
+def describe_window(window: WindowRecord) -> str:
+    """What the detail leaves out, or nothing if it is whole."""
+    if not window.is_partial:
+        return ""
+    spans = {"core": window.cores, "group": window.groups, "cycle": window.cycles}
+    limits = [_describe_span(noun, *span) for noun, span in spans.items() if span]
+    if window.cut_at is not None:
+        limits.append(f"its first {plural(window.max_events, 'event')}, to cycle {window.cut_at:,}")
+    return f"Partial detail: {'; '.join(limits)}. Totals cover the whole launch."
+
+
+def _describe_span(noun: str, start: int, stop: int) -> str:
+    if stop >= NO_END:
+        return f"{noun}s from {start:,}"
+    return f"{noun} {start:,}" if stop == start + 1 else f"{noun}s {start:,} to {stop - 1:,}"
