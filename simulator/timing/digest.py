@@ -4,7 +4,7 @@ All that depends on values is settled here, along with the counters: passes, seg
 """
 
 from simtlab.simulator.engine.log import logged_address, logged_integer
-from simtlab.simulator.engine.pointers import OFFSET_BITS
+from simtlab.simulator.engine.pointers import OFFSET_BITS, allocation_of
 from simtlab.simulator.engine.state import Command, Row
 from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.native.primitives import (
@@ -140,18 +140,19 @@ def _gather_addresses(model: Model, event: Row, mask: int) -> int:
     instruction, addresses = model.engine.instructions[event["pc"]], model.lanes.addresses
     pointers = logged_address(event, model.engine.operands[instruction["first_operand"]])
     offset = instruction["offset"]
-    allocation: int = read_i64(pointers, lowest_lane(mask)) + offset >> OFFSET_BITS
+    first = read_i64(pointers, lowest_lane(mask)) + offset
+    allocation = allocation_of(first, model.origins.size)
     origin, strays = model.origins[allocation], 0
     for lane in range(addresses.size):
         pointer = read_i64(pointers, lane) + offset
         addresses[lane] = pointer + origin
-        strays |= lane_bit(lane) if pointer >> OFFSET_BITS != allocation else 0
+        strays |= lane_bit(lane) if pointer >> OFFSET_BITS != first >> OFFSET_BITS else 0
     strays &= mask
     while strays:
         lane = lowest_lane(strays)
         strays = without_lowest_lane(strays)
         pointer = read_i64(pointers, lane) + offset
-        addresses[lane] = pointer + model.origins[pointer >> OFFSET_BITS]
+        addresses[lane] = pointer + model.origins[allocation_of(pointer, model.origins.size)]
     return allocation
 
 
