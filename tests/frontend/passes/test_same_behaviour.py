@@ -76,6 +76,14 @@ def test_an_index_may_be_the_difference_of_huge_numbers(type, machine):
     assert run(body, "", machine) == ([], [-1] * 16 + list(range(16, 64)))
 
 
+@pytest.mark.parametrize("start", ["0x7ffffffe", "0xfffffffe"])
+@pytest.mark.parametrize("cast", ["", "(int)"])
+def test_an_unsigned_counter_may_wrap_within_an_index(start, cast):
+    body = f"""uint start = {start} + zero;
+        for (uint t = start; t != start + n; t++) out[{cast}(t - start) * 4 + id] = -1;"""
+    assert run(body, "") == ([], [-1] * 16 + list(range(16, 64)))
+
+
 def test_variables_that_trade_values_keep_them_apart():
     body = """int a = 1, b = 2, c = 3, before = 0, i = 0;
         do { int t = a; a = b; b = c; c = t; before = i++; } while (i <= id);
