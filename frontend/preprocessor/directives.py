@@ -18,7 +18,7 @@ from simtlab.frontend.preprocessor.limits import (
     MAX_SOURCE_TOKENS,
 )
 from simtlab.frontend.preprocessor.macros import Macro, parse_definition
-from simtlab.frontend.preprocessor.predefined import predefined_macros
+from simtlab.frontend.preprocessor.predefined import extensions, predefined_macros
 from simtlab.frontend.sources import Sources
 from simtlab.frontend.target import Target
 from simtlab.frontend.tokens import Span, Token, TokenKind
@@ -43,7 +43,7 @@ def preprocess(
     """
     macros = dict(predefined_macros(target, options.standard, options.fast_relaxed_math))
     includes = Includes(file, options.include_paths, headers, sources)
-    preprocessor = _Preprocessor(macros, includes, sources)
+    preprocessor = _Preprocessor(macros, includes, sources, target)
     preprocessor.apply_options(options)
     tokens = preprocessor.run(file, read_lines(text, file, sources))
     _check_output(tokens, sources)
@@ -81,7 +81,10 @@ class _OpenFile(NamedTuple):
 
 
 class _Preprocessor:
-    def __init__(self, macros: dict[str, Macro], includes: Includes, sources: Sources) -> None:
+    def __init__(
+        self, macros: dict[str, Macro], includes: Includes, sources: Sources, target: Target
+    ) -> None:
+        self._extensions = ("all", *extensions(target))
         self._macros = macros
         self._includes = includes
         self._sources = sources
@@ -331,11 +334,17 @@ class _Preprocessor:
             case ["pop_macro", "(", string, ")"]:
                 self._pop_macro(string.strip('"'))
             case texts:
+                self._check_extension(words)
                 if texts[:1] == ["unroll"]:
                     words = [words[0], *self._expander.expand(words[1:])]
                     self._expander.substituter.count_characters(words, span)
                 return [Token(TokenKind.PRAGMA, spell(words), span, True)]
         return []
+
+    def _check_extension(self, words: Line) -> None:
+        match [word.text for word in words]:
+            case ["OPENCL", "EXTENSION", name, ":", "enable"] if name not in self._extensions:
+                self._sources.warn(words[2].span, f"this machine has no extension '{name}'")
 
     def _pop_macro(self, name: str) -> None:
         if pushed := self._pushed_macros.get(name):

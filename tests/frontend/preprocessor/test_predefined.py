@@ -5,6 +5,7 @@ import pytest
 
 from simtlab.frontend.preprocessor import extensions
 from simtlab.frontend.preprocessor.predefined import predefined_macros
+from simtlab.frontend.sources import Sources
 from simtlab.frontend.target import Target
 from tests.support.outside import program_path
 from tests.support.preprocessing import expand
@@ -50,6 +51,14 @@ def test_extended_copies_need_dma():
     assert set(extensions(Target(has_dma=True))) - set(extensions(Target())) == {name}
     assert expand(name) == name
     assert expand(name, target=Target(has_dma=True)) == "1"
+
+
+def test_enabling_an_extension_that_is_absent_warns():
+    sources = Sources()
+    pragmas = ("all : disable", "cl_khr_fp16 : enable", "cl_khr_gl_event : disable", "odd : enable")
+    expand("\n".join(f"#pragma OPENCL EXTENSION {each}" for each in pragmas), sources=sources)
+    [warning] = sources.warnings
+    assert warning.startswith("<source>:4:26: warning: this machine has no extension 'odd'")
 
 
 def test_one_program_does_not_change_the_next():
