@@ -16,7 +16,7 @@ import traceback
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import Annotated, Any, ClassVar, NewType, NoReturn, Self, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, NewType, NoReturn, Self, TypeVar
 
 from simtlab.driver.channel import HostGoneError
 from simtlab.driver.errors import AbsentError, ClError, Code, require
@@ -186,7 +186,7 @@ class Notify(Group):
 def serve(name: str, words: list[int]) -> int:
     """Run a call, and give the word that it returns. Only HostGoneError comes out."""
     function = ENTRY_POINTS[name]
-    takers, returns, width = _signature(function)
+    takers, returns, width = signature_of(function)
     supply = iter(words)
     arguments: list[object] = []
     try:
@@ -231,13 +231,19 @@ def report(call: str, error: BaseException, subject: object) -> Code:
 Taker = Callable[[Words], object]
 
 
+class Signature(NamedTuple):
+    takers: list[Taker]  # One for each of the function's parameters
+    returns: object
+    width: int  # The words that they take
+
+
 @cache
-def _signature(function: Callable[..., object]) -> tuple[list[Taker], object, int]:
-    """How to take each argument, the kind of result, and how many words the arguments fill."""
+def signature_of(function: Callable[..., object]) -> Signature:
     annotations = dict(function.__annotations__)
     returns = annotations.pop("return")
     takers = [_taker(name, annotation) for name, annotation in annotations.items()]
-    return takers, returns, sum(getattr(each, "width", 1) for each in annotations.values())
+    width = sum(getattr(each, "width", 1) for each in annotations.values())
+    return Signature(takers, returns, width)
 
 
 def _taker(name: str, annotation: Any) -> Taker:

@@ -20,7 +20,7 @@ from simtlab.driver.calls import (
     reference_counted,
 )
 from simtlab.driver.channel import WORD_SIZE
-from simtlab.driver.errors import ClError, Code, require
+from simtlab.driver.errors import AbsentError, ClError, Code, require
 from simtlab.driver.process import Device, caller, host
 from simtlab.frontend import ir, types
 from simtlab.frontend.types import AddressSpace
@@ -93,7 +93,9 @@ def create_kernel(program: Program, kernel_name: int) -> Kernel:
     if name not in module.kernels:
         guess = suggest(name, module.kernels)
         hint = f"did you mean '{guess}'?" if guess else f"it has: {', '.join(module.kernels)}"
-        raise ClError(Code.INVALID_KERNEL_NAME, f"the program has no kernel '{name}'; {hint}")
+        # pyopencl looks for its programs' private attributes among their kernels.
+        failure = AbsentError if name.startswith("_") and not guess else ClError
+        raise failure(Code.INVALID_KERNEL_NAME, f"the program has no kernel '{name}'; {hint}")
     return Kernel(program, name)
 
 

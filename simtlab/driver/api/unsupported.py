@@ -10,7 +10,7 @@ from simtlab.driver.process import Platform, host
 LATER_CALL = "a call newer than OpenCL 3.0"
 
 # Those that return a pointer, each with the position of its errcode_ret if it has one
-_MAKERS = {
+MAKERS = {
     "clCreateFromGLBuffer": 3,
     "clCreateFromGLTexture": 5,
     "clCreateFromGLTexture2D": 5,
@@ -19,6 +19,13 @@ _MAKERS = {
     "clCreateEventFromGLsyncKHR": 2,
     "clCreateFromEGLImageKHR": 5,
     "clCreateEventFromEGLSyncKHR": 3,
+    "clCreateFromD3D10BufferKHR": 3,
+    "clCreateFromD3D10Texture2DKHR": 4,
+    "clCreateFromD3D10Texture3DKHR": 4,
+    "clCreateFromD3D11BufferKHR": 3,
+    "clCreateFromD3D11Texture2DKHR": 4,
+    "clCreateFromD3D11Texture3DKHR": 4,
+    "clCreateFromDX9MediaSurfaceKHR": 5,
     "clCreatePipe": 5,
     "clCreateSamplerWithProperties": 2,
     "clCloneKernel": 1,
@@ -38,7 +45,7 @@ class _AnyArguments(Group):
 
 def refuse(names: Iterable[str]) -> None:
     for name in (*names, LATER_CALL):
-        entry(name)(_refusal(_MAKERS[name]) if name in _MAKERS else _refuse)
+        entry(name)(_refusal(MAKERS[name]) if name in MAKERS else _refuse)
 
 
 def _refuse() -> NoReturn:

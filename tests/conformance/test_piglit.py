@@ -1,0 +1,41 @@
+"""A sample of piglit's tests. `python -m tests.conformance.piglit` runs all of its programs."""
+
+import subprocess
+
+import pytest
+
+from tests.conformance import piglit
+from tests.support.hosts import require_opencl
+from tests.support.outside import require
+
+EVERY = 16
+# Tests of the host API that expect what the specification does not promise
+DEPARTURES = {
+    "cl-api-create-program-with-binary": "makes a kernel without building the program",
+    "cl-api-get-extension-function-address-for-platform": "passes NULL, which the loader replaces",
+    "cl-custom-use-sub-buffer-in-kernel": "ignores CL_DEVICE_MEM_BASE_ADDR_ALIGN",
+}
+
+
+@pytest.fixture(scope="module")
+def package():
+    require_opencl()
+    try:
+        return piglit.install()
+    except (OSError, subprocess.CalledProcessError) as error:
+        require(False, f"Debian's piglit package ({error})")
+
+
+def test_a_sample_of_the_programs(package):
+    files, known = piglit.list_files(package)[::EVERY], piglit.known_results()
+    verdicts = list(piglit.run(package, files))
+    assert len(verdicts) == len(files) > 30
+    for name, result, log in verdicts:
+        assert result == known.get(name, ["pass"])[0], f"{name}\n{log}"
+
+
+def test_the_host_api(package):
+    programs = [*package.glob("bin/cl-api-*"), *package.glob("bin/cl-custom-*")]
+    verdicts = list(piglit.run(package, sorted(programs), tester=""))
+    assert len(verdicts) == len(programs) > 40
+    assert {name for name, result, _ in verdicts if result != "pass"} == DEPARTURES.keys()

@@ -1,0 +1,43 @@
+import re
+import sys
+
+import numpy as np
+
+import simtlab
+from tests.support.hosts import HOSTS, case_names, launches_in, run_cases, run_exec
+
+SCRIPT = "with_pyopencl.py"
+MESSAGES = {
+    # A true race: one work-item reads another's global write after a barrier(CLK_LOCAL_MEM_FENCE).
+    "scan": "the barrier between them does not fence global memory",
+    "profiling": "every event takes 1 ns; use `simtlab exec --timing`",
+    "definedness": "uninitialized: ",
+    "read_only_buffers": "readonly-write: ",
+    "a_launch_while_mapped": "argument 'a' of kernel 'twice' is still mapped for writing",
+}
+
+
+def test_pyopencl(tmp_path):
+    """One session serves every case, as starting pyopencl takes longer than most of them."""
+    done, cases = run_cases(SCRIPT, tmp_path)
+    assert list(cases) == case_names(SCRIPT)
+    for name, (passed, said) in cases.items():
+        assert passed, f"{name}: {said}"
+        if name in MESSAGES:
+            assert MESSAGES[name] in said
+        else:
+            assert not re.search(r"simtlab: (error|warning|in launch)", said), said
+
+    kernels = launches_in(done.stderr)
+    assert {"axpbyz", "shift", "squares_stage1", "scan_lev1"} <= kernels.keys()
+    reported = re.findall(r"of kernel '(\w+)':", cases["definedness"].stderr)
+    assert reported == [name for name in kernels if name.startswith("undefined")]
+
+
+def test_event_times_are_the_models_cycles_at_the_machines_clock():
+    done = run_exec("--timing", "--set", "clock_mhz=250", "--", sys.executable, HOSTS / "timed.py")
+    program = simtlab.compile("kernel void bump(global int *a) { a[get_global_id(0)]++; }")
+    cycles = program.run("bump", 512, 64, [np.zeros(512, np.int32)]).cycles
+    assert int(done.stdout) == 4 * cycles
+    assert "event times are modelled, not measured" in done.stderr
+    assert re.search(rf"bump +1 +{cycles:,}  none", done.stderr)
