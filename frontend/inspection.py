@@ -17,6 +17,7 @@ from simtlab.frontend.lowering.memory import Memory
 from simtlab.frontend.lowering.storage import Storage
 from simtlab.frontend.options import parse_options
 from simtlab.frontend.parser import parse_expression
+from simtlab.frontend.pipeline import CompiledUnit, link_units
 from simtlab.frontend.preprocessor import preprocess
 from simtlab.frontend.semantics import typed
 from simtlab.frontend.semantics.checker import Checker
@@ -41,16 +42,31 @@ class Expression(NamedTuple):
     variable: ir.Register | None  # The register that it names, or names a part of
 
 
+class DebugBuild:
+    """A program compiled again without the passes, so that its variables keep their registers."""
+
+    def __init__(self, original: ir.Module) -> None:
+        self._inspectors = {each.file: Inspector(original, each) for each in original.recipes}
+        self.module = link_units([each.unit for each in self._inspectors.values()], original.target)
+
+    def inspector(self, file: str) -> "Inspector":
+        """The one for a source file. A header is taken to belong to the first."""
+        return self._inspectors.get(file) or next(iter(self._inspectors.values()))
+
+
 class Inspector:
-    """Compiles expressions as if they stood at the end of one translation unit."""
+    """Checks a translation unit, and then compiles expressions as if they stood at its end."""
 
     def __init__(self, module: ir.Module, recipe: ir.Recipe) -> None:
         self.module = module
         self.recipe = recipe
-        self.options = parse_options(recipe.options)
+        self.options = parse_options(recipe.options)._replace(optimise=False)
         self.checker = Checker(module.target, self.options, Sources())
         with room_to_compile():
             self.checker.read_unit(self._preprocess("")[0])
+        sources = Sources()
+        sources.texts.update(module.sources)
+        self.unit = CompiledUnit(self.checker.unit, self.options, sources, recipe)
 
     def compile(self, text: str, variables: Sequence[ir.Variable], *, as_value: bool) -> Expression:
         """Later variables hide earlier ones. `as_value` reads a place rather than finding it."""
@@ -130,7 +146,7 @@ class _ExpressionLowering(FunctionLowering):
             assert isinstance(found, ir.Operand)
             return found, False, None
         assert isinstance(found, ir.Register | memory.Components | memory.Subscript)
-        whole = found
+        whole: memory.Reference = found
         while isinstance(whole, memory.Components | memory.Subscript):
             whole = whole.whole
         value = memory.load(builder, found, ir.type_of(node.type))

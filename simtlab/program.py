@@ -84,13 +84,14 @@ class Program:
         seed: int | None = None,
     ) -> Debugger:
         """Like `run`, but stopped before the first instruction."""
-        from simtlab.debugger.api import Debugger, launch_session, unoptimised
+        from simtlab.debugger.api import Debugger, launch_session
 
-        plain = unoptimised(self)
-        launch, binding = prepare_launch(
-            plain, kernel, global_size, local_size, args, max_steps, global_offset
-        )
-        return Debugger(launch_session(plain, launch, binding, make_switches(check, False, seed)))
+        def prepare(program: Program) -> tuple[Launch, Binding]:
+            return prepare_launch(
+                program, kernel, global_size, local_size, args, max_steps, global_offset
+            )
+
+        return Debugger(launch_session(self, prepare, make_switches(check, False, seed)))
 
 
 def compile(source: str, options: str = "", machine: Machine | FilePath | None = None) -> Program:

@@ -1,16 +1,16 @@
 """The debugger as Python programs use it."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from simtlab.cli.screen import Screen
 from simtlab.debugger.commands import Commands
 from simtlab.debugger.session import Session
 from simtlab.debugger.values import to_python
-from simtlab.frontend.pipeline import without_passes
+from simtlab.frontend.inspection import DebugBuild
 from simtlab.launches.file import LaunchFile, StepLimit, launches_of
-from simtlab.program import Program, find_kernel
+from simtlab.program import Program
 from simtlab.simulator.arguments import Binding
 from simtlab.simulator.launch import Launch, Triple
 from simtlab.simulator.run import Switches
@@ -55,24 +55,26 @@ class Debugger:
         return self._session.has_ended
 
 
-def unoptimised(program: Program) -> Program:
-    return Program(without_passes(program._module), program.machine)
-
-
 def launch_session(
-    program: Program, launch: Launch, binding: Binding, switches: Switches
+    program: Program, prepare: Callable[[Program], tuple[Launch, Binding]], switches: Switches
 ) -> Session:
+    build = DebugBuild(program._module)
+    launch, binding = prepare(Program(build.module, program.machine))
+    check_memory(launch)
+
     def launches() -> Iterator[Launch]:
         yield launch
         binding.write_back()
 
-    check_memory(launch)
-    return Session([(launch.kernel, program._module)], launches(), switches.checks, switches.seed)
+    return Session([(launch.kernel, build)], launches(), switches.checks, switches.seed)
 
 
 def file_session(file: LaunchFile, switches: Switches, max_steps: StepLimit) -> Session:
-    plain = {program: unoptimised(program) for program in {step.program for step in file._steps}}
-    steps = [step._replace(program=plain[step.program]) for step in file._steps]
-    kernels = [(find_kernel(step.program, step.kernel), step.program._module) for step in steps]
+    builds = {program: DebugBuild(program._module) for program in {s.program for s in file._steps}}
+    steps, kernels = [], []
+    for step in file._steps:
+        build = builds[step.program]
+        steps.append(step._replace(program=Program(build.module, step.program.machine)))
+        kernels.append((build.module.kernels[step.kernel], build))
     copy = LaunchFile(file.name, steps, file._buffers, file._expected)
     return Session(kernels, launches_of(copy, None, max_steps), switches.checks, switches.seed)

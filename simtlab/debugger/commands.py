@@ -166,7 +166,7 @@ class Commands:
     # Stopping
 
     def do_break(self, argument: str) -> None:
-        """break [FILE:]LINE|FUNCTION [if EXPR]: stop there, in a work-item for which EXPR holds"""
+        """break PLACE [if EXPR]: stop at LINE, FILE:LINE or FUNCTION, if EXPR holds in a lane"""
         spot, *condition = re.split(r"(?:^|\s+)if\b\s*", argument, maxsplit=1)
         file, wanted = self._source_place(spot)
         numbers = [each.number for each in self.session.lines_with_code() if each.file == file]
@@ -192,7 +192,8 @@ class Commands:
     def do_delete(self, argument: str) -> None:
         """delete [N...]: remove those breakpoints and watchpoints, or all"""
         session = self.session
-        known = {point.number for point in (*session.breakpoints, *session.watchpoints)}
+        known = {each.number for each in session.breakpoints}
+        known |= {each.number for each in session.watchpoints}
         doomed = set(map(_integer, argument.split())) or known
         if unknown := doomed - known:
             raise LaunchError(f"there is no breakpoint or watchpoint {min(unknown)}")
@@ -220,7 +221,7 @@ class Commands:
         self.display.backtrace()
 
     def do_list(self, argument: str) -> None:
-        """list [[FILE:]LINE|FUNCTION]: the source around here or there; again for more"""
+        """list [PLACE]: the source around here or there; again for more"""
         if argument or not self._listed:
             file, line = self._source_place(argument)
             self._listed = file, max(1, line - LISTED_LINES // 2)
@@ -229,7 +230,7 @@ class Commands:
         self._listed = file, first + LISTED_LINES
 
     def do_info(self, argument: str) -> None:
-        """info locals|args|breakpoints|findings|lanes|warps"""
+        """info TOPIC: locals, args, breakpoints, findings, lanes or warps"""
         topics: dict[str, Callable[[], None]] = {
             "locals": lambda: self.display.variables(parameters=False),
             "args": lambda: self.display.variables(parameters=True),

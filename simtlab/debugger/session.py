@@ -8,6 +8,7 @@ from simtlab.debugger.search import FOREVER, Interest, Moment, Phase, Search, St
 from simtlab.debugger.view import Focus, LaneState, View
 from simtlab.errors import LaunchError
 from simtlab.frontend import ir
+from simtlab.frontend.inspection import DebugBuild
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.launch import Launch, Triple
 from simtlab.simulator.stepping.lines import Line, LineTable
@@ -29,19 +30,23 @@ class Session:
 
     def __init__(
         self,
-        kernels: Sequence[tuple[ir.Kernel, ir.Module]],
+        kernels: Sequence[tuple[ir.Kernel, DebugBuild]],
         launches: Iterator[Launch],
         checks: CheckOptions | None,
         seed: int | None,
     ) -> None:
         """`launches` yields one launch for each of `kernels`, once the one before has run."""
-        self.programs = [(LineTable(kernel), module) for kernel, module in kernels]
+        self.programs = [(LineTable(kernel), build) for kernel, build in kernels]
         self.breakpoints: list[Breakpoint] = []
         self.watchpoints: list[Watchpoint] = []
         self.is_cancelled = False  # Set from a signal handler
         self._launches, self._checks, self._seed = launches, checks, seed
         self.views: list[View] = []  # The launches reached so far
         self._index = -1
+        self.moment = START
+        self.focus = Focus(0, 0, 0)
+        # A line may open with an inlined call, which stays hidden until it is stepped into.
+        self.top_depth = 0
         self._enter_next_launch()
         self._arrive(None)
 
@@ -166,8 +171,8 @@ class Session:
             launch = next(self._launches, None)
             if launch is None:
                 return False
-            lines, module = self.programs[len(self.views)]
-            self.views.append(View(Replay(launch, self._checks, self._seed), lines, module))
+            lines, build = self.programs[len(self.views)]
+            self.views.append(View(Replay(launch, self._checks, self._seed), lines, build))
         self._index += 1
         self.view.replay.seek(0)
         return True
@@ -191,9 +196,7 @@ class Session:
         return stop
 
     def _set_focus(self, focus: Focus) -> None:
-        self.focus = focus
-        # A line may open with an inlined call, which stays hidden until it is stepped into.
-        self.top_depth = focus.depth
+        self.focus, self.top_depth = focus, focus.depth
 
     def _leave_work_item(self) -> Stop | None:
         """Run its return, and take up whichever work-item runs next."""

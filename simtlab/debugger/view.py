@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from simtlab.errors import CompileError, LaunchError
 from simtlab.frontend import ir, types
-from simtlab.frontend.inspection import Inspector
+from simtlab.frontend.inspection import DebugBuild
 from simtlab.simulator.engine.pointers import make_pointer
 from simtlab.simulator.stepping.lines import LineTable, locations_of
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value, register_value
@@ -28,13 +28,12 @@ class LaneState(StrEnum):
 
 
 class View:
-    def __init__(self, replay: Replay, lines: LineTable, module: ir.Module) -> None:
+    def __init__(self, replay: Replay, lines: LineTable, build: DebugBuild) -> None:
         self.replay = replay
         self.engine = replay.engine
         self.launch = replay.engine.launch
-        self.module = module
+        self.build = build
         self.lines = lines
-        self._inspectors: dict[ir.Recipe, Inspector] = {}
         self._probes: dict[object, Probe] = {}
 
     @property
@@ -96,7 +95,7 @@ class View:
         if key not in self._probes:
             file = self.engine.code.instructions[pc].location.span.file
             try:
-                expression = self._inspector(file).compile(text, variables, as_value=as_value)
+                expression = self.build.inspector(file).compile(text, variables, as_value=as_value)
             except CompileError as error:
                 raise LaunchError(error.message) from None
             self._probes[key] = Probe(self.replay, expression)
@@ -107,10 +106,3 @@ class View:
 
     def evaluate(self, text: str, focus: Focus) -> Value:
         return self.probe_at(text, focus).value(focus.group, focus.item)
-
-    def _inspector(self, file: str) -> Inspector:
-        recipes = self.module.recipes
-        recipe = next((each for each in recipes if each.file == file), recipes[0])
-        if recipe not in self._inspectors:
-            self._inspectors[recipe] = Inspector(self.module, recipe)
-        return self._inspectors[recipe]
