@@ -1,7 +1,6 @@
 """OpenCL C text to verified IR: preprocess, parse, check, link, lower and optimise."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -80,7 +79,7 @@ class _Kernels(Mapping[str, ir.Kernel]):
     """Lowers a kernel when it is first asked for: a program often has many and runs one."""
 
     def __init__(self, program: Program, target: Target, *, optimise: bool) -> None:
-        self.program = program
+        self._program = program
         self._target = target
         self._optimise = optimise
         self._lowered: dict[str, ir.Kernel] = {}
@@ -88,7 +87,7 @@ class _Kernels(Mapping[str, ir.Kernel]):
     def __getitem__(self, name: str) -> ir.Kernel:
         if name not in self._lowered:
             with room_to_compile():
-                kernel = lower_kernel(self.program.kernels[name], self.program, self._target)
+                kernel = lower_kernel(self._program.kernels[name], self._program, self._target)
                 if self._optimise:
                     from simtlab.frontend.passes import optimise
 
@@ -98,10 +97,10 @@ class _Kernels(Mapping[str, ir.Kernel]):
         return self._lowered[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self.program.kernels
+        return name in self._program.kernels
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.program.kernels)
+        return iter(self._program.kernels)
 
     def __len__(self) -> int:
-        return len(self.program.kernels)
+        return len(self._program.kernels)

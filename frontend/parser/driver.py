@@ -1,16 +1,15 @@
-"""Runs the LALR(1) tables over the tokens, and explains a token that does not fit."""
+"""Runs the LALR(1) tables over the tokens."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
-from simtlab.errors import CompileError
 from simtlab.frontend.parser import syntax
 from simtlab.frontend.parser.actions import Actions
+from simtlab.frontend.parser.mistakes import Mistake
 from simtlab.frontend.parser.tables import END, load_tables
-from simtlab.frontend.parser.terminals import KEYWORDS, normalise, terminal_of
+from simtlab.frontend.parser.terminals import normalise, terminal_of
 from simtlab.frontend.sources import Sources
-from simtlab.frontend.tokens import Span, Token, TokenKind
-from simtlab.text import suggest
+from simtlab.frontend.tokens import Token
 
 
 def parse_unit(
@@ -41,9 +40,8 @@ class _Parser:
     def parse(self, start: str) -> Any:
         actions, moves, type_names = self.actions, self.tables.moves, self.actions.type_names
         rules = [
-            (rule.nonterminal, rule.length, rule.action and getattr(actions, rule.action), kept)
-            for rule in self.tables.rules
-            for kept in [rule.children]
+            (nonterminal, length, action and getattr(actions, action), kept)
+            for nonterminal, length, action, kept in self.tables.rules
         ]
         states = self.states = [self.tables.start_states[start]]
         values: list[Any] = [None]
@@ -55,7 +53,8 @@ class _Parser:
                 # Asked anew each time, since a reduction may have closed a scope.
                 move = moves[states[-1]].get("TYPE_NAME" if name in type_names else terminal)
                 if move is None:
-                    raise self._error(position)
+                    mistake = Mistake(self.tokens[:position], token, self._accepts, type_names)
+                    raise self.sources.error(*mistake.explain())
                 if move >= 0:
                     states.append(move)
                     values.append(token)
@@ -82,54 +81,3 @@ class _Parser:
             del states[len(states) - rule.length :]
             states.append(self.tables.moves[states[-1]][rule.nonterminal])
         return move is not None
-
-    def _error(self, position: int) -> CompileError:
-        token = self.tokens[position] if position < len(self.tokens) else None
-        previous = self.tokens[position - 1] if position else None
-        if error := self._misspelling(position):
-            return error
-        expected = self._expected(at_end=token is None)
-        if previous and (token is None or expected == "';'"):
-            file, line, column, length = previous.span
-            where = f"before '{token.text}'" if token else "at the end of the input"
-            just_after = Span(file, line, column + length)
-            return self.sources.error(just_after, f"expected {expected} {where}")
-        assert token
-        for word in (token, previous):  # As in `int half = n / 2`
-            if word and word.text in KEYWORDS and expected == "a name":
-                return self.sources.error(word.span, f"expected a name; '{word.text}' is a keyword")
-        return self.sources.error(token.span, f"expected {expected} before '{token.text}'")
-
-    def _expected(self, *, at_end: bool) -> str:
-        if self._accepts("if"):
-            return "'}'" if at_end and self._accepts("}") else "a statement"
-        if self._accepts("NUMBER"):
-            return "an expression"
-        if self._accepts("RECORD"):
-            return "'}'" if at_end and self._accepts("}") else "a type"
-        if self._accepts("NAME"):
-            return "a name"
-        for punctuator in (";", ")", "]", "}", ":", "(", "{", "=", "while"):
-            if self._accepts(punctuator):
-                return f"'{punctuator}'"
-        return "an operator"
-
-    def _misspelling(self, position: int) -> CompileError | None:
-        """An unknown word stands where a type must, or runs into another word."""
-        type_names = self.actions.type_names
-        if position == len(self.tokens):
-            return None
-        word = self.tokens[position]
-        if not (terminal_of(word) == "NAME" and self._accepts("RECORD")):
-            if not position or word.kind not in (TokenKind.NAME, TokenKind.NUMBER):
-                return None
-            word, line = self.tokens[position - 1], word.span.line
-            starts_statement = position < 2 or self.tokens[position - 2].text in "{};()"
-            if terminal_of(word) != "NAME" or word.span.line != line or not starts_statement:
-                return None
-        if word.text in type_names:
-            return None
-        spelt_in_full = ("__kernel", "__global", "__local", "__constant", "__private")
-        guess = suggest(word.text, [*sorted(type_names), *KEYWORDS, *spelt_in_full])
-        hint = f"; did you mean '{guess}'?" if guess else ""
-        return self.sources.error(word.span, f"unknown type name '{word.text}'{hint}")

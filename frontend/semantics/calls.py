@@ -7,6 +7,7 @@ from simtlab.errors import CompileError
 from simtlab.frontend import builtins, ir, types
 from simtlab.frontend.builtins.overload import Emitter, Overload
 from simtlab.frontend.parser import syntax
+from simtlab.frontend.parser.terminals import BASIC_TYPE_WORDS
 from simtlab.frontend.semantics import typed
 from simtlab.frontend.semantics.constants import is_null, literal, register_type
 from simtlab.frontend.semantics.context import Context, did_you_mean
@@ -148,7 +149,7 @@ def _check_image_access(context: Context, callee: Function | Overload, given: li
 def undeclared(context: Context, name: str, span: Span, kind: str) -> CompileError:
     if reason := builtins.unavailable_reason(name, context.target):
         return context.error(span, reason)
-    known = list(context.visible_names())
+    known = [*context.visible_names(), *BASIC_TYPE_WORDS]
     if kind == "function":
         known += ["printf", *builtins.names(context.target)]
     return context.error(span, f"use of undeclared {kind} '{name}'{did_you_mean(name, known)}")

@@ -44,7 +44,7 @@ def best_forms(forms: Sequence[Sequence[CType]], arguments: Sequence[Value]) -> 
     for position in sorted(viable, key=viable.__getitem__):
         if not any(_beats(viable[other], viable[position]) for other in unbeaten):
             unbeaten.append(position)
-    return unbeaten
+    return [] if least is Fit.OTHER_POINTEE and len(unbeaten) > 1 else unbeaten
 
 
 def _beats(one: list[Fit], other: list[Fit]) -> bool:

@@ -8,13 +8,7 @@ import pytest
 
 import simtlab
 from simtlab.frontend.limits import MAX_NESTING
-from simtlab.frontend.pipeline import (
-    compile_source,
-    compile_unit,
-    link_units,
-    uses_vpu_intrinsics,
-    without_passes,
-)
+from simtlab.frontend.pipeline import compile_source, compile_unit, link_units, uses_vpu_intrinsics
 from simtlab.frontend.target import Target
 
 KERNEL = "kernel void k(global int *p, int n) {\n%s\n}"
@@ -69,17 +63,6 @@ def test_link_errors(first, second, words):
 )
 def test_uses_vpu_intrinsics(text, options, expected):
     assert uses_vpu_intrinsics(text, "k.cl", options) is expected
-
-
-def test_without_passes_needs_no_header_again():
-    source, headers = (
-        '#include "two.h"\n' + KERNEL % "int a = TWO; *p = a;",
-        {"two.h": "#define TWO 2"},
-    )
-    module = without_passes(compile_source(source, "k.cl", "", Target(), headers=headers))
-    assert any(
-        each.result and each.result.name == "a" for each in module.kernels["k"].instructions()
-    )
 
 
 def calls(count, body):

@@ -27,6 +27,11 @@ SYNTAX = {
     "@else n = 1;": "expected a statement before 'else'",
     "do n++; @until (n);": "expected 'while'",
     "int @half = n / 2;": "'half' is a keyword",
+    "n = (@flaot)n;": "did you mean 'float'?",
+    "struct box { int a; }; @box b;": "did you mean 'struct box'?",
+    "struct box { int a; }@\nstatic void f() {}": "expected ';' after '}'",
+    "void f() {\nvoid g() @{}": "is a '}' missing above?",
+    "void f() {} @}": "closes nothing",
     "int @while;": "'while' is a keyword",
     "@flaot y = 1;": "unknown type name 'flaot'; did you mean 'float'?",
     "const @uitn y = 1;": "did you mean 'uint'?",
@@ -44,6 +49,7 @@ SYNTAX = {
 
 NAMES = {
     "int total; @totl = 1;": "undeclared identifier 'totl'; did you mean 'total'?",
+    "@flaot *p;": "did you mean 'float'?",
     "n = @get_globl_id(0);": "did you mean 'get_global_id'?",
     "s.@secnod = 1;": "no member named 'secnod' in 'struct pair'; did you mean 'second'?",
     "(&s).@first = 1;": "did you mean '->'?",
@@ -129,9 +135,10 @@ ADDRESS_SPACES = {
 
 CALLS_AND_STATEMENTS = {
     "@barrier();": "takes 1 argument, not 0",
+    "@atomic_add((global float *)out, x);": "no matching function",
     "n = @min(n, 1u);": "is ambiguous",
     "x = @dot(v, w);": "no matching function for the call 'dot(float4, int4)'",
-    "n = @as_int((short)n);": "",
+    "n = @as_int((short)n);": "sizes differ",
     "void f(int *p) {} void g(float x) { f(@x); }": "for argument 1 of 'f'",
     "@break;": "not inside a loop or switch",
     "switch (n) { default: @continue; }": "not inside a loop",
@@ -143,8 +150,10 @@ CALLS_AND_STATEMENTS = {
     "void g(); int f() { @return; }": "must return a value",
 }
 
-# clang's syntax check lets these through, but they cannot run.
+# clang's syntax check lets these through.
 OURS_ALONE = {
+    "n = n ?@: 1;": "not supported",
+    "switch (n) { case 1 @... 3: ; }": "ranges are not supported",
     "constant int a[1] = {1}, b = @a[1];": "known at compile time",
     "n = @99999999999999999999;": "too large",
     "goto @in; ({ in: 1; });": "statement expression",
