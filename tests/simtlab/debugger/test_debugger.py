@@ -252,7 +252,23 @@ def test_an_endless_loop_stops_where_it_can_be_examined():
     assert "has ended" in debugger.execute("continue")
 
 
-WORDS = "step next stepi finish rs rn rsi rc continue run bt up down list warps".split()
+WORDS = [
+    "step",
+    "next",
+    "stepi",
+    "finish",
+    "rs",
+    "rn",
+    "rsi",
+    "rc",
+    "continue",
+    "run",
+    "bt",
+    "up",
+    "down",
+    "list",
+    "warps",
+]
 COMMANDS = [*WORDS, "break 21", "break triple", "delete", "watch sum", "watch tile[2]", "focus 13"]
 COMMANDS += ["who-wrote sum", "who-wrote out[2]", "info locals", "info args", "lanes l", "focus 2"]
 
