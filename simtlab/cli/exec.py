@@ -13,7 +13,7 @@ from pathlib import Path
 from simtlab.cli import FAILED, targets
 from simtlab.cli.findings import short_name, show_finding
 from simtlab.cli.outputs import make_folder, require_writable
-from simtlab.cli.screen import Piece, Screen, counted, heading
+from simtlab.cli.screen import Piece, Screen, heading
 from simtlab.driver.hosting import run_host
 from simtlab.driver.journal import Choice, Journal, Recording, Tally
 from simtlab.errors import Error
@@ -21,6 +21,7 @@ from simtlab.program import DEFAULT_MAX_STEPS, make_switches
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import load_machine
 from simtlab.simulator.results import Finding
+from simtlab.traces.wording import plural
 
 _KILLED = 128  # A shell adds this to the number of the signal.
 _MOST_PLACES = 6
@@ -124,7 +125,7 @@ class _Display:
 def _show_summary(screen: Screen, journal: Journal, status: int) -> None:
     count = journal.launch_count
     findings = sum(len(tally.findings) for tally in journal.tallies.values())
-    verdict = counted(findings, "finding") if findings else "no findings"
+    verdict = plural(findings, "finding") if findings else "no findings"
     screen.paragraph(
         "simtlab: ",
         f"{count:,} launch{'es' * (count != 1)} on {journal.machine.name}, ",
@@ -164,7 +165,7 @@ def _remarks(journal: Journal, status: int) -> Iterator[str]:
     for what, paths in journal.saved.items():
         if paths:
             last = f"{_OPENERS[what]} {shlex.quote(str(paths[-1]))}"
-            yield f"Saved {counted(len(paths), what)}. To open the last: {last}"
+            yield f"Saved {plural(len(paths), what)}. To open the last: {last}"
     for choice in sorted(map(str, journal.unused_choices)):
         yield f"No launch matched --launch {choice}."
     if status < 0:

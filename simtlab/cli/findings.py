@@ -27,15 +27,18 @@ def source_line(sources: Mapping[str, str], file: str, line: int) -> str:
 def show_finding(screen: Screen, finding: Finding, sources: Mapping[str, str]) -> None:
     repeats = f" ({finding.count:,} times)" if finding.count > 1 else ""
     screen.paragraph(
-        (_place(finding), "bold"),
+        (_place(finding, short_name(finding.file)), "bold"),
         (f"{finding.kind}: ", "bold red"),
         finding.message,
         (repeats, "dim"),
+        hang=2,
     )
     _show_excerpt(screen, finding, sources, "bold red")
     shown = {(finding.file, finding.line, finding.column)}
     for related in finding.related:
-        screen.paragraph(_place(related), ("note: ", "bold cyan"), related.message, indent=2)
+        is_near = related.file == finding.file
+        place = _place(related, Path(related.file).name if is_near else short_name(related.file))
+        screen.paragraph(place, ("note: ", "bold cyan"), related.message, indent=2, hang=2)
         if (spot := (related.file, related.line, related.column)) not in shown:
             _show_excerpt(screen, related, sources, "bold cyan")
             shown.add(spot)
@@ -43,8 +46,8 @@ def show_finding(screen: Screen, finding: Finding, sources: Mapping[str, str]) -
         screen.paragraph(finding.fix, label=("  fix:", "bold green"), indent=7)
 
 
-def _place(spot: Finding | Related) -> str:
-    return f"{short_name(spot.file)}:{spot.line}:{spot.column}: "
+def _place(spot: Finding | Related, file: str) -> str:
+    return f"{file}:{spot.line}:{spot.column}: "
 
 
 def _show_excerpt(

@@ -4,7 +4,7 @@ import argparse
 
 from simtlab.cli import CLEAN
 from simtlab.cli.outputs import print_json
-from simtlab.cli.screen import Piece, Screen, heading
+from simtlab.cli.screen import Cell, Screen, heading
 from simtlab.errors import LaunchError
 from simtlab.simulator.machine import Machine, load_machine, machine_names, profile_text
 
@@ -60,17 +60,13 @@ def _show_machine(machine: Machine) -> None:
     screen.paragraph((machine.name, "bold"), f": {machine.about}")
     screen.paragraph((machine.caveat, "dim"))
     screen.line()
-    rows = machine.rows()
-    indent = max(len(row.key) for row in rows) + 2
-    for row in rows:
+    rows: list[list[Cell]] = []
+    for row in machine.rows():
         value = str(row.value).lower() if isinstance(row.value, bool) else str(row.value)
-        formula = f" = {row.formula}" if row.formula else ""
-        source: Piece = (f"[{row.source}]", "yellow" if "assumed" in row.source else "dim")
-        unit = f" {row.unit}" if row.unit else ""
-        screen.paragraph(
-            (value, "bold"),
-            f"{unit}{formula}. {row.meaning} ",
-            source,
-            label=(row.key, "cyan"),
-            indent=indent,
+        unit = f", in {row.unit}" if row.unit.lower() not in row.key else ""
+        formula = f" (= {row.formula})" if row.formula else ""
+        source = f"[{row.source}]", "yellow" if "assumed" in row.source else "dim"
+        rows.append(
+            [(row.key, "cyan"), (value, "bold"), [f"{row.meaning}{unit}{formula} ", source]]
         )
+    screen.table(rows, "<><", wrap=True)

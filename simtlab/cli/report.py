@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from simtlab.cli.findings import show_finding
-from simtlab.cli.screen import Screen, counted
+from simtlab.cli.screen import Screen
 from simtlab.launches.file import LaunchFile
 from simtlab.result import Result
 from simtlab.simulator.launch import NDRange
+from simtlab.traces.wording import plural
 
 FINDINGS_SHOWN = 20
 
@@ -54,8 +55,8 @@ def _show_title(screen: Screen, file: LaunchFile, result: Result) -> None:
     machine = launches[0].machine
     is_alone = len(launches) == 1
     what = describe_sizes(launches[0].ndrange) if is_alone else f"{len(launches)} launches"
-    shape = ", ".join(
-        counted(getattr(machine, f"{unit}s"), unit) for unit in ("core", "warp", "lane")
+    shape = " x ".join(
+        plural(getattr(machine, f"{unit}s"), unit) for unit in ("core", "warp", "lane")
     )
     screen.paragraph((result.kernel, "bold"), f": {what}")
     screen.paragraph("on ", (machine.name, "bold"), f" ({shape})")

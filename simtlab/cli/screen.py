@@ -14,6 +14,7 @@ from simtlab.text import printable
 
 # Text, or text and its style
 Piece = str | tuple[str, str]
+Cell = Piece | list[Piece]
 
 LABEL_WIDTH = 10
 _WIDEST = 120  # Longer lines are hard to read.
@@ -49,29 +50,29 @@ class Screen:
         """The columns that `text` takes."""
         return _text(text).cell_len
 
-    def paragraph(self, *pieces: Piece, label: Piece = "", indent: int = 0) -> None:
-        """Wrapped text, with `label` in the margin of its first line."""
+    def paragraph(self, *pieces: Piece, label: Piece = "", indent: int = 0, hang: int = 0) -> None:
+        """Wrapped text, with `label` in its first line's margin and later lines `hang` deeper."""
         text = _text(*pieces)
-        width = max(self.width - indent, 20)
+        width = max(self.width - indent - hang, 20)
         margin = _text(label)
+        margin.pad_right(indent - margin.cell_len)
         for line in text.wrap(self._console, width) if self._wraps else text.split():
-            margin.pad_right(indent - margin.cell_len)
             self._print(margin + line)
-            margin = Text()
+            margin = Text(" " * (indent + hang))
 
     def labelled(self, label: str, *pieces: Piece) -> None:
         self.paragraph(*pieces, label=(label, "bold"), indent=LABEL_WIDTH)
 
     def table(
         self,
-        rows: Sequence[Sequence[Piece]],
+        rows: Sequence[Sequence[Cell]],
         align: str,
         label: str = "",
         indent: int = 0,
         wrap: bool = False,
     ) -> None:
         """`align` has `<` or `>` for each column. The last is cut, or wrapped, to fit."""
-        cells = [[_text(piece) for piece in row] for row in rows]
+        cells = [[_text(*c) if isinstance(c, list) else _text(c) for c in row] for row in rows]
         widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
         for index, (*leading, last) in enumerate(cells):
             line = _text((label if index == 0 else "", "bold"))
@@ -109,7 +110,3 @@ class Screen:
 
 def heading(*titles: str) -> list[Piece]:
     return [(title, "dim") for title in titles]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

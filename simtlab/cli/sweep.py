@@ -2,13 +2,15 @@
 
 import argparse
 import dataclasses
+import os
 import re
 from pathlib import Path
 
 from simtlab.cli import BAD_INPUT, CLEAN, FAILED, targets
 from simtlab.cli.outputs import print_json, require_writable
 from simtlab.cli.progress import showing_progress
-from simtlab.cli.screen import Piece, Screen, heading
+from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, heading
+from simtlab.errors import LaunchError
 from simtlab.files import write_atomically
 from simtlab.launches.reader import find_launch
 from simtlab.simulator.machine.kinds import Value
@@ -16,6 +18,8 @@ from simtlab.sweeps.grid import Grid, Knob, make_axis, name_machines
 from simtlab.sweeps.results import Sweep, describe, spell, summarise
 from simtlab.sweeps.runner import Plan, run_sweep
 from simtlab.traces.wording import MODELLED, plural
+
+FAULTS_SHOWN = 6  # Points for each reason
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +46,10 @@ def execute(arguments: argparse.Namespace) -> int:
     paths = {flag: path for flag in exports if (path := getattr(arguments, flag))}
     for flag, path in paths.items():
         require_writable(path, f"--{flag}")
+    named = [find_launch(arguments.target), *paths.values(), arguments.journal]
+    files = [os.path.realpath(path) for path in named if path]
+    if len(set(files)) < len(files):
+        raise LaunchError("the target, --csv, --html and --journal must all be different files")
     sweep = _run(arguments, grid)
     for flag, path in paths.items():
         write_atomically(path, exports[flag](sweep).encode())
@@ -123,15 +131,7 @@ def _show(sweep: Sweep, saved: list[Path]) -> None:
     if sweep.best:
         screen.line()
         _show_ranking(screen, sweep)
-    others = [point for point in sweep.ranked() if not point.passed]
-    if others:
-        screen.line()
-    for point in others:
-        label = ("Invalid", "bold yellow") if point.error else ("Failed", "bold red")
-        where = describe(point.parameters) or sweep.name
-        screen.paragraph(
-            (where, "bold"), f": {point.error or point.failure}", label=label, indent=9
-        )
+    _show_faults(screen, sweep)
     screen.line()
     screen.paragraph((" ".join([MODELLED, *sweep.caveats]), "dim"))
     if saved:
@@ -154,3 +154,17 @@ def _show_ranking(screen: Screen, sweep: Sweep) -> None:
         row: list[Piece] = [(cell, "bold green" if point.rank == 1 else "") for cell in cells]
         rows.append(row)
     screen.table(rows, ">" * (len(names) + 4) + "<")
+
+
+def _show_faults(screen: Screen, sweep: Sweep) -> None:
+    """Each reason once, with the points that it struck."""
+    struck: dict[tuple[Piece, str], list[str]] = {}
+    for point in sweep.ranked():
+        if reason := point.error or point.failure:
+            label = ("Invalid", "bold yellow") if point.error else ("Failed", "bold red")
+            struck.setdefault((label, reason), []).append(describe(point.parameters) or sweep.name)
+    for (title, reason), places in struck.items():
+        screen.line()
+        more = f"; and {len(places) - FAULTS_SHOWN:,} more" if len(places) > FAULTS_SHOWN else ""
+        screen.paragraph("; ".join(places[:FAULTS_SHOWN]), more, label=title, indent=LABEL_WIDTH)
+        screen.labelled("", (reason, "dim"))

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simtlab.cli.findings import source_line
-from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, counted, heading
+from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, heading
 from simtlab.result import Result
 from simtlab.simulator.results import LineCost
+from simtlab.traces.wording import label, plural
 
 if TYPE_CHECKING:
     from simtlab.traces.trace import Trace
@@ -45,8 +46,8 @@ def show_timing(screen: Screen, result: Result | Trace, sources: Mapping[str, st
     if result.advice:
         screen.line()
     for index, advice in enumerate(result.advice[:ADVICE_SHOWN]):
-        label = ("Advice" if index == 0 else "").ljust(LABEL_WIDTH) + "-"
-        screen.paragraph(advice, label=(label, "bold"), indent=LABEL_WIDTH + 2)
+        margin = ("Advice" if index == 0 else "").ljust(LABEL_WIDTH) + "-"
+        screen.paragraph(advice, label=(margin, "bold"), indent=LABEL_WIDTH + 2)
 
 
 def _show_launches(screen: Screen, result: Result | Trace) -> None:
@@ -62,14 +63,14 @@ def _show_launches(screen: Screen, result: Result | Trace) -> None:
 def _summarise(counters: Mapping[str, int]) -> str:
     transactions = counters["global_load_transactions"] + counters["global_store_transactions"]
     parts = [
-        counted(counters["warp_instructions"], "warp instruction"),
-        counted(counters["bank_conflicts"], "bank conflict"),
-        counted(transactions, "global transaction"),
+        plural(counters["warp_instructions"], "warp instruction"),
+        plural(counters["bank_conflicts"], "bank conflict"),
+        plural(transactions, "global transaction"),
     ]
     if branches := counters["divergent_branches"]:
         parts.append(f"{branches:,} divergent branch{'es' * (branches > 1)}")
     if counters["dma_transfers"]:
-        transfers = counted(counters["dma_transfers"], "DMA transfer")
+        transfers = plural(counters["dma_transfers"], "DMA transfer")
         parts.append(f"{counters['dma_bytes']:,} bytes in {transfers}")
     return ", ".join(parts)
 
@@ -80,7 +81,7 @@ def _show_causes(screen: Screen, causes: Counter[str]) -> None:
     if (rest := 1 - sum(share for _, share in shown)) >= _NEGLIGIBLE:
         shown.append(("other", rest))
     rows: list[list[Piece]] = [
-        [f"{share:4.0%}", _spell(cause), (screen.bar(share, _BAR_WIDTH), "cyan")]
+        [f"{share:4.0%}", label(cause), (screen.bar(share, _BAR_WIDTH), "cyan")]
         for cause, share in shown
     ]
     screen.table(rows, "><<", label="Causes")
@@ -103,14 +104,10 @@ def _show_lines(
         conflicts = line.counters["bank_conflicts"]
         rows.append([
             f"{cost(line) / total:.0%}",
-            _spell(max(line.cycles, key=line.cycles.__getitem__, default="")),
+            label(max(line.cycles, key=line.cycles.__getitem__, default="")),
             (f"{conflicts:,}", "bold yellow" if conflicts else "dim"),
             f"{line.line}" if is_one_file else f"{Path(line.file).name}:{line.line}",
             " ".join(source_line(sources, line.file, line.line).split()),
         ])  # fmt: skip
-    screen.line(("Costliest lines", "bold"))
+    screen.line(("Costliest lines", "bold"), (", with their bank conflicts", "dim"))
     screen.table(rows, "><>><", indent=2)
-
-
-def _spell(cause: str) -> str:
-    return cause.replace("_", " ").replace("dma", "DMA")

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from simtlab.cli.findings import short_name, show_finding
-from simtlab.cli.screen import Screen, counted, heading
+from simtlab.cli.screen import Screen, heading
 from simtlab.debugger.display import LISTED_LINES, Display, place
 from simtlab.debugger.points import Breakpoint, Watchpoint, find_cell
 from simtlab.debugger.search import Stop
@@ -16,6 +16,7 @@ from simtlab.frontend.types import ArrayType
 from simtlab.simulator.stepping.probe import Value, memory_value
 from simtlab.simulator.stepping.replay import MOST_CELLS
 from simtlab.text import suggest
+from simtlab.traces.wording import plural
 
 ALIASES = {
     "b": "break",
@@ -330,7 +331,7 @@ class Commands:
             self.display.where("Interrupted: ")
         elif session.has_ended:
             findings = sum(len(view.replay.findings()) for view in session.views)
-            summary = counted(findings, "finding") if findings else "no findings"
+            summary = plural(findings, "finding") if findings else "no findings"
             self.screen.line(f"The launch has ended, with {summary}.")
         else:
             self.display.where("Back at the start: ")

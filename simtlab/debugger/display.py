@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from simtlab.cli.findings import short_name, source_line
-from simtlab.cli.screen import Piece, Screen, counted, heading
+from simtlab.cli.screen import Piece, Screen, heading
 from simtlab.debugger.session import Session
 from simtlab.debugger.values import UNDEFINED, Formatter
 from simtlab.debugger.view import LaneState, View
@@ -16,6 +16,7 @@ from simtlab.simulator.checks.flights import WHOLE_GROUP
 from simtlab.simulator.engine.pointers import offset_of
 from simtlab.simulator.naming import name_cell
 from simtlab.simulator.stepping.probe import Value
+from simtlab.traces.wording import plural
 
 LISTED_LINES = 10
 BRIEF_ELEMENTS = 16
@@ -66,7 +67,7 @@ class Display:
     def listing(self, file: str, first: int) -> None:
         lines = self.view.launch.sources[file].removesuffix("\n").split("\n")
         if first > len(lines):
-            raise LaunchError(f"{short_name(file)} has {counted(len(lines), 'line')}")
+            raise LaunchError(f"{short_name(file)} has {plural(len(lines), 'line')}")
         here = self.location().span
         breaks = {point.line for point in self.session.breakpoints if point.file == file}
         for number, text in enumerate(lines[first - 1 : first - 1 + LISTED_LINES], first):
@@ -140,7 +141,7 @@ class Display:
         group = ndrange.group_id(view.group)[: ndrange.dimensions]
         self.screen.line(
             f"group {group if len(group) > 1 else group[0]} of {view.launch.kernel.name}, "
-            f"after {counted(view.replay.position, 'warp instruction')}"
+            f"after {plural(view.replay.position, 'warp instruction')}"
         )
         rows: list[list[Piece]] = [heading("", "warp", "active mask", "lanes")]
         for number in range(view.engine.warps_per_group):

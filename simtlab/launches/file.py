@@ -133,8 +133,7 @@ class LaunchFile:
     ) -> Result:
         """Run every launch in turn, on fresh buffers. The switches are those of `Program.run`."""
         switches = make_switches(check, timing, seed, choose_window(window, trace is not None))
-        sources = (file for step in self._steps for file in step.program._module.sources)
-        check_trace_path(trace, (*self._files, *sources))
+        check_trace_path(trace, (self.name, *files_of(self)))
         return save_trace(run_file(self, switches, max_steps), trace)
 
     def debug(

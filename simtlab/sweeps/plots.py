@@ -7,8 +7,8 @@ from html import escape
 from simtlab.sweeps.results import Point, describe, spell
 from simtlab.text import printable
 
-WIDTH, HEIGHT = 520, 300
-_LEFT, _RIGHT, _TOP, _BOTTOM = 60, 12, 12, 46
+WIDTH, HEIGHT = 420, 290
+_LEFT, _RIGHT, _TOP, _BOTTOM = 50, 6, 12, 46
 # Okabe and Ito's colours. With more lines than these, only the best is picked out.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c7a1e", "#7a68c4")
 _FAINT = "#9aa3af"

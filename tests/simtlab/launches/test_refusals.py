@@ -95,10 +95,21 @@ def containers(value):
             yield from containers(each)
 
 
-WORDS = st.sampled_from(
-    [*KEYS, *BUFFER_KEYS, "name", "value", "null", "bytes", "sampler", "buffer", "local_bytes"]
-    + ["random", "iota", "nan", "N", "1e999", "9**9", "${N}", "int8", "scaled", "format1.cl", "\0"]  # noqa: RUF005
-)
+FORMS = ["name", "value", "null", "bytes", "sampler", "buffer", "local_bytes"]
+TEXTS = [
+    "random",
+    "iota",
+    "nan",
+    "N",
+    "1e999",
+    "9**9",
+    "${N}",
+    "int8",
+    "scaled",
+    "format1.cl",
+    "\0",
+]
+WORDS = st.sampled_from([*KEYS, *BUFFER_KEYS, *FORMS, *TEXTS])
 NUMBERS = st.integers(-3, 300) | st.sampled_from(
     [2**63, -(2**64), 10**400, 1e308, float("nan"), 0.5]
 )
