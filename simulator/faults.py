@@ -1,6 +1,8 @@
 """Findings for what the engine itself notices, which it does even with checks off."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +13,13 @@ from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
 from simtlab.simulator.engine.state import FaultKind, Row
-from simtlab.simulator.findings import call_path, make_finding, related_at
+from simtlab.simulator.findings import (
+    MOST_FURTHER_PLACES,
+    call_path,
+    make_finding,
+    merge_findings,
+    related_at,
+)
 from simtlab.simulator.naming import (
     describe_access,
     describe_place,
@@ -19,18 +27,40 @@ from simtlab.simulator.naming import (
     name_cell,
     spelling,
 )
-from simtlab.simulator.results import Finding, FindingKind
+from simtlab.simulator.results import Finding, FindingKind, Related
 
 
 def engine_findings(engine: Engine, explained: Collection[int] = ()) -> Iterator[Finding]:
     """`explained` has the pcs of accesses whose faults only follow from another finding."""
+    by_target: dict[object, list[Finding]] = defaultdict(list)
     for kind in (FaultKind.OUT_OF_BOUNDS, FaultKind.READONLY_WRITE):
         for pc, access, fault in _faults(engine, kind):
             if pc not in explained and not _is_silenced(engine, access, FindingKind[kind.name]):
-                yield _bad_access(engine, access, fault, kind)
+                pointer = int(fault["pointer"])
+                target = kind, allocation_of(pointer, len(engine.regions)), offset_of(pointer) < 0
+                by_target[target].append(_bad_access(engine, access, fault, kind))
+    for findings in by_target.values():
+        yield from _without_flood(findings)
     yield from divergent_barriers(engine)
     if engine.control["exhausted_warp"] >= 0:
         yield _step_limit(engine, engine.state.warps[engine.control["exhausted_warp"]])
+
+
+def _without_flood(findings: list[Finding]) -> list[Finding]:
+    """When many places overrun one end of one array, the cause is its size or a shared index."""
+    first = findings[0]
+    others = [each for each in merge_findings(findings) if each.line != first.line]
+    if len(others) <= MOST_FURTHER_PLACES:
+        return findings
+    notes = [Related(f.file, f.line, f.column, f.message) for f in others[:MOST_FURTHER_PLACES]]
+    return [
+        replace(
+            first,
+            message=f"{first.message}; so do accesses at {len(others)} other places",
+            count=sum(each.count for each in findings),
+            related=(*first.related, *notes),
+        )
+    ]
 
 
 def divergent_barriers(engine: Engine) -> Iterator[Finding]:
@@ -142,6 +172,7 @@ def _divergent_barrier(
 
 
 def _step_limit(engine: Engine, warp: Row) -> Finding:
+    """No comment silences this one, because the launch has no results."""
     ndrange = engine.launch.ndrange
     group = engine.state.slots[warp["slot"]]["group"]
     item = warp["first_item"] + engine.lanes_of(warp["active"] or warp["at_barrier"])[0]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from simtlab.simulator import progress
 from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.checks.suppression import unsuppressed
 from simtlab.simulator.endless import Scout
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel, WarpStatus
@@ -71,8 +70,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
 
 
 def all_findings(engine: Engine, checker: Checker | None) -> list[Finding]:
-    found = checker.findings() if checker else engine_findings(engine)
-    return merge_findings(unsuppressed(found, engine.launch.sources))
+    return merge_findings(checker.findings() if checker else engine_findings(engine))
 
 
 def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:

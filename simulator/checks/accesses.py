@@ -45,7 +45,6 @@ from simtlab.simulator.native.primitives import (
 def check_access(state: CheckState, warp: Row, step: Row, event: Row) -> None:
     pointer = state.registers.operands[step["first_operand"]]
     pointers = values_of(event, pointer)
-    # An access that was skipped, or went to an arbitrary address, has a finding already.
     remaining = event["detail"]
     if warp["marked_registers"] or remaining != event["mask"]:
         remaining &= ~marked_lanes(warp, pointer)
@@ -71,13 +70,18 @@ def check_access(state: CheckState, warp: Row, step: Row, event: Row) -> None:
 
 @native
 def _set_aside(state: CheckState, warp: Row, step: Row, event: Row, lanes: int) -> None:
+    """These lanes were skipped as faults, or have an undefined address. Nothing more is checked."""
     pointer = state.registers.operands[step["first_operand"]]
     is_deferred = step["is_internal"] and step["access_kind"] == AccessKind.READ
     if not is_deferred:
         report_uses(state.records, warp, event, pointer, Use.ADDRESS.value)
-    while lanes and step["result"] >= 0:
+    while lanes:
         lane = lowest_lane(lanes)
         lanes = without_lowest_lane(lanes)
+        if step["result"] < 0:  # The cell that the store was meant for stays unwritten.
+            target = read_i64(values_of(event, pointer), lane)
+            state.tracked.areas[allocation_of(target, state.allocations.size)]["is_in_doubt"] = 1
+            continue
         code = worse(worst_code(warp, pointer, lane) if is_deferred else DEFINED, EXCUSED)
         cell = cell_of(warp, pointer, lane) if code != EXCUSED else 0
         set_code(warp, state.registers.operands[step["result"]], lane, code, cell)

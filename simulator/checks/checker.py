@@ -1,6 +1,7 @@
 """The checker as Python sees it."""
 
 import ctypes
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from simtlab.frontend import ir
 from simtlab.simulator.checks.observer import checker_entry
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.checks.races import shadows_in_use
 from simtlab.simulator.checks.registers import EXCUSED, worst_in_bytes
 from simtlab.simulator.checks.state import initial_state
 from simtlab.simulator.checks.undefined import codes_in_memory, written_flags
@@ -32,21 +34,26 @@ class Checker:
         self._entry = Entry(checker_entry, self.state, "the checker")
         engine.observe(self._entry.hook)
 
-    @property
-    def record_count(self) -> int:
-        """It rises whenever a new problem is seen, which need not make a new finding."""
-        return int(self.state.records.used[0])
-
-    def findings(self, since: int = 0) -> list[Finding]:
+    def findings(self) -> list[Finding]:
         """One for each cause so far, the engine's faults among them.
 
-        With `since`, an earlier `record_count`, only the checker's own that came after it.
+        The checker has a new one only after `state.records.used` has risen.
         """
-        if self.record_count == 0:
-            return [] if since else list(engine_findings(self.engine))
+        if self.state.records.used[0] == 0:
+            return list(engine_findings(self.engine))
         from simtlab.simulator.checks.explain.causes import explain
 
-        return explain(self.engine, self.state, since)
+        return explain(self.engine, self.state)
+
+    def changing_arrays(self) -> list[NDArray[Any]]:
+        """All that checking has changed so far, without the vast parts that are merely reserved.
+
+        The list grows. To turn the clock back, zero today's arrays and restore the earlier ones.
+        """
+        state = self.state
+        parts = state.records, state.registers, state.tracked, state.flights, state.races.order
+        arrays = [each for part in parts for each in part if isinstance(each, np.ndarray)]
+        return [*arrays, state.races.zones, *shadows_in_use(state.races)]
 
     def finish(self) -> None:
         """Tell the buffers which of their bytes have been written, for the next launch."""

@@ -7,6 +7,7 @@ with some earlier access then races with a witness, in whichever order the work-
 A zone's cells start wide, and are split as soon as an access covers part of one.
 """
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -138,6 +139,18 @@ def watch_races(
     witnesses = np.where(starts != 0, starts + pool.ctypes.data, 0)
     flags = VARIED_IN_EPOCH | VARIED_EVER if options.same_value_races else 0
     return Races(keep_order(engine, plan.steps), records, flags, table, members, witnesses, pool)
+
+
+def shadows_in_use(races: Races) -> Iterator[Bytes]:
+    """The parts of the pool that may be other than zero."""
+    pool_address = races.pool.ctypes.data
+    for zone, witnesses in zip(races.zones, races.witnesses, strict=True):
+        stamp_bytes = STAMP_BYTES * (zone["size"] >> zone["cell_shift"])
+        parts = [(zone["values"], zone["size"])]
+        for kind, firsts in enumerate(witnesses):
+            if zone["kinds"] >> kind & 1:
+                parts += [(firsts, stamp_bytes), (firsts + zone["second"], stamp_bytes)]
+        yield from (races.pool[start - pool_address :][:size] for start, size in parts if size)
 
 
 def _possible_kinds(engine: Engine, plan: Plan) -> list[set[AccessKind]]:

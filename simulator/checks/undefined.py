@@ -65,8 +65,7 @@ AREA = row_type(
     "holds_structs",
     "spare",  # The address of a flag for each byte of an element: see padding.py
     "element_size",
-    # A race or a bad transfer touched it, so what looks unwritten may only have been read too soon.
-    "is_in_doubt",
+    "is_in_doubt",  # A write to it went astray, which explains any byte that is unwritten.
 )
 
 # One for each code: the load, atomic or transfer that met unwritten memory, or a declaration

@@ -17,14 +17,14 @@ from simtlab.simulator.faults import divergent_barriers, engine_findings
 from simtlab.simulator.results import Finding
 
 
-def explain(engine: Engine, state: CheckState, since: int) -> list[Finding]:
+def explain(engine: Engine, state: CheckState) -> list[Finding]:
     seen = list(read_records(engine, state.records))
     # Once a group's work-items are out of step, its barriers and waits no longer pair up.
     has_diverged = any(divergent_barriers(engine)) or any(s.problem in OUT_OF_STEP for s in seen)
     doubted = set(_doubted_allocations(engine, state, seen, has_diverged))
-    sightings = [each for each in seen[since:] if not (has_diverged and _needs_order(each))]
+    sightings = [each for each in seen if not (has_diverged and _needs_order(each))]
     return [
-        *(() if since else engine_findings(engine, _arbitrary_accesses(seen))),
+        *engine_findings(engine, _arbitrary_accesses(seen)),
         *explain_operands(sightings),
         *explain_races(sightings, state),
         *explain_undefined(sightings, state.tracked.origins, doubted),
@@ -42,9 +42,9 @@ def _needs_order(sighting: Sighting) -> bool:
 def _doubted_allocations(
     engine: Engine, state: CheckState, seen: Sequence[Sighting], has_diverged: bool
 ) -> Iterator[int]:
-    """Those whose bytes may look unwritten merely because this schedule read them too soon."""
+    """Those whose bytes may look unwritten because of another finding, such as a race."""
     yield from (s.allocation for s in seen if s.problem in (*RACES, Problem.TOUCH_IN_FLIGHT))
-    for number, region in enumerate(engine.regions):
+    for number, region in enumerate(engine.regions[1:], start=1):
         is_local = region.space is AddressSpace.LOCAL
         if state.tracked.areas[number]["is_in_doubt"] or (has_diverged and is_local):
             yield number

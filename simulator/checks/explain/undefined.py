@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace
+from simtlab.frontend.types import AddressSpace, StructType
 from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.undefined import Use
+from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.state import Table
 from simtlab.simulator.findings import MOST_FURTHER_PLACES, call_path, related_at
-from simtlab.simulator.naming import describe_place, moved_type, spelling
+from simtlab.simulator.naming import describe_place, innermost_element, moved_type, spelling
 from simtlab.simulator.results import Finding, FindingKind, Related
 
 KIND = FindingKind.UNINITIALIZED
@@ -94,7 +95,8 @@ def _describe_origin(use: Sighting, origin: Origin) -> tuple[str, str, list[Rela
         cell = use.cell(_unit(instruction))
     else:
         cell = f"a part of {region.name}"
-    related = [related_at(span, f"{spelling(instruction)} reads {cell}")] if span != here else []
+    is_elsewhere = (span.file, span.line) != (here.file, here.line)
+    related = [related_at(span, f"{spelling(instruction)} reads {cell}")] if is_elsewhere else []
     related += call_path(instruction.location) if related else ()
     if region.declared:
         related.append(related_at(region.declared, f"{region.name} is declared here"))
@@ -104,7 +106,15 @@ def _describe_origin(use: Sighting, origin: Origin) -> tuple[str, str, list[Rela
         fix = f"local memory starts undefined: write every part of {region.name} that is read"
     else:
         fix = f"give {region.name} an initialiser, or write every part of it that is read"
-    return f"{cell}, which is read {describe_place(span, here)} but was never written", fix, related
+    lack = "not fully written" if _may_be_partial(region, instruction) else "never written"
+    return f"{cell}, which is read {describe_place(span, here)} but was {lack}", fix, related
+
+
+def _may_be_partial(region: Region, instruction: ir.Instruction) -> bool:
+    """Whether the cell that is named may have been written through a narrower type."""
+    element = innermost_element(region.ctype)
+    is_union = isinstance(element, StructType) and element.is_union
+    return is_union or element.size < _unit(instruction)
 
 
 def _describe_declaration(declaration: ir.Undefine, place: str) -> tuple[str, str, list[Related]]:

@@ -1,0 +1,143 @@
+#include "common.h"
+
+void add_float(volatile global float *sum, float term) {
+    union { uint bits; float value; } before, after;
+    do {
+        before.value = *sum;
+        after.value = before.value + term;
+    } while (atomic_cmpxchg((volatile global uint *)sum, before.bits, after.bits) != before.bits);
+}
+
+kernel void float_sum(global float *out) {
+    add_float(out, G);
+}
+
+kernel void swap_loop_and_an_early_read(global int *out) {
+    local int best;
+    if (L == 0)
+        best = 0;
+    barrier(LOCAL);
+    int seen = best, expected;
+    do {
+        expected = seen;
+        seen = atomic_cmpxchg(&best, expected, max(expected, L)); // expect data-race
+    } while (seen != expected);
+    FIX(barrier(LOCAL);)
+    if (L == 0)
+        out[GROUP] = best;
+}
+
+kernel void sum_cleared_by_one_group(global float *out) {
+    if (G == 0)
+        out[EITHER(0, 1)] = 0; // expect data-race: from another work-group
+    barrier(GLOBAL);
+    add_float(out, 1);
+}
+
+kernel void hash_set(global int *in, global int *out) {
+    for (int slot = in[G] % 16;; slot++)
+        if (out[slot] == 0 && atomic_cmpxchg(&out[slot], 0, in[G]) == 0)
+            break;
+}
+
+kernel void compaction(global int *in, global int *out) {
+    if (in[G] % 3 == 0)
+        out[1 + atomic_inc(out)] = in[G];
+}
+
+kernel void lock(global int *out) {
+    for (bool is_done = L % 16; !is_done;) {
+        if (atomic_cmpxchg(&out[0], 0, 1) == 0) {
+            out[1] += G; // expect data-race: mem_fence
+            FIX(mem_fence(GLOBAL);)
+            atomic_xchg(&out[0], 0);
+            is_done = true;
+        }
+    }
+}
+
+kernel void lock_in_local_memory(global int *out) {
+    local int is_held, total;
+    if (L == 0)
+        is_held = total = 0;
+    barrier(LOCAL);
+    for (bool is_done = false; !is_done;) {
+        if (atomic_xchg(&is_held, 1) == 0) {
+            total += L; // expect data-race
+            mem_fence(EITHER(GLOBAL, LOCAL));
+            atomic_xchg(&is_held, 0);
+            is_done = true;
+        }
+    }
+    barrier(LOCAL);
+    out[G] = total;
+}
+
+kernel void two_locks_for_one_cell(global int *out) {
+    global int *mutex = out + EITHER(GROUP, 0);
+    if (L == 0) {
+        while (atomic_cmpxchg(mutex, 0, 1) != 0) {}
+        out[8] += 1; // expect data-race
+        mem_fence(GLOBAL);
+        atomic_xchg(mutex, 0);
+    }
+}
+
+kernel void update_after_the_unlock(global int *out) {
+    if (L == 0) {
+        while (atomic_cmpxchg(out, 0, 1) != 0) {}
+        FIX(out[8] += 1;)
+        mem_fence(GLOBAL);
+        atomic_xchg(out, 0);
+#if !FIXED
+        out[8] += 1; // expect data-race
+#endif
+    }
+}
+
+kernel void last_group_adds_up(global int *in, global int *out, global int *fresh) {
+    local bool is_last;
+    if (L == 0) {
+        fresh[GROUP] = in[G]; // expect data-race
+        FIX(mem_fence(GLOBAL);)
+        is_last = atomic_inc(out) == GROUPS - 1;
+    }
+    barrier(LOCAL);
+    if (is_last && L < GROUPS)
+        out[1 + L] = fresh[L];
+}
+
+kernel void last_group_resets_the_count(global int *out, global int *fresh) {
+    local bool is_last;
+    fresh[G] = G;
+    mem_fence(GLOBAL);
+    barrier(LOCAL);
+    if (L == 0)
+        is_last = atomic_inc(out) == GROUPS - 1;
+    barrier(LOCAL);
+    if (is_last) {
+        out[1 + L] = fresh[L] + fresh[N + L] + fresh[2 * N + L];
+        if (L == 0)
+            out[0] = 0;
+    }
+}
+
+kernel void barrier_publishes_for_the_group(global int *out, global int *fresh) {
+    local bool is_last;
+    fresh[G] = G; // expect data-race
+    barrier(EITHER(LOCAL, GLOBAL));
+    if (L == 0)
+        is_last = atomic_inc(out) == GROUPS - 1;
+    barrier(LOCAL);
+    if (is_last)
+        out[1 + L] = fresh[L] + fresh[N + L] + fresh[2 * N + L];
+}
+
+kernel void counting_orders_nothing(global int *in, global int *out) {
+    in[G] = G; // expect data-race: from another work-group
+    mem_fence(GLOBAL);
+    atomic_inc(out);
+    barrier(GLOBAL);
+    if (GROUP > 0)
+        out[G] = in[G - EITHER(N, 0)];
+}

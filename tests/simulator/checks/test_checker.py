@@ -1,0 +1,187 @@
+"""The checker's switches, comments, memory and face. test_kernels.py covers what it finds."""
+
+import numpy as np
+import pytest
+
+import simtlab
+from simtlab.program import prepare_launch
+from simtlab.simulator.checks.checker import Checker
+from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.engine.state import LogLevel
+from tests.support.outside import shared_path
+
+MIRROR = """kernel void k(global int *out) {
+    local int tile[64];
+    int l = get_local_id(0);
+    tile[l] = l + 1; %s
+    out[l] = tile[63 - l]; %s
+}"""
+
+
+def ints(count=64):
+    return np.zeros(count, np.int32)
+
+
+def run(source, *arguments, items=64, **switches):
+    program = simtlab.compile(source)
+    return program.run("k", items, min(items, 64), arguments or [ints()], timing=False, **switches)
+
+
+def kinds(source, *arguments, **switches):
+    return [finding.kind for finding in run(source, *arguments, **switches).findings]
+
+
+def watch(source, arguments, items=64, options=""):
+    program = simtlab.compile(source, options)
+    launch, _ = prepare_launch(program, "k", items, min(items, 64), arguments)
+    engine = Engine(launch, log_level=LogLevel.CHECKS)
+    return engine, Checker(engine, CheckOptions())
+
+
+@pytest.mark.parametrize("machine", [{}, {"lanes": 4, "warps": 32}, "hopper"], ids=str)
+def test_shared_cases(machine):
+    if isinstance(machine, dict):
+        machine = simtlab.load_machine("vortex", **machine)
+    paths = sorted(shared_path("cases").glob("*.json"))
+    assert paths
+    assert [p.name for p in paths if not simtlab.load_launch(p, machine=machine).run().passed] == []
+
+
+def test_a_race_names_both_sides():
+    (race,) = run(MIRROR % ("", "")).findings
+    (other,) = race.related
+    writer = race.work_item[0]
+    assert (race.line, other.line, race.count) == (4, 5, 64)
+    assert race.message.startswith(f"work-item {writer} writes tile[{writer}] through `tile[l]`")
+    assert other.message == f"work-item {63 - writer} reads tile[{writer}] through `tile[63 - l]`"
+
+
+def test_two_seeds_show_a_race_in_the_output():
+    first, second = ints(), ints()
+    assert kinds(MIRROR % ("", ""), first, seed=1) == ["data-race"]
+    assert kinds(MIRROR % ("", ""), second, seed=2) == ["data-race"]
+    assert (first != second).any()
+
+
+@pytest.mark.parametrize(
+    ("comments", "is_silent"),
+    [
+        (("// simtlab: ignore data-race", ""), True),
+        (("", "/* simtlab: ignore misaligned, data-race (any value will do) */"), True),
+        (("// Harmless. simtlab: ignore", ""), True),
+        (("// simtlab: ignore uninitialized but not data-race", ""), False),
+        (("// simtlab: ignore data-races", ""), False),
+        (("\n// simtlab: ignore data-race", ""), False),
+    ],
+)
+def test_comment_on_either_side_of_a_race(comments, is_silent):
+    assert kinds(MIRROR % comments) == ([] if is_silent else ["data-race"])
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_comment_on_a_call_silences_only_that_call(check):
+    source = """int peek(global int *p, int i) { return p[i]; }
+    kernel void k(global int *out) {
+        peek(out, -1); // simtlab: ignore out-of-bounds
+        peek(out, 64);
+    }"""
+    (finding,) = run(source, check=check).findings
+    assert "out[64]" in finding.message
+    assert (finding.line, finding.related[0].line) == (1, 4)
+
+
+def test_no_comment_silences_the_step_limit():
+    source = "kernel void k(global int *out) { while (!out[0]) {} } // simtlab: ignore step-limit"
+    assert kinds(source, max_steps=1000) == ["step-limit"]
+
+
+def test_switch_for_equal_writes():
+    source = "kernel void k(global int *out) { out[0] = 1; }"
+    assert kinds(source) == []
+    assert kinds(source, check=CheckOptions(same_value_races=True)) == ["data-race"]
+
+
+def test_switch_for_compare_and_swap_loops():
+    source = """kernel void k(global int *out) {
+        int old;
+        do old = *out; while (atomic_cmpxchg(out, old, old + 1) != old);
+    }"""
+    assert kinds(source) == []
+    assert kinds(source, check=CheckOptions(compare_and_swap_races=True)) == ["data-race"]
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(0, []), (1, ["data-race"]), (64, [])])
+def test_buffers_that_overlap_on_the_host(shift, expected):
+    source = """kernel void k(global const int *in, global int *out) {
+        out[get_global_id(0)] = in[get_global_id(0)] + 1;
+    }"""
+    both = ints(128)
+    assert kinds(source, both[:64], both[shift : shift + 64]) == expected
+
+
+def test_written_bytes_are_passed_on_to_the_next_launch():
+    source = "kernel void k(global int *out) { out[2 * get_global_id(0)] = 1; }"
+    engine, checker = watch(source, [simtlab.Uninitialized(ints(128))])
+    assert engine.advance(10_000)
+    checker.finish()
+    written = engine.launch.arguments[0].written
+    np.testing.assert_array_equal(written, np.tile([1] * 4 + [0] * 4, 64))
+
+
+def test_more_origins_than_there_are_codes():
+    declarations = "".join(f"int v{n}; if (out[0]) out[1] = v{n};\n" for n in range(300))
+    source = f"kernel void k(global int *out) {{ {declarations} int last; out[2] = last; }}"
+    (finding,) = run(source, items=1).findings
+    assert (finding.kind, finding.line) == ("uninitialized", 301)
+
+
+def test_says_what_is_defined():
+    source = """kernel void k(global int *out) {
+        local short tile[64];
+        int2 v;
+        v.x = 1;
+        if (get_local_id(0) == 33) { v.y = 2; tile[1] = 3; }
+    }"""
+    engine, checker = watch(source, [ints()], options="-cl-opt-disable")
+    assert engine.advance(10_000)
+    storage = {variable.name: variable.storage for variable in engine.launch.kernel.variables}
+    assert checker.defined_components(1, 0, storage["v"]) == [True, False]
+    assert checker.defined_components(1, 1, storage["v"]) == [True, True]
+    tile, out = ([region.name for region in engine.regions].index(name) for name in ("tile", "out"))
+    assert np.flatnonzero(checker.defined_bytes(tile)).tolist() == [2, 3]
+    assert checker.defined_bytes(out).all()
+
+
+def test_the_clock_can_be_turned_back():
+    source = """kernel void k(global int *out) {
+        int g = get_global_id(0);
+        out[g] += g;
+        if (g == 127) ((global char *)out)[1] = 9;
+    }"""
+    engine, checker = watch(source, [ints(128)], items=128)
+    engine.advance(10)
+    saved = [(each, each.copy()) for each in engine.changing_arrays() + checker.changing_arrays()]
+    assert engine.advance(10_000)
+    findings = checker.findings()
+    assert [finding.kind for finding in findings] == ["data-race"]
+
+    for array in checker.changing_arrays():
+        array[...] = 0
+    for array, content in saved:
+        array[...] = content
+    assert checker.findings() == []
+    assert engine.advance(10_000)
+    assert checker.findings() == findings
+
+
+def test_shadows_are_few_and_only_for_written_buffers():
+    source = """kernel void k(global const int *in, global int *out) {
+        out[get_global_id(0)] = in[get_global_id(0)];
+    }"""
+    count = 1 << 18
+    engine, checker = watch(source, [ints(4 * count), ints(count)], items=count)
+    while not engine.advance(1 << 20):
+        pass
+    words = checker.state.races.pool.view(np.int64)
+    assert np.count_nonzero(words) == count  # One stamp for each word; the values are zeros.
