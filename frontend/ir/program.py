@@ -68,6 +68,7 @@ class Kernel:
     variables: tuple[Variable, ...] = ()
     required_group_size: tuple[int, int, int] | None = None
     has_dma_companions: bool = False
+    attributes: tuple[str, ...] = ()  # For a host to read: `vec_type_hint(float4)`
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:

@@ -42,6 +42,7 @@ def lower_kernel(kernel: LinkedKernel, program: Program, target: Target) -> ir.K
         (*constants, *storage.variables),
         function.required_group_size,
         has_dma_companions=bool(kernel.preload or kernel.postwrite),
+        attributes=tuple(f"{name}({text})" for name, text in function.attributes.items()),
     )
 
 

@@ -4,7 +4,13 @@ from simtlab.frontend import types
 from simtlab.frontend.parser import syntax
 from simtlab.frontend.semantics import attributes, typed
 from simtlab.frontend.semantics.context import Context, QualifiedType
-from simtlab.frontend.semantics.declarators import ANONYMOUS, Specifiers, derive, resolve_specifiers
+from simtlab.frontend.semantics.declarators import (
+    ANONYMOUS,
+    Specifiers,
+    derive,
+    resolve_specifiers,
+    type_of_operand,
+)
 from simtlab.frontend.semantics.objects import define
 from simtlab.frontend.semantics.typed import Function, Qualifiers, Symbol
 from simtlab.frontend.tokens import Token
@@ -155,6 +161,12 @@ def declare_function(
         if not x * y * z:
             raise context.error(size.span, "a required work-group size cannot be zero")
         function.required_group_size = x, y, z
+    for name in ("reqd_work_group_size", "work_group_size_hint"):
+        if size := attributes.find(marks, name):
+            numbers = attributes.integer_arguments(context, size, 3)
+            function.attributes[name] = ",".join(map(str, numbers))
+    if (hint := attributes.find(marks, "vec_type_hint")) and hint.arguments:
+        function.attributes[hint.name] = str(type_of_operand(context, hint.arguments[0]).type)
     if function.is_kernel:
         _check_kernel(context, declared, storage)
     return function, parameters

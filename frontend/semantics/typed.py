@@ -59,6 +59,7 @@ class Function:
         self.is_overloadable = False
         self.has_gotos = False
         self.required_group_size: tuple[int, int, int] | None = None
+        self.attributes: dict[str, str] = {}  # Of a kernel, those that a host can ask for
         self.calls: list[Call] = []
         self.size = 0  # Syntax nodes, as a measure of its code
         self.depth = 0  # Its deepest nesting

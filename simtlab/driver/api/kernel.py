@@ -174,15 +174,19 @@ def get_kernel_info(kernel: Kernel, query: Query) -> None:
         "CL_KERNEL_PROGRAM": as_handle(kernel.program),
     }
     if query.name not in answers:  # Only now is the kernel lowered, which takes time.
-        required = ",".join(map(str, kernel.code.required_group_size or ()))
-        answers["CL_KERNEL_ATTRIBUTES"] = as_text(required and f"reqd_work_group_size({required})")
+        answers["CL_KERNEL_ATTRIBUTES"] = as_text(" ".join(kernel.code.attributes))
         answers["CL_KERNEL_NUM_ARGS"] = as_uint(len(kernel.code.parameters))
     query.answer(answers)
 
 
 @entry("clGetKernelArgInfo")
 def get_kernel_arg_info(kernel: Kernel, index: UInt, query: Query) -> None:
-    parameter = kernel.parameter(index)
+    parameter, (build, _) = kernel.parameter(index), kernel.program.executable
+    if not all("-cl-kernel-arg-info" in unit.options for unit in build.units):
+        # Many devices answer all the same, and hosts have come to rely on that.
+        caller().journal.warn(
+            "clGetKernelArgInfo fails on some devices unless the build has -cl-kernel-arg-info"
+        )
     qualifiers, ctype = _RESTRICT * parameter.is_restrict, parameter.ctype
     if isinstance(ctype, types.PointerType):
         is_const = ctype.to_const or ctype.space is AddressSpace.CONSTANT

@@ -80,7 +80,7 @@ def case_arguments_and_offsets():
 
 
 def case_kernel_queries():
-    source = """kernel __attribute__((reqd_work_group_size(8, 2, 1)))
+    source = """kernel __attribute__((reqd_work_group_size(8, 2, 1), vec_type_hint(int4)))
         void asked(constant uint4 *restrict table, global int *out, write_only image2d_t image) {
             local int tile[16];
             *out = tile[1] = 0;
@@ -93,6 +93,7 @@ def case_kernel_queries():
     assert asked.get_arg_info(0, info.TYPE_QUALIFIER) == qualifiers.CONST | qualifiers.RESTRICT
     assert asked.get_arg_info(2, info.ACCESS_QUALIFIER) == cl.kernel_arg_access_qualifier.WRITE_ONLY
     assert asked.get_work_group_info(group.COMPILE_WORK_GROUP_SIZE, device) == [8, 2, 1]
+    assert asked.attributes == "reqd_work_group_size(8,2,1) vec_type_hint(int4)"
     assert asked.get_work_group_info(group.LOCAL_MEM_SIZE, device) == 64
 
 
