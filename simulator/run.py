@@ -39,6 +39,7 @@ class Outcome(NamedTuple):
     findings: list[Finding]
     output: str
     timing: Timing | None
+    was_checked: bool
 
 
 class LaunchInterrupted(KeyboardInterrupt):
@@ -66,7 +67,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
         raise LaunchInterrupted(describe_position(engine)) from None
     record_written_bytes(launch, checker)
     findings = all_findings(engine, checker)
-    return Outcome(launch, findings, output.text, timer.report() if timer else None)
+    return Outcome(launch, findings, output.text, timer.report() if timer else None, bool(checker))
 
 
 def all_findings(engine: Engine, checker: Checker | None) -> list[Finding]:
