@@ -104,6 +104,7 @@ def _bad_access(engine: Engine, access: ir.Instruction, fault: Row, kind: FaultK
         is_null = abs(pointer) < ADDRESS_GUARD * 1024
         problem = "the pointer is null or made up" if is_null else "it is in no buffer or array"
         message = f"{reaching(f'address {pointer % 2**64:#x}')}; {problem}"
+        fix = "check where the pointer comes from, and that its argument is a buffer"
     elif kind is FaultKind.READONLY_WRITE:
         message = f"{reaching(name_cell(region, offset, size))}, but {region.name} is read-only"
         is_buffer = region.space is not AddressSpace.CONSTANT

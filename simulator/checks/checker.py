@@ -68,7 +68,7 @@ class Checker:
         if not area["codes"]:
             return np.broadcast_to(True, size)
         codes = (ctypes.c_uint8 * size).from_address(int(codes_in_memory(area, slot, item)))
-        return np.frombuffer(codes, np.uint8) <= EXCUSED
+        return np.asarray(codes, np.uint8) <= EXCUSED
 
     def defined_components(self, warp: int, lane: int, register: ir.Register) -> list[bool]:
         """A flag for each component of a register, in one lane."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from simtlab.frontend import ir
 from simtlab.frontend.tokens import Span
-from simtlab.frontend.types import AddressSpace
+from simtlab.simulator.checks.explain.race_fixes import suggest_fix
 from simtlab.simulator.checks.explain.sightings import Actor, Sighting
 from simtlab.simulator.checks.races import Trait
 from simtlab.simulator.checks.records import Problem
@@ -89,7 +89,7 @@ def _finding(pairs: Sequence[Sighting], has_acquirers: bool) -> Finding:
     rival, writes = race.name(other), bool(race.detail & Trait.OTHER_WRITES)
     message = (
         f"{race.who} {describe_access(writer.instruction, cell, writes=True)} and {rival} "
-        f"{verb_of(other.instruction, writes)} it {place}, {_lack_of_order(race)}"
+        f"{_briefly(other.instruction, writes)} {place}, {_lack_of_order(race)}"
     )
     action = describe_access(other.instruction, cell, writes=writes)
     related = [related_at(other.location.span, f"{rival} {action}")]
@@ -100,7 +100,7 @@ def _finding(pairs: Sequence[Sighting], has_acquirers: bool) -> Finding:
         related_at(span, f"this access to {race.region.name} races too") for span in further
     ]
     total = race._replace(times=sum(each.times for each in pairs))
-    return total.finding(KIND, message, _fix(race, has_acquirers), *related)
+    return total.finding(KIND, message, suggest_fix(race, has_acquirers), *related)
 
 
 def _prominence(race: Sighting) -> tuple[object, ...]:
@@ -116,6 +116,12 @@ def _size(race: Sighting, actor: Actor) -> int:
     return innermost_element(race.region.ctype).size
 
 
+def _briefly(instruction: ir.Instruction, writes: bool) -> str:
+    if instruction.location.builtin:
+        return describe_access(instruction, "it", writes=writes)
+    return f"{verb_of(instruction)} it"
+
+
 def _lack_of_order(race: Sighting) -> str:
     if race.problem is Problem.RACE_BETWEEN_GROUPS:
         return "from another work-group"
@@ -124,32 +130,3 @@ def _lack_of_order(race: Sighting) -> str:
     if race.detail & Trait.PAST_WAIT:
         return "with only wait_group_events between them, which is no barrier"
     return "with no barrier between them"
-
-
-def _fix(race: Sighting, has_acquirers: bool) -> str:
-    writer, other = race.actor.instruction, race.other_actor.instruction
-    flag = f"CLK_{'LOCAL' if race.region.space is AddressSpace.LOCAL else 'GLOBAL'}_MEM_FENCE"
-    is_in_group = race.problem is Problem.RACE_IN_GROUP
-    if is_in_group and race.detail & Trait.PAST_BARRIER:
-        return f"add {flag} to the flags of that barrier"
-    lock = f"; if an atomic guards it, call mem_fence({flag}) before the atomic that hands it over"
-    lock = lock if has_acquirers else ""
-    if writer.location.span == other.location.span and race.detail & Trait.OTHER_WRITES:
-        return f"let only one work-item write it, or give each its own element{lock}"
-    if _is_update(writer, other):
-        return f"update it with an atomic function, or give each work-item its own element{lock}"
-    if not is_in_group:
-        return (
-            "a barrier cannot order two groups, so write to a separate buffer, or split the kernel "
-            f"into two launches{lock}"
-        )
-    is_volatile = isinstance(writer, ir.Access) and writer.is_volatile
-    warning = "; volatile and the lock step of a warp do not replace it" if is_volatile else ""
-    return f"put barrier({flag}) between the two{lock or warning}"
-
-
-def _is_update(write: ir.Instruction, read: ir.Instruction) -> bool:
-    """As in `sum[0] += x`."""
-    if not (isinstance(write, ir.Store) and isinstance(read, ir.Load)):
-        return False
-    return write.text == read.text and write.location.span.line == read.location.span.line

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace, StructType
+from simtlab.frontend.types import AddressSpace, ArrayType, StructType, VectorType
 from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.undefined import Use
@@ -47,7 +47,8 @@ def explain_undefined(
 
 def _finding(uses: Sequence[tuple[Sighting, Origin | None]]) -> Finding:
     use, origin = uses[0]
-    message, fix, related = f"{use.who} {_describe_use(use)}", None, []
+    message, fix = f"{use.who} {_describe_use(use)}", None
+    related: list[Related] = []
     if origin:
         source, fix, related = _describe_origin(use, origin)
         message += f"; it comes from {source}"
@@ -94,7 +95,8 @@ def _describe_origin(use: Sighting, origin: Origin) -> tuple[str, str, list[Rela
     if use.allocation == origin.allocation and use.detail != Use.MEMBER:
         cell = use.cell(_unit(instruction))
     else:
-        cell = f"a part of {region.name}"
+        is_aggregate = isinstance(region.ctype, ArrayType | StructType | VectorType)
+        cell = f"{'a part of ' * is_aggregate}{region.name}"
     is_elsewhere = (span.file, span.line) != (here.file, here.line)
     related = [related_at(span, f"{spelling(instruction)} reads {cell}")] if is_elsewhere else []
     related += call_path(instruction.location) if related else ()
@@ -103,7 +105,7 @@ def _describe_origin(use: Sighting, origin: Origin) -> tuple[str, str, list[Rela
     if region.buffer:
         fix = f"fill {region.name} before the launch, or write it before it is read"
     elif region.space is AddressSpace.LOCAL:
-        fix = f"local memory starts undefined: write every part of {region.name} that is read"
+        fix = f"local memory starts undefined: write all of {region.name} that is read"
     else:
         fix = f"give {region.name} an initialiser, or write every part of it that is read"
     lack = "not fully written" if _may_be_partial(region, instruction) else "never written"
@@ -119,6 +121,9 @@ def _may_be_partial(region: Region, instruction: ir.Instruction) -> bool:
 
 def _describe_declaration(declaration: ir.Undefine, place: str) -> tuple[str, str, list[Related]]:
     name, span = declaration.name, declaration.location.span
+    if name.endswith("()"):
+        note = related_at(span, f"{name} can end without a value")
+        return f"{name}, which ended without `return`", "return a value on every path", [note]
     assert declaration.result
     is_vector = declaration.result.type.width > 1
     return (

@@ -12,7 +12,7 @@ kernel void reduction(global int *in, global int *out, local int *scratch) {
     barrier(LOCAL);
     for (int half_size = N / 2; half_size > 0; half_size /= 2) {
         if (L < half_size)
-            scratch[L] += scratch[L + half_size]; // expect data-race
+            scratch[L] += scratch[L + half_size]; // expect data-race: end each round
         FIX(barrier(LOCAL);)
     }
     if (L == 0)
@@ -35,7 +35,7 @@ kernel void tile_reused_too_soon(global int *in, global int *out) {
     local int tile[N];
     int sum = 0;
     for (int round = 0; round < GROUPS; round++) {
-        tile[L] = in[round * N + L]; // expect data-race
+        tile[L] = in[round * N + L]; // expect data-race: after line 41, before the loop
         barrier(LOCAL);
         for (int k = 0; k < N; k++)
             sum += tile[k];
@@ -110,7 +110,7 @@ kernel void plain_histogram(global int *in, global int *out) {
 kernel void histogram_cleared_too_late(global int *in, global int *out) {
     local int bins[8];
     if (L < 8)
-        bins[L] = 0; // expect data-race: updates it at line
+        bins[L] = 0; // expect data-race: updates it with atomic_inc
     FIX(barrier(LOCAL);)
     atomic_inc(&bins[in[G] % 8]);
     barrier(LOCAL);
@@ -210,4 +210,18 @@ kernel void index_read_too_soon(global int *in, global int *out) {
     next[L] = L + 1; // expect data-race
     FIX(barrier(LOCAL);)
     out[G] = in[next[N - 1 - L] - 1] / next[N - 1 - L];
+}
+
+kernel void shift_in_place(global int *in, global int *out) {
+    local int tile[N];
+    tile[L] = in[G];
+    barrier(LOCAL);
+#if FIXED
+    int next = tile[(L + 1) % N];
+    barrier(LOCAL);
+    tile[L] = next;
+#else
+    tile[L] = tile[(L + 1) % N]; // expect data-race: read into a variable first
+#endif
+    out[G] = tile[L];
 }

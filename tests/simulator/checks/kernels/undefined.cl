@@ -180,7 +180,7 @@ int no_value_for_zero(int x) {
 }
 
 kernel void function_without_a_return(global int *out) {
-    out[G] = no_value_for_zero(L); // expect uninitialized
+    out[G] = no_value_for_zero(L); // expect uninitialized: without `return`
 }
 
 kernel void counter_never_cleared(global int *out) {
