@@ -128,7 +128,7 @@ class Advice(NamedTuple):
     message: str  # Whole, as in "`tile[lx][ly]`, line 14: 32 passes where 1 would do; ..."
 
 
-DEFAULT_EVENTS = 50_000
+DEFAULT_EVENTS = 200_000
 MOST_EVENTS = 1_000_000
 
 
