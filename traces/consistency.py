@@ -21,9 +21,7 @@ def check_launch(launch: LaunchRecord) -> None:
     _require(all(0 < group <= whole for whole, group in sizes), "the launch's sizes")
     _require(0 < machine.lanes <= 64, "the number of lanes")
     shape = machine.cores, machine.warps, machine.banks, machine.bank_bytes, machine.segment_bytes
-    _require(
-        all(0 < count <= 1 << 16 for count in (*shape, machine.piece_bytes)), "the machine's shape"
-    )
+    _require(all(0 < count <= 1 << 16 for count in shape), "the machine's shape")
     files = {source.file for source in launch.sources}
     _require(0 < len(files) == len(launch.sources), "the list of sources")
     _require(len(launch.instructions) > 0, "the list of instructions")
@@ -71,6 +69,7 @@ def _check_tables(launch: LaunchRecord, timing: TimingRecord) -> None:
         "engine": (-1, 1 << 16),
         "region": (-1, len(timing.regions)),
         "access": (-1, len(detail.accesses.pc) if detail else 0),
+        "piece": (1, 1 << 10),
         "used": (0, 1 << 16),
         "fewest": (0, 1 << 16),
         "served_by": (-1, 1 << 16),

@@ -58,6 +58,6 @@ def lines_to_show(marked: Iterable[int], length: int, context: int) -> list[int]
     shown: list[int] = []
     for line in sorted(marked):
         next_line = shown[-1] + 1 if shown else 1
-        is_near = line - context - next_line <= (_LONGEST_GAP if shown else context)
+        is_near = line - context - next_line <= (_LONGEST_GAP if shown else 4 * context)
         shown += range(next_line if is_near else line - context, min(line + context, length) + 1)
     return shown

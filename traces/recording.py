@@ -43,9 +43,10 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
         global_offset=ndrange.offset,
         sources=[Source(file, launch.sources.get(file, "")) for file in dict.fromkeys(files)],
         instructions=instructions,
+        was_checked=outcome.was_checked,
         findings=outcome.findings,
         output=outcome.output,
-        timing=_timing(outcome.timing) if outcome.timing else None,
+        timing=_timing(outcome.timing, launch.machine) if outcome.timing else None,
     )
 
 
@@ -66,13 +67,12 @@ def _machine(machine: Machine) -> MachineRecord:
         lanes=machine.lanes,
         banks=machine.banks,
         bank_bytes=machine.bank_bytes,
-        piece_bytes=machine.widest_access_bytes,
         segment_bytes=machine.segment_bytes,
         settings={row.key: row.value for row in machine.rows()},
     )
 
 
-def _timing(timing: model.Timing) -> TimingRecord:
+def _timing(timing: model.Timing, machine: Machine) -> TimingRecord:
     return TimingRecord(
         cycles=timing.cycles,
         causes=[CauseRecord(each.name.lower(), model.CAUSE_MEANINGS[each]) for each in model.Cause],
@@ -88,12 +88,12 @@ def _timing(timing: model.Timing) -> TimingRecord:
         occupancy=timing.occupancy,
         roofline=timing.roofline,
         regions=timing.regions,
-        worst_accesses=_accesses(timing.worst_accesses),
-        detail=_detail(timing.detail) if timing.detail else None,
+        worst_accesses=_accesses(timing.worst_accesses, timing.sites, machine),
+        detail=_detail(timing.detail, timing.sites, machine) if timing.detail else None,
     )
 
 
-def _detail(detail: model.Detail) -> DetailRecord:
+def _detail(detail: model.Detail, sites: list[model.Site], machine: Machine) -> DetailRecord:
     window = detail.window
     cores, groups, cycles = (
         None if span is None else (span.start, span.stop)
@@ -101,16 +101,41 @@ def _detail(detail: model.Detail) -> DetailRecord:
     )
     return DetailRecord(
         WindowRecord(cores, groups, cycles, window.max_events, detail.cut_at, detail.is_partial),
-        _table(Issues, detail.issues),
-        _accesses(detail.accesses),
+        _issues(detail.issues, len(sites) - 1),
+        _accesses(detail.accesses, sites, machine),
         _table(Barriers, detail.barriers),
         _table(Transfers, detail.transfers),
     )
 
 
-def _accesses(accesses: model.Accesses) -> AccessTable:
+def _issues(rows: NDArray[np.void], launch_pc: int) -> Issues:
+    """As in the totals, the launcher's own instructions count as the launch, and as dispatch."""
+    return _table(
+        Issues,
+        rows,
+        cycles=np.maximum(rows["cycles"], 1),  # Several that issue together each show that cycle.
+        pc=np.minimum(rows["pc"], launch_pc),
+        blamed_pc=np.minimum(rows["blamed_pc"], launch_pc),
+        cause=np.where(rows["blamed_pc"] >= launch_pc, model.Cause.DISPATCH, rows["cause"]),
+    )
+
+
+def _accesses(accesses: model.Accesses, sites: list[model.Site], machine: Machine) -> AccessTable:
     rows, addresses, served_by = accesses
-    return _table(AccessTable, rows, used=rows["count"], addresses=addresses, served_by=served_by)
+    size = np.array([site.size for site in sites])[rows["pc"]]
+    is_private = np.array([site.space == "private" for site in sites])[rows["pc"]]
+    # The lanes' stacks are interleaved in global memory, far from their arrays' own addresses.
+    is_stack = is_private & (rows["is_banked"] == 0)
+    limits = machine.widest_access_bytes, machine.private_interleave_bytes
+    return _table(
+        AccessTable,
+        rows,
+        used=rows["count"],
+        region=np.where(is_stack, -1, rows["region"]),
+        piece=np.minimum(size, np.select([rows["is_banked"] != 0, is_stack], limits, size)),
+        addresses=addresses,
+        served_by=served_by,
+    )
 
 
 def _table(kind: type[Table], rows: NDArray[np.void], **others: NDArray[Any]) -> Table:

@@ -39,7 +39,6 @@ class MachineRecord(NamedTuple):
     lanes: int
     banks: int
     bank_bytes: int
-    piece_bytes: int  # The most that a lane moves through the banks at once
     segment_bytes: int
     settings: dict[str, bool | int | float | str]  # Every key of the profile
 
@@ -53,7 +52,7 @@ class Issues(NamedTuple):
     """A row for each warp instruction, in order of time."""
 
     cycle: Array
-    cycles: Array
+    cycles: Array  # At least 1
     waited: Array
     cause: Array  # Of the wait: an index into `TimingRecord.causes`
     pc: Array
@@ -76,6 +75,7 @@ class AccessTable(NamedTuple):
     is_banked: Array
     used: Array  # Passes if `is_banked`, else transactions
     fewest: Array
+    piece: Array  # Bytes at each address: fewer than the access's size if it moves in pieces
     addresses: Array  # [row, lane], -1 for a lane that took no part
     served_by: Array  # [row, lane]
 
@@ -147,6 +147,7 @@ class LaunchRecord(NamedTuple):
     global_offset: Triple
     sources: list[Source]
     instructions: list[Instruction]
+    was_checked: bool
     findings: list[Finding]
     output: str
     timing: TimingRecord | None

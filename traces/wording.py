@@ -12,23 +12,23 @@ from simtlab.traces.windows import NO_END
 MODELLED = "Cycles are modelled, not time on hardware."
 UNTIMED = "This run was not timed, so it has no cycles."
 
-# Okabe and Ito's hues, one for each family of causes, whose members differ in lightness
+# Every two stay apart for readers who lack any one kind of cone, which a test checks.
 _COLOURS = {
-    "issue": "#009e73",
-    "dependency": "#efd94e",
-    "unit_busy": "#bfae3c",
-    "branch": "#857a2a",
-    "fetch": "#ded6a6",
-    "shared_fetch": "#aaa27c",
-    "barrier": "#d892bd",
-    "dispatch": "#69717d",
-    "idle": "#c9cdd4",
-    "memory_latency": "#9ad4f7",
-    "cache_miss": "#3f9be0",
-    "bandwidth": "#2b55bd",
-    "bank_conflict": "#d94f00",
-    "uncoalesced": "#f5a33b",
-    "dma_wait": "#932a62",
+    "issue": "#009c75",
+    "unit_busy": "#cb9a00",
+    "shared_fetch": "#a5935c",
+    "fetch": "#e7dcae",
+    "branch": "#8868bf",
+    "dependency": "#ecd13d",
+    "barrier": "#d294c5",
+    "dispatch": "#657482",
+    "idle": "#cad3da",
+    "memory_latency": "#9bd6f9",
+    "cache_miss": "#4ba8f3",
+    "bank_conflict": "#d44a00",
+    "uncoalesced": "#eb984c",
+    "bandwidth": "#2148a8",
+    "dma_wait": "#8e2456",
 }
 _OTHER_COLOUR = "#9c8577"
 

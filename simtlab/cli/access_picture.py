@@ -36,6 +36,9 @@ def show_accesses(
             _show_banks(screen, launch, table, row)
         else:
             _show_segments(screen, launch, timing, row)
+        if table.piece[row] < access.size:
+            note = f"The first {table.piece[row]} of each lane's {access.size} bytes are drawn."
+            screen.paragraph((note, "dim"), indent=2)
 
 
 def _choose(launch: LaunchRecord, timing: TimingRecord, line: int | None) -> Iterator[int]:
@@ -48,16 +51,16 @@ def _choose(launch: LaunchRecord, timing: TimingRecord, line: int | None) -> Ite
         if rows and counter in timing.counters:
             waste = timing.pc_counters[table.pc, timing.counters.index(counter)]
             worst = max(rows, key=lambda row: (waste[row], timing.pc_cycles[table.pc[row]].sum()))
-            if is_banked or waste[worst]:
+            if waste[worst] or (is_banked and launch.machine.lanes > 1):
                 yield worst
 
 
 def _show_banks(screen: Screen, launch: LaunchRecord, table: AccessTable, row: int) -> None:
-    machine, size = launch.machine, launch.instructions[table.pc[row]].size
+    machine, piece = launch.machine, int(table.piece[row])
     cells: dict[tuple[int, int], list[int]] = {}
     for lane, address in enumerate(table.addresses[row].tolist()):
         if address >= 0:
-            last = address + min(size, machine.piece_bytes) - 1
+            last = address + piece - 1
             for word in range(address // machine.bank_bytes, last // machine.bank_bytes + 1):
                 place = int(table.served_by[row, lane]), word % machine.banks
                 cells.setdefault(place, []).append(lane)
@@ -82,18 +85,16 @@ def _show_banks(screen: Screen, launch: LaunchRecord, table: AccessTable, row: i
         notes.insert(0, f"... and {len(passes) - ROWS_SHOWN} more.")
     if len(banks) < machine.banks:
         notes.append(f"{len(banks)} of {machine.banks} banks are shown; {len(in_use)} are in use.")
-    if size > machine.piece_bytes:
-        notes.append(f"The first {machine.piece_bytes} of each lane's {size} bytes are drawn.")
     screen.paragraph((" ".join(notes), "dim"), indent=2)
 
 
 def _show_segments(screen: Screen, launch: LaunchRecord, timing: TimingRecord, row: int) -> None:
     table, length = timing.worst_accesses, launch.machine.segment_bytes
-    size = launch.instructions[table.pc[row]].size
+    piece = int(table.piece[row])
     users: dict[int, dict[int, None]] = {}
     wanted: set[int] = set()
     for lane, address in enumerate(table.addresses[row].tolist()):
-        for byte in range(address, address + size) if address >= 0 else ():
+        for byte in range(address, address + piece) if address >= 0 else ():
             users.setdefault(byte - byte % length, {})[lane] = None
             wanted.add(byte)
     region = timing.regions[table.region[row]] if table.region[row] >= 0 else None
@@ -102,7 +103,7 @@ def _show_segments(screen: Screen, launch: LaunchRecord, timing: TimingRecord, r
     for base in sorted(users)[:ROWS_SHOWN]:
         parts = (range(start, start + step) for start in range(base, base + length, step))
         picture = "".join("." if wanted.isdisjoint(part) else "#" for part in parts)
-        place = f"{region.name}{base - region.address:+}" if region else str(base)
+        place = f"{region.name}{base - region.address:+}" if region else hex(base)
         rows.append([place, (picture, "cyan"), " ".join(map(str, users[base]))])
     screen.table(rows, "<<<", indent=2)
     more = f"... and {len(users) - ROWS_SHOWN} more. " if len(users) > ROWS_SHOWN else ""

@@ -12,7 +12,7 @@ from simtlab.traces.spans import Track, coverage, track_of, warp_tracks
 from simtlab.traces.wording import colour, describe_window, label
 
 CORES_SHOWN = 4
-WARPS_SHOWN = 8
+WARPS_SHOWN = 4
 _MARGIN = 12
 
 # A letter and its style, so that the picture needs no colour

@@ -27,8 +27,9 @@ def show_trace(trace: Trace, line: int | None) -> None:
     if len(trace.findings) > FINDINGS_SHOWN:
         screen.line(f"... and {len(trace.findings) - FINDINGS_SHOWN:,} more, which --html shows")
     screen.line()
+    unchecked = "" if longest.was_checked else ", but checks were off"
+    screen.labelled("Findings", f"{len(trace.findings) or 'none'}{unchecked}")
     if not longest.timing:
-        screen.labelled("Findings", f"{len(trace.findings) or 'none'}")
         screen.labelled("Cycles", (UNTIMED, "dim"))
         return
     show_timing(screen, trace, trace.sources)

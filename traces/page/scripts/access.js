@@ -18,7 +18,8 @@ function selectedAccess() {
   return {
     ...Object.fromEntries(fields),
     instruction: launch.instructions[pc],
-    region: launch.timing.regions[rows.region[row]] ?? { name: "address 0", address: 0 },
+    pieces: Math.max(1, Math.ceil(launch.instructions[pc].size / rows.piece[row])),
+    region: launch.timing.regions[rows.region[row]],
     addresses: Array.from(rows.addresses.subarray(row * lanes, (row + 1) * lanes)),
     served_by: Array.from(rows.served_by.subarray(row * lanes, (row + 1) * lanes)),
   };

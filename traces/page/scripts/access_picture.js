@@ -9,9 +9,8 @@ const MOST_ROWS = 256;
 
 // A grid has `rows` (labels) of `columns` units, and `cells` that lanes take up in them.
 function bankGrid(access, lanes) {
-  const { banks, bank_bytes: bankBytes, piece_bytes: pieceBytes } = state.launch.machine;
-  const { size } = access.instruction;
-  const piece = Math.min(size, pieceBytes);
+  const { banks, bank_bytes: bankBytes } = state.launch.machine;
+  const { piece, pieces } = access;
   const cells = lanes.flatMap((lane) => {
     const [first, last] = [0, piece - 1].map((i) =>
       Math.floor((access.addresses[lane] + i) / bankBytes),
@@ -26,25 +25,20 @@ function bankGrid(access, lanes) {
     };
     return width > cell.width ? [cell, { ...cell, column: 0, width: width - cell.width }] : [cell];
   });
-  const pieces = Math.ceil(size / pieceBytes);
   const passes = Math.max(pieces > 1 ? 1 : access.used, ...cells.map(({ row }) => row + 1));
   return {
     cells,
     columns: banks,
     unit: "bank",
     rows: upTo(passes).map((pass) => `pass ${pass + 1}`),
-    neededRows: Math.ceil(access.fewest / pieces),
-    caption:
-      pieces > 1
-        ? `Each lane's ${size} bytes move in ${pieces} pieces, of which the first is drawn.`
-        : `${counted(banks, "bank")} of ${bankBytes} bytes. A bank serves one word in each pass.`,
+    caption: `${counted(banks, "bank")} of ${bankBytes} bytes. A bank serves one word in each pass.`,
   };
 }
 
 function segmentGrid(access, lanes) {
   const bytes = state.launch.machine.segment_bytes;
   const parts = lanes.flatMap((lane) => {
-    const [start, end] = [access.addresses[lane], access.addresses[lane] + access.instruction.size];
+    const [start, end] = [access.addresses[lane], access.addresses[lane] + access.piece];
     const first = Math.floor(start / bytes);
     return upTo(Math.ceil(end / bytes) - first).map((i) => {
       const base = (first + i) * bytes;
@@ -60,7 +54,6 @@ function segmentGrid(access, lanes) {
     columns: bytes,
     unit: "byte",
     rows: bases.map((base) => placeOf(access, base)),
-    neededRows: access.fewest,
     caption:
       `A row is a segment of ${bytes} bytes. The lanes use ${whole(wanted)} of the ` +
       `${whole(moved)} bytes moved (${percent(wanted, moved)}).`,
@@ -68,6 +61,7 @@ function segmentGrid(access, lanes) {
 }
 
 function placeOf({ region }, address) {
+  if (!region) return `0x${address.toString(16)}`;
   const offset = address - region.address;
   return `${region.name} ${offset < 0 ? "−" : "+"} ${whole(Math.abs(offset))}`;
 }
@@ -83,17 +77,20 @@ function describeLane(access, lane) {
     `, ${launch.describeItem(access.group, access.warp, lane)}: `,
     address < 0
       ? "takes no part"
-      : [`${placeOf(access, address)} bytes`, access.is_banked ? bank : ""],
+      : [`byte ${placeOf(access, address)}`, access.is_banked ? bank : ""],
   );
 }
 
 export function accessPicture(access, width, height) {
   const lanes = upTo(access.addresses.length).filter((lane) => access.addresses[lane] >= 0);
   const grid = (access.is_banked ? bankGrid : segmentGrid)(access, lanes);
+  const { pieces, instruction } = access;
   grid.rows = grid.rows.slice(0, MOST_ROWS);
+  if (pieces > 1)
+    grid.caption = `Each lane's ${instruction.size} bytes move in ${pieces} pieces. The first is drawn.`;
+  const neededRows = Math.ceil(access.fewest / (access.is_banked ? pieces : 1));
   const frame = layOut(grid, access, width, height);
-  const kindOf = (row) =>
-    access.used > access.fewest && row >= grid.neededRows ? "extra" : "needed";
+  const kindOf = (row) => (access.used > access.fewest && row >= neededRows ? "extra" : "needed");
   const cells = grid.cells.filter(({ row }) => row < MOST_ROWS);
   const shared = groupBy(cells, ({ row, column }) => `${row} ${column}`);
   return svg(
@@ -173,7 +170,7 @@ function laneGroup(access, lanes, kind, ...shapes) {
 
 // A labelled box, whose label shrinks a little to fit, and is left out if it cannot.
 function box(x, y, width, height, label, em) {
-  const size = Math.min(0.9 * em, 0.92 * height, width / (0.62 * label.length));
+  const size = Math.min(0.9 * em, 0.92 * height, width / (0.72 * label.length));
   const place = { x: x + width / 2, y: y + height / 2, style: { fontSize: `${size}px` } };
   return [
     svg("rect", { x, y, width: Math.max(width, 1), height, rx: Math.min(2, height / 4) }),

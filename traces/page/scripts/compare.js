@@ -26,6 +26,7 @@ export const drawCompare = onChange(
       html(
         "div",
         html("b.cycles", whole(side.cycles)),
+        " cycles",
         side.findings > 0 && html("span.badge", counted(side.findings, "finding")),
         html("div.muted", side.verdict),
       ),

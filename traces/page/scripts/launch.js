@@ -79,8 +79,9 @@ export class Launch {
 
   // The instruction that best stands for a line, or -1.
   mainPc(line) {
-    const costliest = () => best(line.pcs, (pc) => this.costOf([pc]).cycles);
-    return this.rankAccesses(line.pcs)[0] ?? costliest() ?? -1;
+    const accesses = this.rankAccesses(line.pcs);
+    const buggy = accesses.find((pc) => this.instructions[pc].column === line.findings[0]?.column);
+    return buggy ?? accesses[0] ?? best(line.pcs, (pc) => this.costOf([pc]).cycles) ?? -1;
   }
 
   get groupSize() {

@@ -30,6 +30,7 @@ const PANELS = {
 const LAYOUTS = {
   untimed: ["verdict", "source"],
   overview: ["verdict", "source", "timeline"],
+  scalar: ["verdict", "source", "timeline"],
   summary: ["verdict", "summary"],
   source: ["source"],
   timeline: ["timeline"],
@@ -38,24 +39,30 @@ const LAYOUTS = {
   compare: ["compare"],
 };
 
+// With one lane there are no banks to clash on and no masks, so the source gets the room.
+function overviewLayout() {
+  if (!state.launch.timing) return "untimed";
+  return state.launch.machine.lanes > 1 ? "overview" : "scalar";
+}
+
 // Beside the overview's source stands whichever picture tells more about the selection.
 function sidePanel() {
   const { launch, pc, line } = state;
   const isAccess = launch.worstRows.has(pc);
   const showsLanes = isAccess ? !launch.wasteOf(pc) && launch.isDivergent(line) : true;
-  return showsLanes && launch.machine.lanes > 1 && launch.events ? "mask" : "access";
+  return showsLanes && launch.events ? "mask" : "access";
 }
 
 function drawPage() {
-  const layout = state.view === "overview" && !state.launch.timing ? "untimed" : state.view;
+  const layout = state.view === "overview" ? overviewLayout() : state.view;
   const shown = [...LAYOUTS[layout], layout === "overview" && sidePanel()];
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   byId("panels").dataset.layout = layout;
+  byId("status").hidden = true;
   drawHeader();
   for (const name of Object.keys(PANELS)) byId(name).hidden = !shown.includes(name);
   for (const [name, draw] of Object.entries(PANELS)) if (shown.includes(name)) draw();
   if (hasAddress()) writeLink();
-  byId("status").hidden = true;
 }
 
 async function openTrace() {

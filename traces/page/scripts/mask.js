@@ -71,7 +71,7 @@ function findStretches(warp) {
   const stretches = [];
   for (const event of warp) {
     const last = stretches.at(-1);
-    const [line, end] = [pcLines[pc[event]], cycle[event] + Math.max(cycles[event], 1)];
+    const [line, end] = [pcLines[pc[event]], cycle[event] + cycles[event]];
     if (last?.line === line && low[last.event] === low[event] && high[last.event] === high[event]) {
       Object.assign(last, { end, count: last.count + 1 });
     } else {
@@ -205,6 +205,7 @@ function drawLaneLabels(context, em) {
   const step = 2 ** Math.max(0, Math.ceil(Math.log2((0.9 * em) / pitch)));
   context.textAlign = "right";
   context.fillStyle = themeColour("muted");
+  context.fillText("active", scale.right + 3.1 * em, top - 0.85 * em);
   for (let lane = 0; lane < laneShares.length; lane += step) {
     const y = top + (lane + 0.5) * pitch;
     context.fillText(`lane ${lane}`, scale.left - 8, y);

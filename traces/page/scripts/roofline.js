@@ -13,11 +13,15 @@ export function roofline(figures, cycles) {
     gauge("Arithmetic", speed, peak, "flops"),
     gauge("DRAM", traffic, bandwidth, "bytes"),
   ];
-  if (![speed, traffic, peak, bandwidth].every((value) => value > 1e-20 && value < 1e20)) {
-    const reason = flops ? "moves nothing to or from DRAM" : "does no floating-point arithmetic";
-    return [use, html("p.muted", `The kernel ${reason}, so it has no place on the chart.`)];
-  }
-  return [rooflineChart(flops / bytes, speed, peak, bandwidth), use];
+  if (![peak, bandwidth].every(isPlottable)) return use;
+  const point = [speed, traffic].every(isPlottable) ? { intensity: flops / bytes, speed } : null;
+  const reason = flops ? "moves nothing to or from DRAM" : "does no floating-point arithmetic";
+  const absence = !point && html("p.muted", `The kernel ${reason}, so it is off the chart.`);
+  return [rooflineChart(peak, bandwidth, point), absence, use];
+}
+
+function isPlottable(value) {
+  return value > 1e-20 && value < 1e20;
 }
 
 function gauge(name, value, peak, unit) {
@@ -40,9 +44,10 @@ function logAxis(least, most, start, end) {
   };
 }
 
-function rooflineChart(intensity, speed, peak, bandwidth) {
+function rooflineChart(peak, bandwidth, point) {
   const { width, height, left, right, top, bottom } = CHART;
   const ridge = peak / bandwidth;
+  const { intensity, speed } = point ?? { intensity: ridge, speed: peak };
   const x = logAxis(Math.min(intensity, ridge) / 3, Math.max(intensity, ridge) * 3, left, right);
   const y = logAxis(
     Math.min(speed / 2, x.least * bandwidth),
@@ -55,10 +60,7 @@ function rooflineChart(intensity, speed, peak, bandwidth) {
     [x.at(ridge), y.at(peak)],
     [right, y.at(peak)],
   ];
-  const [cx, cy] = [x.at(intensity), y.at(speed)];
-  const roof = Math.min(peak, intensity * bandwidth);
   const tick = (value) => (value < 1 ? rounded(value) : whole(value));
-  const isRight = cx > (left + right) / 2;
   return svg(
     "svg.roofline",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Roofline" },
@@ -73,6 +75,17 @@ function rooflineChart(intensity, speed, peak, bandwidth) {
     ]),
     svg("polyline.roof", { points: corners.join(" ") }),
     svg("text.end", { x: right - 4, y: y.at(peak) + 12 }, "peak arithmetic"),
+    svg("text", { x: left + 14, y: corners[0][1] + 6 }, "DRAM bandwidth"),
+    point && kernelMark(point, Math.min(peak, intensity * bandwidth), x, y),
+    svg("text.middle", { x: (left + right) / 2, y: height - 10 }, "flops for each DRAM byte"),
+    svg("text.middle", { transform: `translate(8,${bottom / 2}) rotate(-90)` }, "flops a cycle"),
+  );
+}
+
+function kernelMark({ intensity, speed }, roof, x, y) {
+  const [cx, cy] = [x.at(intensity), y.at(speed)];
+  const isRight = cx > (CHART.left + CHART.right) / 2;
+  return [
     svg("path.reach", { d: `M${cx},${cy}V${y.at(roof)}` }),
     svg("circle", { cx, cy, r: 5 }),
     svg(
@@ -80,7 +93,5 @@ function rooflineChart(intensity, speed, peak, bandwidth) {
       { x: cx + (isRight ? -10 : 10), y: cy + 4 },
       `${rounded(intensity)} flops a byte, ${percent(speed, roof)} of its roof`,
     ),
-    svg("text.middle", { x: (left + right) / 2, y: height - 10 }, "flops for each DRAM byte"),
-    svg("text.middle", { transform: `translate(8,${bottom / 2}) rotate(-90)` }, "flops a cycle"),
-  );
+  ];
 }

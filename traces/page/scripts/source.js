@@ -8,22 +8,23 @@ import { commentStarts, highlight } from "./syntax.js";
 
 const MOST_UNFOLDED = 500;
 
-// Each gives a cost's text and its heat, from 0 to 1. Narrow layouts hide those that are `extra`.
+// Each gives a cost's text and its heat, from 0 to 1. Narrow layouts keep only the telling ones.
 const COST_COLUMNS = [
   {
     name: "share",
     title: "Share",
     hint: "Of the launch's modelled cycles",
+    isTelling: () => true,
     show: (cost, total) => [percent(cost.cycles, total.cycles), 0],
   },
   {
-    name: "cycles.extra",
+    name: "cycles",
     title: "Cycles",
     hint: "Modelled cycles, summed over the cores",
     show: (cost) => [whole(cost.cycles), 0],
   },
   {
-    name: "stalls.extra",
+    name: "stalls",
     title: "Stalls",
     hint: "Cycles in which a core waited for this line",
     show: (cost, total) => shareOf(cost.stalls, total.cycles),
@@ -32,12 +33,14 @@ const COST_COLUMNS = [
     name: "conflicts",
     title: "Conflicts",
     hint: "Passes over the banks beyond the fewest",
+    isTelling: ({ total }) => total.counters.bank_conflicts > 0,
     show: ({ counters }, total) => shareOf(counters.bank_conflicts, total.counters.bank_conflicts),
   },
   {
-    name: "scattered.extra",
+    name: "scattered",
     title: "Excess",
     hint: "Global transactions beyond the fewest",
+    isTelling: ({ total }) => total.counters.extra_transactions > 0,
     show: ({ counters }, total) =>
       shareOf(counters.extra_transactions, total.counters.extra_transactions),
   },
@@ -45,13 +48,21 @@ const COST_COLUMNS = [
     name: "lanes",
     title: "Lanes",
     hint: "Active lanes of a warp, on average",
-    show: ({ lanes }) => (lanes ? [rounded(lanes), 1 - lanes / state.launch.machine.lanes] : []),
+    isTelling: (launch) => launch.lines.some((line) => launch.isDivergent(line)),
+    show: ({ lanes }) => (lanes ? [rounded(lanes), idleShare(lanes)] : []),
   },
 ];
 
+let columns = [];
 let lineRows = new Map();
 let pcRows = new Map();
 let unfoldings = 0;
+
+// A few idle lanes, as in a group that does not fill its last warp, get no heat.
+function idleShare(lanes) {
+  const share = 1 - lanes / state.launch.machine.lanes;
+  return share > 0.1 ? share : 0;
+}
 
 function shareOf(count, total) {
   return count ? [whole(count), count / total] : [];
@@ -63,7 +74,12 @@ const buildSource = onChange(
     const { launch } = state;
     [lineRows, pcRows] = [new Map(), new Map()];
     const most = launch.lines.reduce((top, line) => Math.max(top, line.cost.cycles), 1);
-    const titles = COST_COLUMNS.map(({ name, title, hint }) =>
+    columns = COST_COLUMNS.map((column) =>
+      launch.timing && column.isTelling?.(launch)
+        ? column
+        : { ...column, name: `${column.name}.extra` },
+    );
+    const titles = columns.map(({ name, title, hint }) =>
       html(`th.number.${name}`, { title: hint }, title),
     );
     const head = html(
@@ -136,7 +152,7 @@ function foldRow(file, start, stop) {
 }
 
 function costCells(cost) {
-  return COST_COLUMNS.map(({ name, show }) => {
+  return columns.map(({ name, show }) => {
     const [text, heat = 0] = cost ? show(cost, state.launch.total) : [];
     const background = heat > 0.005 ? `rgb(var(--heat) / ${0.1 + 0.4 * heat})` : "";
     return html(`td.number.${name}`, { style: { background } }, text);

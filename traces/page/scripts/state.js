@@ -3,6 +3,7 @@
 
 import { best, clamp } from "./numbers.js";
 
+const TIMED_VIEWS = ["summary", "source", "timeline", "memory", "divergence"];
 const SHORTEST_SPAN = 8;
 
 export const page = { launches: [], comparison: null, modelled: "", untimed: "", draw: null };
@@ -34,9 +35,7 @@ export function update(changes = {}) {
 }
 
 export function views() {
-  const timed = state.launch.timing
-    ? ["summary", "source", "timeline", "memory", "divergence"]
-    : [];
+  const timed = state.launch.timing ? TIMED_VIEWS : [];
   return ["overview", ...timed, ...(page.comparison ? ["compare"] : [])];
 }
 

@@ -19,14 +19,16 @@ const MOST_CORE_BARS = 16;
 export const drawSummary = onChange(
   () => [state.launch, state.cause],
   () => {
-    const { timing, findings } = state.launch;
+    const { timing, findings, was_checked: wasChecked } = state.launch;
     const notes = [...findings.map((each) => findingNote(each)), ...timing.advice.map(adviceNote)];
-    const nothing = html("p.muted", "There are no findings, and the model has no advice.");
+    const status = wasChecked
+      ? findings.length === 0 && "The checks found nothing."
+      : "Checks were off.";
     fill(
       byId("summary"),
       html(
         "div.column",
-        card("Findings and advice", notes.length ? notes : nothing),
+        card("Findings and advice", [status && html("p.muted", status), notes]),
         card("Cycles by cause", causeTable()),
         card("Cores", coreTable()),
         outputCard(),

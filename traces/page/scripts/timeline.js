@@ -7,13 +7,14 @@ import { isDark, selectEvent, selectPc, showAll, state, update } from "./state.j
 import {
   drawBarriers,
   drawCaptions,
+  drawEdges,
   drawLineTicks,
   drawSelection,
   drawTransfers,
   transferBand,
 } from "./timeline_marks.js";
 import { layOutRows } from "./timeline_rows.js";
-import { eachSpan, inks, Tiles } from "./timeline_tiles.js";
+import { inks, spanAt, Tiles } from "./timeline_tiles.js";
 import { drawAxis, drawCursor, makeNavigable, timeScale, zoomOnSelection } from "./viewport.js";
 
 const ROOMY_WARP = 6; // All cores open if every warp then gets this many pixels.
@@ -138,7 +139,8 @@ export function drawTimeline() {
   drawLineTicks(context, scale, 1.55 * em, 0.6 * em);
   within(context, [0, ruler, scale.left, height], () => drawLabels(context, scale.left, em));
   within(context, [scale.left, ruler, width, height], () => drawRows(context, scale));
-  drawCursor(context, scale, 1.3 * em, height);
+  const last = timeline.rows.at(-1);
+  drawCursor(context, scale, 1.3 * em, ruler + last.y + last.height - timeline.scroller.scrollTop);
 }
 
 // Draws in the rows' own coordinates, clipped to `box`.
@@ -173,7 +175,7 @@ function drawRows(context, scale) {
   timeline.tiles.draw(context, scale);
   for (const row of rows) {
     if (row.transfers) drawTransfers(context, scale, row);
-    else for (const draw of [drawCaptions, drawBarriers]) draw(context, scale, row);
+    else for (const draw of [drawEdges, drawCaptions, drawBarriers]) draw(context, scale, row);
   }
   if (state.event < 0) return;
   const own = timeline.rows.find((row) => row.events === events.trackOf(state.event));
@@ -198,11 +200,7 @@ function targetAt(x, pointerY) {
     });
     return { row, transfer };
   }
-  let found = { row };
-  eachSpan(row.events, time, time, inks(), (start, end, ink, event) => {
-    if (start <= time && time < end) found = { row, event, ink, start, end };
-  });
-  return found;
+  return { row, ...spanAt(row.events, time, inks()) };
 }
 
 function pickAt(x, y) {

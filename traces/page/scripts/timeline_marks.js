@@ -1,10 +1,11 @@
 // What is drawn over the timeline's tiles: transfers, barriers, labels and the selection.
 
 import { textSize, themeColour } from "./dom.js";
-import { firstAtLeast } from "./numbers.js";
+import { counted, firstAtLeast } from "./numbers.js";
 import { state } from "./state.js";
-import { eachSpan, inks } from "./timeline_tiles.js";
+import { eachSpan, inks, spanAt } from "./timeline_tiles.js";
 
+const CAPTION_ROOM = 30;
 const BARRIER_ROOM = 7; // Closer than this on average, the marks would hide the colours.
 
 // In a core's row, transfers in take the upper half and transfers out the lower.
@@ -14,8 +15,9 @@ export function transferBand(row, isWrite) {
 }
 
 export function drawTransfers(context, scale, row) {
-  const { cycle, start, end, is_write: isWrite } = state.launch.events.transfers;
+  const { cycle, start, end, bytes, core, is_write: isWrite } = state.launch.events.transfers;
   const colours = [themeColour("copy-in"), themeColour("copy-out")];
+  const [edge, lettering] = [themeColour("panel"), 0.9 * textSize()];
   const painted = [-Infinity, -Infinity];
   for (const transfer of row.transfers) {
     if (end[transfer] < scale.from || cycle[transfer] > scale.to) continue;
@@ -27,8 +29,13 @@ export function drawTransfers(context, scale, row) {
     context.fillStyle = colours[side];
     if (row.kind !== "engine") context.fillRect(asked, y + Math.floor(height / 2), left - asked, 1);
     context.fillRect(left, y, Math.max(right - left, 1), height);
-    context.fillStyle = themeColour("panel");
-    if (right - left > 5) context.fillRect(Math.floor(left), y, 1, height);
+    if (right - left < 5) continue;
+    context.fillStyle = edge;
+    context.fillRect(Math.floor(left), y, 1, height);
+    const text =
+      row.kind === "engine" ? `core ${core[transfer]}` : counted(bytes[transfer], "byte");
+    if (height >= lettering)
+      caption(context, scale, [left, right, y + height / 2], colours[side], [text]);
   }
 }
 
@@ -52,36 +59,44 @@ export function drawBarriers(context, scale, row) {
   }
 }
 
-// Close up, each block gets an edge, and names its line if there is room.
-export function drawCaptions(context, scale, row) {
-  const { launch } = state;
-  const { issues } = launch.events;
-  const [first, last] = [scale.from, scale.to].map((time) =>
-    firstAtLeast(row.events, issues.cycle, time),
-  );
-  if (row.height < 0.9 * textSize() || last - first > (scale.right - scale.left) / 3) return;
-  const palette = inks();
-  const edge = themeColour("panel");
-  context.textAlign = "left";
-  eachSpan(row.events, scale.from, scale.to, palette, (start, end, ink, event) => {
-    const left = Math.max(scale.x(start), scale.left);
-    const room = Math.min(scale.x(end), scale.right) - left;
-    context.fillStyle = edge;
-    if (scale.perPixel < 0.2) context.fillRect(Math.floor(scale.x(start)), row.y, 1, row.height);
-    const { label, colour, strength } = palette.all[ink];
-    if (strength < 1 || room < 20) return;
-    const pc = (ink === palette.issue ? issues.pc : issues.blamed_pc)[event];
-    const line = launch.nameOf(launch.pcLines[pc]);
-    const full =
-      ink === palette.issue ? `${line}: ${launch.instructions[pc].ir}` : `${label}, ${line}`;
-    const text = [full, line].find((each) => context.measureText(each).width + 8 < room);
-    context.fillStyle = isPale(colour) ? "#14181f" : "#ffffff";
-    if (text) context.fillText(text, left + 4, row.y + row.height / 2 + 1);
+// Close up, each block gets an edge.
+export function drawEdges(context, scale, row) {
+  if (scale.perPixel > 0.2 || row.height < 5) return;
+  context.fillStyle = themeColour("panel");
+  eachSpan(row.events, scale.from, scale.to, inks(), (start) => {
+    context.fillRect(Math.floor(scale.x(start)), row.y, 1, row.height);
   });
 }
 
-function isPale(colour) {
-  return Number.parseInt(colour.slice(3, 5), 16) > 0x88;
+// Blocks with room for a caption are found by probing, which costs the same at any zoom.
+export function drawCaptions(context, scale, row) {
+  const { launch } = state;
+  const { issues } = launch.events;
+  const palette = inks();
+  for (let x = scale.left; x < scale.right && row.height >= 0.9 * textSize(); x += CAPTION_ROOM) {
+    const span = spanAt(row.events, scale.cycle(x), palette);
+    if (!span) continue;
+    const { label, colour, strength } = palette.all[span.ink];
+    const isIssue = span.ink === palette.issue;
+    const pc = (isIssue ? issues.pc : issues.blamed_pc)[span.event];
+    const line = launch.nameOf(launch.pcLines[pc]);
+    const full = isIssue ? `${line}: ${launch.instructions[pc].ir}` : `${label}, ${line}`;
+    const extent = [scale.x(span.start), scale.x(span.end), row.y + row.height / 2];
+    if (strength === 1) caption(context, scale, extent, colour, [full, line]);
+    x = Math.max(x, extent[1] - CAPTION_ROOM / 2);
+  }
+}
+
+// Writes the first of `texts` that fits on a block of `colour`.
+function caption(context, scale, [start, end, y], colour, texts) {
+  const left = Math.max(start, scale.left);
+  const room = Math.min(end, scale.right) - left;
+  if (room < CAPTION_ROOM) return;
+  const text = texts.find((each) => context.measureText(each).width + 8 < room);
+  const isPale = Number.parseInt(colour.slice(3, 5), 16) > 0x88;
+  context.fillStyle = isPale ? "#14181f" : "#ffffff";
+  context.textAlign = "left";
+  if (text) context.fillText(text, left + 4, y + 1);
 }
 
 export function drawSelection(context, scale, row) {

@@ -2,7 +2,7 @@
 
 import { clamp, groupBy, sum, upTo } from "./numbers.js";
 
-const THINNEST_WARP = 3;
+const THINNEST_WARP = 2;
 const THINNEST_CORE = 7;
 
 // A row has a `kind`, a `label`, a `y` and a `height`, and either `events` or `transfers`.
@@ -12,11 +12,11 @@ export function layOutRows(events, isOpen, height, em) {
   rows.push(...engineRows(events));
   const gaps = sum(rows.map((row) => row.gap));
   const weights = sum(rows.map((row) => row.weight));
-  const unit = clamp((height - gaps) / weights, THINNEST_WARP, 1.6 * em);
+  const unit = clamp((height - gaps) / weights, THINNEST_WARP, 2.4 * em);
   let y = 0;
   for (const row of rows) {
     const least = row.kind === "warp" ? THINNEST_WARP : THINNEST_CORE;
-    const pitch = Math.floor(clamp(unit * row.weight, least, 2.6 * em));
+    const pitch = Math.floor(clamp(unit * row.weight, least, 4 * em));
     Object.assign(row, { y: y + row.gap, height: pitch - (pitch > 4 ? 1 : 0) });
     y += row.gap + pitch;
   }

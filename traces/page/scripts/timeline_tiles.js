@@ -42,6 +42,14 @@ export function eachSpan(track, from, to, { issue, ready }, visit) {
   }
 }
 
+export function spanAt(track, time, palette) {
+  let found = null;
+  eachSpan(track, time, time, palette, (start, end, ink, event) => {
+    if (start <= time && time < end) found = { start, end, ink, event };
+  });
+  return found;
+}
+
 export class Tiles {
   #tiles = new Map();
 

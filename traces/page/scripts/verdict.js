@@ -14,7 +14,7 @@ import {
 import { page, state } from "./state.js";
 
 const MOST_NOTES = 2;
-const MOST_CHIPS = 5;
+const MOST_CHIPS = 4;
 
 export const drawVerdict = onChange(
   () => [state.launch, state.cause, state.view],
@@ -44,8 +44,9 @@ function timedVerdict() {
 }
 
 function untimedVerdict() {
-  const { findings } = state.launch;
-  const title = findings.length ? counted(findings.length, "finding") : "No findings";
+  const { findings, was_checked: wasChecked } = state.launch;
+  const none = wasChecked ? "No findings" : "Checks were off";
+  const title = findings.length ? counted(findings.length, "finding") : none;
   return [
     html("div", html("h2.big", title), html("p", page.untimed)),
     html(
