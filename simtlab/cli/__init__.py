@@ -5,6 +5,8 @@ returns the exit status. Only the one that is asked for is imported.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -33,10 +35,12 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if argv is None:
+        _configure_process()
     try:
         try:
             return _dispatch(list(sys.argv[1:] if argv is None else argv))
@@ -58,6 +62,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_output()
         _complain(f"simtlab: error: {error.filename or 'output'}: {error.strerror or error}")
         return BAD_INPUT
+
+
+def _configure_process() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Searching the imported modules for garbage, as they load and again at exit, would take a
+    # tenth of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _dispatch(words: list[str]) -> int:

@@ -23,7 +23,7 @@ from simtlab.sweeps.tasks import Measurement, Task, detach, identity
 if TYPE_CHECKING:
     from simtlab.sweeps.cluster import Cluster
 
-_POLL_SECONDS = 0.03
+_POLL_SECONDS = 0.05
 
 # Told the points that are done, the points in all, and how many can run at once
 ProgressCallback = Callable[[int, int, int], None]
