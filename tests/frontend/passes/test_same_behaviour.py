@@ -80,8 +80,9 @@ def test_an_index_may_be_the_difference_of_huge_numbers(type, machine):
 @pytest.mark.parametrize("cast", ["", "(int)"])
 def test_an_unsigned_counter_may_wrap_within_an_index(start, cast):
     body = f"""uint start = {start} + zero;
-        for (uint t = start; t != start + n; t++) out[{cast}(t - start) * 4 + id] = -1;"""
-    assert run(body, "") == ([], [-1] * 16 + list(range(16, 64)))
+        for (uint t = start + id; t != start + n; t++) out[{cast}(t - start) * 4 + id] = -1;"""
+    expected = [-1 if i % 4 <= i // 4 < 4 else i for i in range(64)]
+    assert run(body, "") == ([], expected)
 
 
 def test_variables_that_trade_values_keep_them_apart():
