@@ -107,10 +107,9 @@ def _bad_access(engine: Engine, access: ir.Instruction, fault: Row, kind: FaultK
         fix = "check where the pointer comes from, and that its argument is a buffer"
     elif kind is FaultKind.READONLY_WRITE:
         message = f"{reaching(name_cell(region, offset, size))}, but {region.name} is read-only"
-        is_buffer = region.space is not AddressSpace.CONSTANT
-        fix = (
-            f"write to another buffer, or pass {region.name} as a writable one" * is_buffer or None
-        )
+        fix = "write to another buffer"
+        if region.space is not AddressSpace.CONSTANT:
+            fix += f", or pass {region.name} as a writable one"
     elif isinstance(region.ctype, OpaqueType) and region.buffer:
         message = reaching(name_cell(region, offset, size))
         fix = "test the coordinates before the access, or read through a sampler that clamps"

@@ -135,7 +135,7 @@ def _check_order(
             values = address_of(state.stored_vectors)
     clock = order.clocks[slot]
     stamp = make_stamp(order.layout, clock["group"], clock["time"], warp["first_item"], lanes.pc)
-    check_races(state.races, lanes, Visit(slot, kind, stamp, 0, values), offset_bits)
+    check_races(state.races, lanes, Visit(slot, kind, stamp, values), offset_bits)
 
     remaining = lanes.mask if kind == AccessKind.ATOMIC and order.has_acquirers else 0
     while remaining:

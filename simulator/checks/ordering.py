@@ -146,8 +146,8 @@ def pass_barrier(order: Ordering, slot: int) -> None:
     clock["flags"] = LOCAL_FENCE | GLOBAL_FENCE
     if clock["is_meeting"]:
         clock["last_meeting"] = now
-        return
-    clock["last_barrier"] = now
+    else:
+        clock["last_barrier"] = now
     if flags & LOCAL_FENCE:
         clock["local_epoch"] = now
         clock["local_kinds"] = 0
@@ -208,8 +208,8 @@ def _release(release: Row, until: int, now: int, channel: int) -> None:
 
 
 @native
-def moment_of(layout: Layout, clock: Row, is_global: bool, not_before: int) -> Moment:
-    epoch = max(clock["global_epoch"] if is_global else clock["local_epoch"], not_before)
+def moment_of(layout: Layout, clock: Row, is_global: bool) -> Moment:
+    epoch = clock["global_epoch"] if is_global else clock["local_epoch"]
     start = clock["group"] << layout.group_shift
     return Moment(
         start,

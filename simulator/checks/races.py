@@ -65,7 +65,7 @@ class Trait(IntEnum):
     """Bits that describe a race."""
 
     PAST_BARRIER = 1  # One came between the accesses, but did not fence this address space.
-    PAST_WAIT = 2  # So did wait_group_events.
+    PAST_WAIT = 2  # So did wait_group_events, which fences only local memory.
     WRITES = 4  # The instruction does not tell this of a transfer.
     OTHER_WRITES = 8
 
@@ -99,7 +99,6 @@ class Visit(NamedTuple):
     slot: int
     kind: int
     stamp: int
-    not_before: int  # A time before which the group's accesses are ordered in any case
     values: int  # For a write: their address, with each lane's bytes together
 
 
@@ -120,16 +119,10 @@ def watch_races(
             members[number] = index, offset
         room = round_up(zone.size, 1 << WIDEST_CELL_SHIFT)
         size = room * engine.state.slots.size if zone.is_local else room
-        stride = room * zone.is_local
-        table[index] = (
-            not zone.is_local,
-            WIDEST_CELL_SHIFT,
-            stride,
-            size,
-            0,
-            end,
-            size * STAMP_BYTES,
-        )
+        row = table[index]
+        row["is_global"], row["slot_stride"] = not zone.is_local, room * zone.is_local
+        row["cell_shift"], row["size"] = WIDEST_CELL_SHIFT, size
+        row["values"], row["second"] = end, size * STAMP_BYTES
         end += size
         for kind in kinds:
             starts[index, kind] = end
@@ -177,7 +170,7 @@ def check_races(races: Races, lanes: Lanes, visit: Visit, offset_bits: int) -> N
     if shift < zone["cell_shift"]:
         _split_cells(zone, witnesses, shift)
     clock, is_global = races.order.clocks[visit.slot], zone["is_global"] != 0
-    moment = moment_of(races.order.layout, clock, is_global, visit.not_before)
+    moment = moment_of(races.order.layout, clock, is_global)
     origin = lanes.origin - member["offset"] - visit.slot * zone["slot_stride"]
 
     rivals = RIVALS[visit.kind] & zone["kinds"] & (-1 if is_global else clock["local_kinds"])

@@ -247,16 +247,15 @@ def _check_run(
     lanes = Lanes(pc, lane_bit(lane), number, pointers, make_pointer(number, 0), size)
     check_touches(flights, order, state.records, warp, lanes, values != 0)
 
-    item, time, flags, not_before = warp["first_item"] + lane, clock["time"], 0, 0
+    item, time, flags = warp["first_item"] + lane, clock["time"], 0
     if step["by_group"] and order.group_size > 1:
         # Any work-item may do the copy, so it counts as one more, and races with them all. Its time
         # is zero: within the group, whatever comes after it is judged by the flights.
-        item, time, not_before = order.group_size, 0, clock["last_meeting"]
-        flags = VARIED_IN_EPOCH
+        item, time, flags = order.group_size, 0, VARIED_IN_EPOCH
     stamp = make_stamp(order.layout, clock["group"], time, item, pc) | flags
     stamp -= lane << order.layout.item_shift
     kind = AccessKind.WRITE if values else AccessKind.READ
-    visit = Visit(slot, kind.value, stamp, not_before, values - lane * size)
+    visit = Visit(slot, kind.value, stamp, values - lane * size)
     check_races(state.races, lanes, visit, offset_of(pointer))
 
 

@@ -21,6 +21,8 @@ def suggest_fix(race: Sighting, has_acquirers: bool) -> str:
         fix = "let only one work-item write it, or give each its own element"
         if isinstance(write, ir.Transfer):
             fix = "give each copy a range of its own"
+    elif isinstance(write, ir.Atomic) and isinstance(other, ir.Load) and not is_in_group:
+        fix = "read it in a later launch, or poll it with an atomic such as atomic_or(p, 0)"
     elif _is_update(write, other):
         fix = "update it with an atomic function, or give each work-item its own element"
     elif is_in_group:

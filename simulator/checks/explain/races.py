@@ -128,5 +128,5 @@ def _lack_of_order(race: Sighting) -> str:
     if race.detail & Trait.PAST_BARRIER:
         return f"and the barrier between them does not fence {race.region.space} memory"
     if race.detail & Trait.PAST_WAIT:
-        return "with only wait_group_events between them, which is no barrier"
+        return "with only wait_group_events between them, which does not fence global memory"
     return "with no barrier between them"

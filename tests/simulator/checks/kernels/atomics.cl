@@ -141,3 +141,20 @@ kernel void counting_orders_nothing(global int *in, global int *out) {
     if (GROUP > 0)
         out[G] = in[G - EITHER(N, 0)];
 }
+
+kernel void flag_polled_with_a_plain_read(volatile global int *out) {
+    if (G == 0)
+        atomic_xchg(out, 1); // expect data-race: atomic_or
+    if (G == N)
+        out[1] = EITHER(*out, atomic_or(out, 0));
+}
+
+kernel void chained_scan(global int *out, global int *fresh) {
+    if (L == 0) {
+        int ticket = atomic_inc(out);
+        while (ticket > 0 && atomic_or(out + ticket, 0) == 0) {}
+        fresh[ticket] = ticket ? fresh[ticket - 1] + fresh[0] : 1; // expect data-race
+        FIX(mem_fence(GLOBAL);)
+        atomic_xchg(out + ticket + 1, 1);
+    }
+}

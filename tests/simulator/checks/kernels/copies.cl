@@ -50,13 +50,14 @@ kernel void refilled_while_still_read(global int *in, global int *out) {
     }
 }
 
-kernel void wait_is_no_barrier(global int *in, global int *out) {
+kernel void wait_fences_only_local_memory(global int *in, global int *out) {
     local int tile[N], own[N];
     event_t e = copy(tile, in, N, 0);
-    own[L] = L; // expect data-race: only wait_group_events
+    own[L] = L;
+    in[N + G] = L; // expect data-race: only wait_group_events
     wait(e);
-    FIX(barrier(LOCAL);)
-    out[G] = tile[L] + own[L ^ 1];
+    FIX(barrier(GLOBAL);)
+    out[G] = tile[L] + own[L ^ 1] + in[N + (G ^ 1)];
 }
 
 kernel void double_buffering(global int *in, global int *out) {
