@@ -1,6 +1,6 @@
 // Computes the running sums of each row, with a work-item for each element.
 //
-// That is as parallel as a scan can be, but it is ten times the work: a plain loop over 1,024
+// That is as parallel as a scan can be, but it is nine times the work: a plain loop over 1,024
 // elements makes 1,023 additions, and this makes 9,217, with every warp stopping at 20 barriers.
 
 #include "group_scan.h"
