@@ -68,7 +68,7 @@ def unpack(file: IO[bytes]) -> Any:
             if stream.read(1):
                 raise ContentError("there is data after its end")
     except (gzip.BadGzipFile, zlib.error):
-        raise ContentError("its compressed data is corrupt") from None
+        raise ContentError("its compressed data is corrupt or truncated") from None
     except (ValueError, RecursionError):
         raise ContentError("its contents are not valid JSON") from None
     return document

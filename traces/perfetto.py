@@ -13,6 +13,7 @@ _UNIT = "1 us is 1 modelled cycle"
 # Perfetto's processes are the launches and then the cores; its threads are a core's warp slots.
 _LAUNCHES = 1
 _FIRST_CORE = 2
+_THREADS = 1 << 16
 
 
 def perfetto_json(launches: Sequence[LaunchRecord]) -> str:
@@ -64,7 +65,7 @@ class _LaunchEvents:
 
     def _warps(self, detail: DetailRecord) -> Iterator[str]:
         """Formatted by hand, as there may be a million."""
-        issues, machine = detail.issues, self._launch.machine
+        issues = detail.issues
         places = [json.dumps(place) for place in self._places]
         texts = [json.dumps(each.ir) for each in self._launch.instructions]
         names = [cause.name for cause in self._timing.causes]
@@ -73,7 +74,7 @@ class _LaunchEvents:
         for core, slot, track in warp_tracks(issues):
             process = _FIRST_CORE + core
             # Thread ids are unique across processes, and differ from every process id.
-            thread = _FIRST_CORE + machine.cores + core * machine.warps + slot
+            thread = process * _THREADS + slot
             yield _name("process", process, process, f"core {core}")
             yield _name("thread", process, thread, f"warp slot {slot}")
             times = ((each + self._offset).tolist() for each in track[1:])

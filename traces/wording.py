@@ -85,7 +85,7 @@ def describe_window(window: WindowRecord) -> str:
     spans = {"core": window.cores, "group": window.groups, "cycle": window.cycles}
     limits = [_describe_span(noun, *span) for noun, span in spans.items() if span]
     if window.cut_at is not None:
-        limits.append(f"its first {plural(window.max_events, 'event')}, to cycle {window.cut_at:,}")
+        limits.append(f"the first {plural(window.max_events, 'event')}, to cycle {window.cut_at:,}")
     return f"Partial detail: {'; '.join(limits)}. Totals cover the whole launch."
 
 

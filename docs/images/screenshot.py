@@ -29,7 +29,7 @@ def camera():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
         def shoot(target, out, link="", *, against=None, panel=None, size=LAPTOP, scale=1.5):
-            """Each target is a name, a path or a `LaunchFile`, or a pair of a label and one of them.
+            """A target is a name, a path or a `LaunchFile`, alone or as (label, target).
 
             `link` is what follows "#" in the page's address, `against` is a second target to
             compare with, and `panel` crops the picture to one panel, such as "timeline".

@@ -41,6 +41,8 @@ def execute(arguments: argparse.Namespace) -> int:
     paths = {kind: path for kind in _EXPORTS if (path := getattr(arguments, kind))}
     if arguments.json or set(paths) - {"html"}:
         require_timing(trace, arguments.trace)
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise TraceError("one file is named twice; give each export its own")
     for path in paths.values():
         check_destination(path, [arguments.trace, *trace.sources])
     for kind, path in paths.items():

@@ -44,8 +44,9 @@ function meanLanes(warp) {
 
 // Stays on the selected instruction, if that warp ran it.
 function selectWarp(warp) {
+  if (!warp) return;
   const { pc } = state.launch.events.issues;
-  if (warp) selectEvent(warp.find((event) => pc[event] === state.pc) ?? warp[0]);
+  selectEvent(warp.find((event) => pc[event] === state.pc) ?? warp[0]);
 }
 
 export function stepWarp(direction) {

@@ -1,0 +1,99 @@
+"""The summary, the source and the comparison show the trace's own figures."""
+
+from collections import Counter
+
+import pytest
+
+import simtlab
+from tests.support.viewer import number, numbers_in
+
+
+def test_the_overview_opens_on_the_conflict(show):
+    viewer = show("conflicts")
+    assert number(viewer.text("#verdict .cycles")) == viewer.trace.cycles
+    assert "modelled cycles" in viewer.text("#verdict")
+    assert simtlab.load_machine("hopper").caveat in viewer.text("footer")
+    assert viewer.selected_line() == 14
+    assert "32 passes where 1 would do" in viewer.text("#access")
+    assert not viewer.page.is_visible(".partial")
+
+
+def test_the_summary_has_every_cause_and_the_roofline(show):
+    viewer = show("stream")
+    viewer.click("nav >> text=Summary")
+    causes = Counter()
+    for line in viewer.trace.lines:
+        causes.update(line.cycles)
+    rows = viewer.page.locator("#summary [data-cause]").all()
+    shown = {row.get_attribute("data-cause"): row.locator(".cycles").inner_text() for row in rows}
+    assert {cause: number(text) for cause, text in shown.items()} == causes
+    # One multiply for each half, which is read and written once
+    assert "0.25 flops a byte" in viewer.texts(".roofline .strong")[0]
+    assert "Checks were off." in viewer.text("#summary")
+    assert len(viewer.texts("#summary .advice")) == len(viewer.trace.advice)
+
+
+def test_each_line_shows_its_cost_and_opens_to_its_ir(show):
+    viewer = show("conflicts", link="view=source")
+    for line in viewer.trace.lines:
+        row = f'[data-line="{line.line}"]'
+        cycles = sum(line.cycles.values())
+        assert number(viewer.text(f"{row} .cycles")) == cycles
+        assert number(viewer.text(f"{row} .stalls")) == cycles - line.cycles.get("issue", 0)
+        assert number(viewer.text(f"{row} .conflicts")) == line.counters["bank_conflicts"]
+    assert viewer.texts(".line .code") == viewer.launch.sources[0].text.splitlines()
+    viewer.click('[data-line="11"] .opener')
+    own = [each.ir for each in viewer.launch.instructions if each.line == 11]
+    assert viewer.texts(".instruction .code") == own
+    parts = sum(map(number, viewer.texts(".instruction .cycles")))
+    assert parts == number(viewer.text('[data-line="11"] .cycles'))
+
+
+def test_a_finding_stands_under_its_line_and_links_to_the_other_side(show):
+    viewer = show("stages")
+    assert "1 finding" in viewer.text("#verdict")
+    assert viewer.selected_line() == 14
+    assert viewer.trace.findings[0].message.replace("`", "") in viewer.text(".remark")
+    viewer.click(".remark .aside .link")
+    assert viewer.selected_line() == 15
+    assert not viewer.page.is_visible('[data-line="4"]')
+    viewer.click(".fold")
+    assert viewer.page.is_visible('[data-line="4"]')
+
+
+def test_each_launch_can_be_chosen(show):
+    viewer = show("stages")
+    viewer.page.select_option("select", index=0)
+    viewer.settle()
+    assert number(viewer.text("#verdict .cycles")) == viewer.trace.launches[0].cycles
+    assert viewer.texts("#source .file") == ["stages.cl", "stages.h"]
+
+
+def test_an_untimed_trace_shows_findings_and_output(show):
+    viewer = show("untimed", link="view=timeline")
+    assert viewer.texts("nav button") == ["Overview"]
+    assert "data-race" in viewer.text("#verdict") and "reversed" in viewer.text("#verdict")
+    assert "not timed" in viewer.text("footer")
+    viewer.press("ArrowDown", "Enter", *"nx]w2?")
+    assert viewer.texts(".instruction")
+
+
+def test_two_traces_stand_side_by_side(show, traces):
+    viewer = show("conflicts", "padded")
+    before, after = viewer.trace, simtlab.load_trace(traces / "padded")
+    assert list(map(number, viewer.texts(".sides .cycles"))) == [before.cycles, after.cycles]
+    assert numbers_in(viewer.text("#compare h2")) == [
+        pytest.approx(before.cycles / after.cycles, abs=0.01)
+    ]
+    row = '.pair:has-text("= tile[x][row]")'
+    old, new = (
+        sum(line.cycles.values())
+        for trace in (before, after)
+        for line in trace.lines
+        if line.line == 14
+    )
+    assert list(map(number, viewer.texts(f"{row} .cycles"))) == [old, new]
+    assert number(viewer.text(f"{row} .change")) == new - old
+    viewer.click(f"{row} .code >> nth=1")
+    assert number(viewer.text("#verdict .cycles")) == after.cycles
+    assert viewer.selected_line() == 14
