@@ -78,22 +78,20 @@ class Backend:
         return is_scaling and reader in self.free
 
     def _find_register_arrays(self) -> dict[ir.Instruction, ir.Allocation]:
-        """The accesses to small private arrays that all lanes index alike."""
+        """The accesses to private arrays whose indices are constants, or would be once unrolled."""
         targets = self._private_targets()
-        in_memory = {
-            each
-            for each in self.kernel.allocations
-            if each.ctype.size > self.machine.register_array_bytes
-        }
+        in_memory: set[ir.Allocation] = set()
         uses = list(self._uses_of(targets))
         for instruction, pointer in uses:
-            is_plain = isinstance(instruction, ir.Load | ir.Store) and not instruction.is_volatile
-            varies = pointer in self.varying
             if isinstance(instruction, ir.Undefine) or _makes_pointer(instruction):
                 continue
-            if varies or not is_plain or len(targets[pointer]) > 1:
+            is_plain = isinstance(instruction, ir.Load | ir.Store) and not instruction.is_volatile
+            array, *others = targets[pointer]
+            is_small = array.ctype.size <= self.machine.register_array_bytes
+            is_known = isinstance(pointer, ir.Address) or (is_small and pointer not in self.varying)
+            if others or not (is_plain and is_known):
                 in_memory |= targets[pointer]
-        accesses = {}
+        accesses: dict[ir.Instruction, ir.Allocation] = {}
         for instruction, pointer in uses:
             if not targets[pointer] & in_memory:
                 self.free.add(instruction)
@@ -107,9 +105,9 @@ class Backend:
         derived: dict[ir.Operand, list[ir.Register]] = defaultdict(list)
         for instruction in self.kernel.instructions():
             for operand in instruction.operands:
-                if isinstance(operand, ir.Address):
-                    if operand.allocation.space is AddressSpace.PRIVATE:
-                        targets[operand].add(operand.allocation)
+                array = operand.allocation if isinstance(operand, ir.Address) else None
+                if array and array.space is AddressSpace.PRIVATE:
+                    targets[operand].add(array)
                 if instruction.result and _makes_pointer(instruction) and operand.type == ir.PTR:
                     derived[operand].append(instruction.result)
         pending = list(targets)

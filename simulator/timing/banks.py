@@ -8,10 +8,8 @@ import numpy as np
 from simtlab.simulator.engine.state import Integers
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.native import native
-from simtlab.simulator.native.primitives import count_lanes, has_lane, lowest_lane
+from simtlab.simulator.native.primitives import count_lanes, has_lane, lane_bit, lowest_lane
 from simtlab.simulator.timing.state import Lanes
-
-WIDEST_ACCESS = 128
 
 
 class BankRule(NamedTuple):
@@ -22,24 +20,25 @@ class BankRule(NamedTuple):
     pairs_wide_loads: int
 
 
-def make_lanes(machine: Machine) -> Lanes:
+def make_lanes(machine: Machine, widest: int) -> Lanes:
     most_words = machine.lanes * (machine.widest_access_bytes // machine.bank_bytes + 2)
     return Lanes(
         addresses=np.zeros(machine.lanes, np.int64),
         served_by=np.zeros(machine.lanes, np.int64),
         depths=np.zeros(machine.banks, np.int64),
         words=np.zeros((machine.banks, most_words), np.int64),
-        segments=np.zeros(machine.lanes * (WIDEST_ACCESS // machine.segment_bytes + 2), np.int64),
+        segments=np.zeros(machine.lanes * (widest // machine.segment_bytes + 2), np.int64),
     )
 
 
-def replay_passes(machine: Machine, addresses: Sequence[int], size: int, is_load: bool) -> int:
-    """The passes for these byte addresses, one for each lane and -1 for an inactive one."""
+def replay_passes(machine: Machine, addresses: Sequence[int], size: int, operation: str) -> int:
+    """For a "load", "store" or "atomic" at these byte addresses, with -1 for an inactive lane."""
     rule = BankRule(*(int(getattr(machine, key)) for key in BankRule._fields))
-    lanes = make_lanes(machine)
+    rule = rule._replace(broadcasts=0) if operation == "atomic" else rule
+    lanes = make_lanes(machine, size)
     lanes.addresses[:] = addresses
-    mask = sum(1 << lane for lane, address in enumerate(addresses) if address >= 0)
-    return count_passes(rule, lanes, mask - (mask >> 63 << 64), size, is_load)
+    mask = sum(lane_bit(lane) for lane, address in enumerate(addresses) if address >= 0)
+    return int(count_passes(rule, lanes, mask, size, operation == "load"))
 
 
 @native

@@ -22,37 +22,50 @@ _CAUSES = {
 }
 _ACTIVITIES = {
     Bound.ISSUE: "issuing instructions",
-    Bound.LATENCY: "waiting with no other warp ready",
+    Bound.LATENCY: "waiting for loads, results and branches, with nothing else to run",
     Bound.BANKS: "waiting for conflicting accesses to take their turns",
     Bound.BANDWIDTH: "waiting for the caches and DRAM to move data",
     Bound.DMA: "waiting for transfers",
     Bound.DISPATCH: "starting the launch and its groups",
     Bound.OCCUPANCY: "idling while other cores finish",
 }
+_ISSUE_WAITS = {Cause.UNIT_BUSY: "a busy unit", Cause.SHARED_FETCH: "the fetch that they share"}
+_LIMITS = {
+    "warps": "as no second group would fit",
+    "local memory": "for want of local memory",
+    "groups per core": "as the groups are small",
+    "launch size": "as the launch is small",
+}
 # With no more than this share of the machine's warps resident, waiting is put down to that.
 LOW_OCCUPANCY = 0.5
-# A queue this busy is what the waits are for, however short each is.
-SATURATED = 0.7
+# When DRAM is this busy, nothing else would make the launch much faster.
+SATURATED = 0.8
+WORTH_NAMING = 0.05
 
 
 def find_bound(
     machine: Machine, core_cycles: Integers, occupancy: Occupancy, roofline: Roofline
 ) -> tuple[Bound, str]:
-    totals = core_cycles.sum(axis=0).tolist()
-    shares = {
-        bound: sum(totals[cause] for cause in causes) / sum(totals)
-        for bound, causes in _CAUSES.items()
-    }
+    """The bound, and a sentence that gives its figures."""
+    by_cause = (core_cycles.sum(axis=0) / core_cycles.sum()).tolist()
+    shares = {bound: sum(by_cause[each] for each in causes) for bound, causes in _CAUSES.items()}
     bound = max(shares, key=shares.__getitem__)
     dram_use = roofline.dram_bytes / roofline.peak_bytes_per_cycle / core_cycles[0].sum()
-    if bound is Bound.LATENCY and dram_use >= SATURATED:
-        return Bound.BANDWIDTH, f"DRAM is busy for {dram_use:.0%} of the launch."
+    dram = f"DRAM is busy for {dram_use:.0%} of the launch"
+    if bound not in (Bound.BANDWIDTH, Bound.DMA) and dram_use >= SATURATED:
+        return Bound.BANDWIDTH, f"{dram}."
+
     reason = f"{shares[bound]:.0%} of the cores' cycles go to {_ACTIVITIES[bound]}"
-    if bound is Bound.BANDWIDTH:
-        return bound, f"{reason}; DRAM is busy for {dram_use:.0%} of the launch."
-    if bound is Bound.LATENCY and occupancy.fraction <= LOW_OCCUPANCY:
-        resident = f"{occupancy.warps_per_core} of a core's {machine.warps} warps"
-        return Bound.OCCUPANCY, f"{reason}, as the launch fills only {resident}."
+    if bound is Bound.ISSUE:
+        for cause, subject in _ISSUE_WAITS.items():
+            if by_cause[cause] >= WORTH_NAMING:
+                reason += f", or to waiting for {subject} ({by_cause[cause]:.0%})"
+    elif bound is Bound.BANDWIDTH:
+        reason += f"; {dram}"
+    elif bound is Bound.LATENCY and occupancy.fraction <= LOW_OCCUPANCY:
+        bound = Bound.OCCUPANCY
+        reason += f"; a core runs only {occupancy.warps_per_core} of its {machine.warps} warps, "
+        reason += _LIMITS[occupancy.limited_by]
     if bound is not Bound.DISPATCH and occupancy.cores_used <= LOW_OCCUPANCY * machine.cores:
-        reason += f", and only {occupancy.cores_used} of {machine.cores} cores have a group"
+        reason += f"; the launch has groups for {occupancy.cores_used} of {machine.cores} cores"
     return bound, f"{reason}."

@@ -11,9 +11,8 @@ from simtlab.simulator.timing.dram import access_dram
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.resources import book, note_wait, transport
 from simtlab.simulator.timing.stamps import blame, cycle_of, stamp
-from simtlab.simulator.timing.state import Cache, Hierarchy, Shared
+from simtlab.simulator.timing.state import GOLDEN_RATIO, Cache, Hierarchy, Shared
 
-GOLDEN_RATIO = 0x9E3779B1
 # Lines this close together share an atomic unit.
 ATOMIC_UNIT_BYTES = 512
 
@@ -76,12 +75,12 @@ def read_line(machine: Row, hierarchy: Hierarchy, line: Row, arrival: int) -> in
         request["hits"] += 1
         return done
 
-    # A request for a line that is already on its way needs a miss register too.
+    # Each segment needs a miss register, even if its line is already on its way.
     request["misses"] += 1
-    socket, in_flight = hierarchy.sockets[request["socket"]], hierarchy.misses_in_flight
-    register = socket["next_miss"]
-    if machine["miss_registers"]:
-        freed = in_flight[request["socket"], register]
+    socket = hierarchy.sockets[request["socket"]]
+    registers = hierarchy.misses_in_flight[request["socket"]]
+    if registers.size:
+        freed = registers[socket["next_miss"]]
         note_wait(request, cycle_of(freed) - arrival, freed)
         arrival = max(arrival, cycle_of(freed))
     if missing:
@@ -91,12 +90,14 @@ def read_line(machine: Row, hierarchy: Hierarchy, line: Row, arrival: int) -> in
     else:
         _join_fill(machine, request, way["filled"] - arrival)
     done = max(arrival + machine["cache_latency"], way["filled"])
-    if machine["miss_registers"]:
+    for _ in range(min(registers.size, count_lanes(line["segments"]))):
         cause = Cause.UNCOALESCED if request["is_wasteful"] else Cause.CACHE_MISS
-        freed = stamp(done - machine["cache_latency"], blame(request["pc"], cause))
-        in_flight[request["socket"], register] = freed
-        socket["next_miss"] = register + 1 if register + 1 < machine["miss_registers"] else 0
-    return done
+        freed = stamp(done - machine["pipeline_cycles"], blame(request["pc"], cause))
+        registers[socket["next_miss"]] = freed
+        socket["next_miss"] = (
+            socket["next_miss"] + 1 if socket["next_miss"] + 1 < registers.size else 0
+        )
+    return int(done)
 
 
 @native
@@ -108,7 +109,6 @@ def _join_fill(machine: Row, request: Row, cycles: int) -> None:
 
 @native
 def _read_below(machine: Row, hierarchy: Hierarchy, line: int, segments: int, arrival: int) -> int:
-    request = hierarchy.request[0]
     if not machine["l2_bytes"]:
         return _read_dram(machine, hierarchy, line, segments, arrival)
     size = count_lanes(segments) * machine["segment_bytes"]

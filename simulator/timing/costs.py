@@ -37,12 +37,27 @@ _FLOAT_ARITHMETIC = {Op.FADD, Op.FSUB, Op.FMUL, Op.FMA}
 _FAST_PREFIXES = ("native_", "half_")
 
 
-def cost_of(instruction: ir.Instruction, machine: Machine) -> Cost:
+def uses_doubles(kernel: ir.Kernel) -> bool:
+    """Our float built-ins may work in double to be exact, which a device's library would not."""
+    return any(
+        operand.type.scalar is ir.Scalar.F64
+        for each in kernel.instructions()
+        if each.location.builtin is None
+        for operand in (*each.operands, each.result)
+        if operand
+    )
+
+
+def cost_of(instruction: ir.Instruction, machine: Machine, has_doubles: bool) -> Cost:
     """For anything but an access, a transfer and control flow."""
     move = Cost(1, machine.integer_latency, Unit.MOVE)
     match instruction:
         case ir.Compute(op=op, result=ir.Register() as result):
             widest = max(result.type, instruction.operands[-1].type, key=lambda type: type.size)
+            if widest.scalar is ir.Scalar.F64 and not has_doubles:
+                if op is Op.FLOAT_TO_FLOAT:
+                    return FREE
+                widest = widest._replace(scalar=ir.Scalar.F32)
             return _for_type(_scalar_cost(instruction, op, widest.scalar, machine), widest, machine)
         case (
             ir.Extract(operands=[vector, ir.Register(), *_])
@@ -105,16 +120,11 @@ def _scalar_cost(instruction: ir.Compute, op: Op, scalar: ir.Scalar, machine: Ma
     if op.form in (Form.INTEGER, Form.MIXED):
         return _integer_cost(op, scalar, machine)
     cost = _float_cost(instruction, op, machine)
-    if scalar is not ir.Scalar.F64 or not _needs_double(instruction):
+    if scalar is not ir.Scalar.F64:
         return cost
     count = cost.instructions * machine.double_instructions
     latency = cost.latency * machine.double_latency // machine.float_latency
     return Cost(count, latency, Unit.DOUBLE, count * machine.double_interval)
-
-
-def _needs_double(instruction: ir.Compute) -> bool:
-    """Our own float built-ins may work in double to be exact. A device's library would not."""
-    return instruction.location.builtin is None or instruction.op.form is not Form.CONVERT
 
 
 def _integer_cost(op: Op, scalar: ir.Scalar, machine: Machine) -> Cost:

@@ -5,7 +5,7 @@ from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.timing.recorder import is_watched, record_barrier
 from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.resources import book
-from simtlab.simulator.timing.stamps import NEVER, blame, cycle_of, delayed, stamp
+from simtlab.simulator.timing.stamps import NEVER, blame, cycle_of, stamp
 from simtlab.simulator.timing.state import LAUNCHER_PCS, Model, Shared, Turn
 from simtlab.simulator.timing.trees import publish
 
@@ -41,7 +41,7 @@ def start_next_group(model: Model, number: int, free: int) -> None:
 @native
 def _fill_contexts(model: Model, slot: Row, ready: int) -> None:
     slot["next_warp"], slot["arrived"], slot["first_arrival"] = 0, 0, cycle_of(NEVER)
-    watched = is_watched(model.recorder, slot["core"], slot["group"])
+    watched = is_watched(model.recorder, slot["core"], slot["group"], cycle_of(ready))
     model.recorder.watch[0]["has_missed"] |= not watched
     for index in range(min(slot["waiting"], model.machine[0]["contexts_per_slot"])):
         context = model.contexts[slot["first_context"] + index]
@@ -109,6 +109,6 @@ def _release_barrier(model: Model, slot: Row, number: int) -> None:
         if model.turns[warp] == Turn.AT_BARRIER:
             model.turns[warp] = Turn.WAITING.value
     slot["waiting"], slot["at_barrier"] = slot["at_barrier"], 0
-    if is_watched(model.recorder, slot["core"], slot["group"]):
+    if is_watched(model.recorder, slot["core"], slot["group"], slot["first_arrival"]):
         record_barrier(model.recorder, slot, cycle_of(slot["arrived"]))
     _fill_contexts(model, slot, slot["arrived"])

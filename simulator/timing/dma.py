@@ -1,8 +1,8 @@
 """Transfers: on DMA engines that run beside the cores, or else by the work-items themselves."""
 
+from simtlab.frontend.types import AddressSpace
 from simtlab.simulator.engine.log import logged_integer
 from simtlab.simulator.engine.pointers import allocation_of
-from simtlab.frontend.types import AddressSpace
 from simtlab.simulator.engine.shapes import Side, is_plausible, logged_shape
 from simtlab.simulator.engine.state import Row
 from simtlab.simulator.native import native
@@ -11,7 +11,7 @@ from simtlab.simulator.timing.memory import begin_request
 from simtlab.simulator.timing.recorder import record_transfer
 from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.resources import book
-from simtlab.simulator.timing.stamps import blame, cycle_of, stamp
+from simtlab.simulator.timing.stamps import MOST_CYCLES, blame, cycle_of, stamp
 from simtlab.simulator.timing.state import EVENTS_PER_SLOT, Model, Shared
 
 # Without DMA, the group copies a word each at a time: a load, a store, two addresses and a branch.
@@ -87,6 +87,7 @@ def time_transfer(
         end += machine["dram_latency"] + machine["dma_latency"]
     model.ledger.counters[pc, Counter.DRAM_BYTES.value] += moved
 
+    end = min(end, MOST_CYCLES + 1)
     done, clock, slot = stamp(end, reason), model.clock[0], model.slots[context["slot"]]
     event = context["transfer_event"] % EVENTS_PER_SLOT
     model.events[context["slot"], event] = max(model.events[context["slot"], event], done)

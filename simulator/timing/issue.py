@@ -14,32 +14,49 @@ from simtlab.simulator.timing.recorder import record_issue
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.stamps import blame, cause_of, cycle_of, delayed, pc_of, stamp
 from simtlab.simulator.timing.state import LAUNCHER_PCS, Action, Model, Path
+from simtlab.simulator.timing.trees import sample_wait
 
 
 @native
-def prepare(model: Model, context: Row) -> None:
-    """Pass over what is free, and find when the next instruction in the queue can issue."""
-    scoreboard = model.scoreboards[context["number"]]
+def run_context(model: Model, number: int, context: Row, horizon: int) -> None:
+    """Issue its next instruction on scheduler `number`, and more while it need not give way.
+
+    A warp keeps the scheduler through a run of arithmetic, which touches nothing that others
+    share. A warp that is alone in its socket keeps it until the cycle `horizon`.
+    """
+    machine, scheduler = model.machine[0], model.schedulers[number]
+    scoreboard, cycle = model.scoreboards[context["number"]], scheduler["next_cycle"]
+    has_issued = False
     while context["head"] < context["tail"]:
         entry = model.queues[context["head"]]
         price = model.prices[entry["pc"]]
         first, second = scoreboard[price["first_source"]], scoreboard[price["second_source"]]
         operands = max(first, second, scoreboard[price["third_source"]])
-        if entry["instructions"]:
-            if price["is_in_order"]:
-                operands = max(operands, delayed(context["started"], 1))
-            context["operands"] = operands
-            context["ready"] = max(context["ready"], delayed(operands, -price["lead"]))
+        if entry["instructions"] == 0:
+            scoreboard[price["result"]] = operands
+            context["head"] += 1
+            continue
+
+        if price["is_in_order"]:
+            operands = max(operands, delayed(context["started"], 1))
+        context["ready"] = max(context["ready"], delayed(operands, -price["lead"]))
+        ready = cycle_of(context["ready"])
+        if has_issued:
+            free = scheduler["free_tick"] >> machine["tick_bits"]
+            cycle = max(free, ready)
+            is_greedy = ready <= free and price["action"] == Action.COMPUTE
+            if cycle >= horizon or not (is_greedy or machine["has_lone_warps"]):
+                return
+        elif ready > cycle:
             return
-        scoreboard[price["result"]] = operands
-        context["head"] += 1
+        has_issued = True
+        scoreboard[price["result"]] = _issue(model, number, context, entry, cycle, operands)
 
 
 @native
-def issue(model: Model, number: int, context: Row) -> None:
-    """Issue the instruction at the head of the context's queue, on scheduler `number`."""
+def _issue(model: Model, number: int, context: Row, entry: Row, cycle: int, operands: int) -> int:
+    """Gives the stamp of the result."""
     machine, scheduler = model.machine[0], model.schedulers[number]
-    entry = model.queues[context["head"]]
     pc, count = entry["pc"], entry["instructions"]
     price = model.prices[pc]
     action = price["action"]
@@ -47,35 +64,28 @@ def issue(model: Model, number: int, context: Row) -> None:
         entry["instructions"], count = count - 1, 1
     else:
         context["head"] += 1
-    now = _take_issue_slots(model, scheduler, context["ready"], pc, count)
-    scheduler["owes_turn"] = price["polls"]
-    context["has_polled"] |= price["polls"]
+    now = _take_issue_slots(model, number, context, cycle, pc, count)
 
-    start = max(context["operands"], stamp(now, 0))
+    start = max(operands, stamp(now, blame(pc, Cause.UNIT_BUSY)))
     ready = stamp(now + count * machine["fetch_interval"], blame(pc, Cause.FETCH))
     if action == Action.COMPUTE:
         units = model.units[number]
         turn = max(units[price["unit"]], stamp(now, 0))
         units[price["unit"]] = stamp(cycle_of(turn) + price["busy"], blame(pc, Cause.UNIT_BUSY))
         start = max(start, turn)
-        result = _result(start, now, price["latency"], blame(pc, Cause.DEPENDENCY))
+        # An operation that mostly waited, for memory or its unit, passes the blame on to that.
+        passes_on = cycle_of(start) - now > price["latency"] and cause_of(start) != Cause.DEPENDENCY
+        reason = start if passes_on else blame(pc, Cause.DEPENDENCY)
+        result = stamp(cycle_of(start) + price["latency"], reason)
     elif action <= Action.ATOMIC:
         start, result = time_access(model, scheduler, entry, now, start)
         if machine["blocking_loads"] and action != Action.STORE and price["path"] != Path.BANKS:
             ready = max(ready, result)
-    elif action == Action.TRANSFER:
-        result = start
-        ready = max(ready, time_transfer(model, scheduler, context, entry, now, cycle_of(start)))
-    elif action == Action.WAIT:
-        result = start
-        ready = max(ready, time_wait(model, context, entry))
+        if price["polls"]:
+            scheduler["owes_turn"] = context["has_polled"] = 1
     else:
-        cause = Cause.BARRIER if action == Action.BARRIER else Cause.BRANCH
-        result = stamp(cycle_of(start) + price["latency"], blame(pc, cause))
-        if cycle_of(start) - now > price["latency"]:
-            result = delayed(start, price["latency"])
+        result = _time_stop(model, scheduler, context, entry, now, start)
         ready = max(ready, result)
-    model.scoreboards[context["number"], price["result"]] = result
 
     if context["is_watched"]:
         group, cycles = model.slots[context["slot"]]["group"], count >> machine["tick_bits"]
@@ -84,43 +94,51 @@ def issue(model: Model, number: int, context: Row) -> None:
     context["ready"] = _limit_look_ahead(machine, context, ready, count)
     if action >= Action.BARRIER:
         _reach_barrier_or_end(model, context, entry, action)
+    return result
 
 
 @native
-def _take_issue_slots(model: Model, scheduler: Row, ready: int, pc: int, count: int) -> int:
+def _time_stop(model: Model, scheduler: Row, context: Row, entry: Row, now: int, start: int) -> int:
+    """For an instruction that stops its warp: the stamp at which that goes on."""
+    price = model.prices[entry["pc"]]
+    if price["action"] == Action.TRANSFER:
+        return time_transfer(model, scheduler, context, entry, now, cycle_of(start))
+    if price["action"] == Action.WAIT:
+        return time_wait(model, context, entry)
+    cause = Cause.BARRIER if price["action"] == Action.BARRIER else Cause.BRANCH
+    passes_on = cycle_of(start) - now > price["latency"] // 2 + 1
+    reason = start if passes_on else blame(entry["pc"], cause)
+    return stamp(cycle_of(start) + price["latency"], reason)
+
+
+@native
+def _take_issue_slots(
+    model: Model, number: int, context: Row, cycle: int, pc: int, count: int
+) -> int:
     """Charge them, and the scheduler's wait before them. Gives the cycle of the first."""
-    machine = model.machine[0]
-    bits = machine["tick_bits"]
-    tick = max(scheduler["free_tick"], scheduler["next_cycle"] << bits)
+    machine, scheduler = model.machine[0], model.schedulers[number]
+    tick = max(scheduler["free_tick"], cycle << machine["tick_bits"])
     scheduler["free_tick"] = tick + count
-    _charge_until(model, scheduler, tick, ready)
+    if tick > scheduler["charged_tick"]:
+        _charge_until(model, scheduler, tick, sample_wait(model, number, context))
     if machine["cores_per_socket"] > 1:
         socket = model.hierarchy.sockets[scheduler["socket"]]
         tick = max(tick, socket["fetch_free"])
         socket["fetch_free"] = tick + count
         _charge_until(model, scheduler, tick, blame(pc, Cause.SHARED_FETCH))
     _charge_until(model, scheduler, tick + count, blame(pc, Cause.ISSUE))
-    cycle: int = tick >> bits
-    return cycle
+    now: int = tick >> machine["tick_bits"]
+    return now
 
 
 @native
 def _charge_until(model: Model, scheduler: Row, tick: int, reason: int) -> None:
-    ticks = tick - scheduler["charged_tick"]
-    if ticks > 0:
-        scheduler["charged_tick"] = tick
-        pc = pc_of(reason)
-        is_launcher = pc >= model.prices.size - LAUNCHER_PCS
-        cause = Cause.DISPATCH.value if is_launcher else cause_of(reason)
-        model.ledger.core_ticks[scheduler["core"], cause] += ticks
-        model.ledger.pc_ticks[pc, cause] += ticks
-
-
-@native
-def _result(start: int, now: int, latency: int, own: int) -> int:
-    """An operation that mostly waited, for memory or a unit, passes the blame on to that."""
-    has_waited = cycle_of(start) - now > latency and cause_of(start) != Cause.DEPENDENCY
-    return stamp(cycle_of(start) + latency, start if has_waited else own)
+    ticks, pc = tick - scheduler["charged_tick"], pc_of(reason)
+    scheduler["charged_tick"] = tick
+    is_launcher = pc >= model.prices.size - LAUNCHER_PCS
+    cause = Cause.DISPATCH.value if is_launcher else cause_of(reason)
+    model.ledger.core_ticks[scheduler["core"], cause] += ticks
+    model.ledger.pc_ticks[pc, cause] += ticks
 
 
 @native

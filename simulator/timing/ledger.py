@@ -1,10 +1,12 @@
 """Closes the model's accounts, so that every cycle of every core has one cause and one pc."""
 
+from typing import Any
+
 import numpy as np
 
 from simtlab.simulator.engine.state import Integers
 from simtlab.simulator.timing.records import Cause, Counter
-from simtlab.simulator.timing.stamps import blame, cause_of, cycle_of, pc_of
+from simtlab.simulator.timing.stamps import blame, cause_of, cycle_of, pc_of, stamp
 from simtlab.simulator.timing.state import LAUNCHER_PCS, Model
 
 
@@ -15,19 +17,20 @@ def close_accounts(model: Model) -> tuple[int, Integers, Integers]:
     core_ticks, pc_ticks = model.ledger.core_ticks.copy(), model.ledger.pc_ticks.copy()
     charged = schedulers["charged_tick"].copy()
 
-    def charge_until(cycles: Integers | int, reasons: Integers | int) -> None:
-        ticks = np.maximum(0, cycles * width - charged)
+    def charge_until(moments: Any) -> None:
+        """One stamp for all schedulers, or an array with one for each."""
+        moments = np.broadcast_to(moments, charged.shape)
+        ticks = np.maximum(0, cycle_of(moments) * width - charged)
         charged[:] += ticks
-        np.add.at(core_ticks, (schedulers["core"], cause_of(reasons)), ticks)
-        np.add.at(pc_ticks, (pc_of(reasons), cause_of(reasons)), ticks)
+        np.add.at(core_ticks, (schedulers["core"], cause_of(moments)), ticks)
+        np.add.at(pc_ticks, (pc_of(moments), cause_of(moments)), ticks)
 
     # Each core runs out its last group and waits for the others; then all wait for the last writes.
-    finished = model.hierarchy.cores["finished"][schedulers["core"]]
-    charge_until(cycle_of(finished), finished)
+    charge_until(model.hierarchy.cores["finished"][schedulers["core"]])
     cores_end = max(1, -(-int(charged.max()) // width))
-    charge_until(cores_end, np.full(charged.size, blame(launch_pc, Cause.IDLE)))
+    charge_until(stamp(cores_end, blame(launch_pc, Cause.IDLE)))
     drained = int(model.clock[0]["drained"])
-    charge_until(cycle_of(drained), np.full(charged.size, drained))
+    charge_until(drained)
     cycles = max(cores_end, cycle_of(drained))
 
     pc_ticks[launch_pc] = pc_ticks[launch_pc:].sum(axis=0)
@@ -40,7 +43,9 @@ def _apportion(ticks: Integers, totals: Integers) -> Integers:
     """Scale each row to its total. Rounding the running sums keeps that total exact."""
     running = np.cumsum(ticks, axis=1)
     shares = running / np.maximum(1, running[:, -1:])
-    return np.diff(np.rint(shares * totals[:, None]).astype(np.int64), axis=1, prepend=0)
+    rounded: Integers = np.rint(shares * totals[:, None]).astype(np.int64)
+    rounded[:, 1:] -= rounded[:, :-1].copy()
+    return rounded
 
 
 def final_counters(model: Model) -> Integers:

@@ -12,7 +12,7 @@ from simtlab.simulator.timing.state import Action, Hierarchy, Model, Path
 
 @native
 def begin_request(model: Model, scheduler: Row, pc: int, now: int) -> Row:
-    machine, hierarchy = model.machine[0], model.hierarchy
+    hierarchy = model.hierarchy
     request: Row = hierarchy.request[0]
     request["pc"], request["socket"] = pc, scheduler["socket"]
     request["latency"], request["longest_wait"], request["is_wasteful"] = 0, 0, 0
@@ -28,49 +28,56 @@ def time_access(
 ) -> tuple[int, int]:
     """Gives two stamps: when the access starts, and when its result is ready."""
     machine, hierarchy = model.machine[0], model.hierarchy
-    pc, core = entry["pc"], scheduler["core"]
-    price, request = model.prices[pc], begin_request(model, scheduler, pc, now)
-    request["is_wasteful"] = entry["count"] >= 2 * entry["fewest"]
+    price, core = model.prices[entry["pc"]], hierarchy.cores[scheduler["core"]]
+    request = begin_request(model, scheduler, entry["pc"], now)
     is_load = price["action"] != Action.STORE
-    is_banked = price["path"] == Path.BANKS
 
     # A load that finds all places taken blocks the unit, and so whatever comes after it.
-    unit, place = hierarchy.load_store_units[core], hierarchy.cores[core]["next_load"]
-    holds_place = is_load and machine["outstanding_loads"] > 0
-    floor = now
-    if holds_place:
-        freed = hierarchy.loads_in_flight[core, place]
-        floor = max(now, cycle_of(freed))
-        note_wait(request, floor - now, freed)
-    cycles = entry["count"] if is_banked else _cache_cycles(model, entry) * price["pieces"]
-    waste = Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED
-    reason = blame(pc, waste if request["is_wasteful"] else Cause.UNIT_BUSY)
-    turn = book(unit, floor, floor, float(cycles), reason)
-    note_wait(request, turn - floor, unit["culprit"])
-    start = max(operands, stamp(turn, request["culprit"] if turn > now else 0))
-    note_wait(request, cycles - entry["fewest"], blame(pc, waste))
-
-    if is_banked:
-        request["latency"] = machine["local_latency"] + entry["fewest"] - 1
-        done = turn + machine["local_latency"] + cycles - 1
-    else:
-        done = _time_lines(model, price, entry, turn, cycles)
-    if not is_load:
+    places = hierarchy.loads_in_flight[scheduler["core"]]
+    holds_place = is_load and places.size > 0
+    admitted = max(stamp(now, 0), places[core["next_load"]] if holds_place else 0)
+    unit = hierarchy.load_store_units[scheduler["core"]]
+    turn, done = _serve(model, price, entry, unit, cycle_of(admitted))
+    is_queued = turn - cycle_of(admitted) > cycle_of(admitted) - now
+    start = max(operands, stamp(turn, unit["culprit"] if is_queued else admitted))
+    if price["action"] != Action.LOAD:
         clock = model.clock[0]
-        through = turn + cycles if is_banked else done
-        clock["drained"] = max(clock["drained"], stamp(through, _blame_for_wait(request)))
+        clock["drained"] = max(clock["drained"], stamp(done, _blame_for_wait(request)))
+    if not is_load:
         return start, start
 
     # The unit was booked as if the operands were there already.
-    result = delayed(
-        stamp(done, _share_blame(machine, hierarchy, done - now)), cycle_of(start) - turn
+    outside = machine["pipeline_cycles"] if holds_place else 0
+    reason = _share_blame(
+        hierarchy, done - cycle_of(admitted) - outside, request["latency"] - outside
     )
+    result = stamp(done + cycle_of(start) - turn, reason)
     if holds_place:
-        # The rest of the latency is spent before and after the unit, as for any instruction.
-        held = max(0, machine["integer_latency"] - 1)
-        hierarchy.loads_in_flight[core, place] = delayed(result, -held)
-        hierarchy.cores[core]["next_load"] = (place + 1) % machine["outstanding_loads"]
+        places[core["next_load"]] = delayed(result, -outside)
+        core["next_load"] = core["next_load"] + 1 if core["next_load"] + 1 < places.size else 0
+        if cycle_of(admitted) - now > done - cycle_of(admitted):
+            result = stamp(cycle_of(result), admitted)
     return start, result
+
+
+@native
+def _serve(model: Model, price: Row, entry: Row, unit: Row, arrival: int) -> tuple[int, int]:
+    """Gives the cycles at which the access gets its turn in the unit, and is done."""
+    machine, request = model.machine[0], model.hierarchy.request[0]
+    is_banked = price["path"] == Path.BANKS
+    request["is_wasteful"] = entry["count"] >= 2 * entry["fewest"]
+    cycles = entry["count"] if is_banked else _cache_cycles(model, entry) * price["pieces"]
+    waste = blame(entry["pc"], Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
+    work = blame(entry["pc"], Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
+    turn = book(unit, arrival, arrival, float(cycles), waste if request["is_wasteful"] else work)
+    note_wait(request, turn - arrival, unit["culprit"])
+    if entry["count"] > entry["fewest"]:
+        note_wait(request, cycles - entry["fewest"], waste)
+    if not is_banked:
+        return turn, _time_lines(model, price, entry, turn, cycles)
+    request["latency"] = machine["local_latency"] + entry["fewest"] - 1
+    latency = 1 if price["action"] == Action.STORE else machine["local_latency"]
+    return turn, turn + latency + cycles - 1
 
 
 @native
@@ -79,8 +86,9 @@ def _cache_cycles(model: Model, entry: Row) -> int:
     while node >= 0:
         lines += 1
         node = model.hierarchy.lines[node]["next"]
-    cycles: int = max(lines * machine["line_cycles"], entry["count"] * machine["segment_cycles"])
-    return max(1, int(cycles + 0.999))
+    look_ups = -(-lines // machine["lines_per_cycle"])
+    cycles: int = max(look_ups, -(-entry["count"] // machine["segments_per_cycle"]))
+    return cycles
 
 
 @native
@@ -123,21 +131,20 @@ def _raise_floor(machine: Row, hierarchy: Hierarchy, turn: int) -> None:
 @native
 def _blame_for_wait(request: Row) -> int:
     culprit: int = request["culprit"]
-    return culprit if request["longest_wait"] else blame(request["pc"], Cause.UNIT_BUSY)
+    return culprit if request["longest_wait"] else blame(request["pc"], Cause.MEMORY_LATENCY)
 
 
 @native
-def _share_blame(machine: Row, hierarchy: Hierarchy, cycles: int) -> int:
+def _share_blame(hierarchy: Hierarchy, cycles: int, latency: int) -> int:
     """A load's time is part latency and part waiting, but a stamp has one blame.
 
     So the loads of each pc take turns, in the proportion of those parts.
     """
     request = hierarchy.request[0]
     pc = request["pc"]
-    if request["longest_wait"] and cycles > request["latency"]:
-        hierarchy.shares[pc] += 1 - request["latency"] / cycles
+    if request["longest_wait"] and cycles > latency > 0:
+        hierarchy.shares[pc] += 1 - latency / cycles
         if hierarchy.shares[pc] >= 0.5:
             hierarchy.shares[pc] -= 1
             return _blame_for_wait(request)
-    has_missed = request["misses"] or (machine["l2_bytes"] and request["dram_bytes"])
-    return blame(pc, Cause.CACHE_MISS if has_missed else Cause.MEMORY_LATENCY)
+    return blame(pc, Cause.CACHE_MISS if request["misses"] else Cause.MEMORY_LATENCY)

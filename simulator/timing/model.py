@@ -16,7 +16,7 @@ from simtlab.simulator.timing.recorder import take_accesses, take_detail
 from simtlab.simulator.timing.records import Counter, Region, Roofline, Site, Timing, Window
 from simtlab.simulator.timing.scheduler import run_model
 from simtlab.simulator.timing.setup import make_model
-from simtlab.simulator.timing.stamps import MOST_CYCLES, MOST_PCS
+from simtlab.simulator.timing.stamps import MOST_CYCLES, MOST_PCS, cycle_of
 from simtlab.simulator.timing.state import LAUNCHER_PCS, Progress
 
 
@@ -28,14 +28,18 @@ class Timer:
         self.engine, self.window = engine, window
         self.occupancy = find_occupancy(engine.launch)
         self.prices = price_kernel(engine.launch, engine.code)
-        self.model = make_model(engine, self.prices, self.occupancy, window)
+        try:
+            self.model = make_model(engine, self.prices, self.occupancy, window)
+        except MemoryError:
+            raise _too_large(engine, "has more resident warps than this computer holds") from None
         self._entry = Entry(run_model, self.model, "the timing model")
         self._is_complete = False
 
     def advance(self, work: int) -> bool:
         """Go on for about `work` of the engine's units, and say whether the launch is complete."""
         progress = self._entry(work)
-        if progress == Progress.OUT_OF_CYCLES:
+        drained = cycle_of(self.model.clock[0]["drained"])
+        if progress == Progress.OUT_OF_CYCLES or drained > MOST_CYCLES:
             raise _too_large(self.engine, f"takes more than {MOST_CYCLES:,} cycles")
         self._is_complete = progress == Progress.COMPLETE
         return self._is_complete
@@ -61,10 +65,11 @@ class Timer:
             bound=bound,
             bound_reason=reason,
             advice=[],
-            caveats=self._caveats(counters[:, Counter.DMA_TRANSFERS].any()),
-            detail=self.window and take_detail(recorder, self.window, self._is_complete),
+            caveats=self._caveats(bool(counters[:, Counter.DMA_TRANSFERS].any())),
+            detail=self.window
+            and take_detail(recorder, self.window, len(counters) - 1, self._is_complete),
         )
-        return timing._replace(advice=advise(timing, self.engine, self.prices.table))
+        return timing._replace(advice=advise(timing, self.engine, self.prices.rolled))
 
     def _regions(self) -> list[Region]:
         positions = self.engine.state.allocations["position"].tolist()
@@ -89,7 +94,7 @@ class Timer:
 
 def _too_large(engine: Engine, reason: str) -> LaunchError:
     name = engine.launch.kernel.name
-    return LaunchError(f"kernel '{name}' {reason}, which is too many to time; turn timing off")
+    return LaunchError(f"kernel '{name}' {reason}, so it cannot be timed; turn timing off")
 
 
 def _site(instruction: ir.Instruction) -> Site:

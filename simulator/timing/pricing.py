@@ -12,7 +12,7 @@ from simtlab.simulator.engine.encoding import Code
 from simtlab.simulator.engine.state import Table
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.timing.backend import Backend
-from simtlab.simulator.timing.costs import FREE, Cost, cost_of, flops_of
+from simtlab.simulator.timing.costs import FREE, Cost, cost_of, flops_of, uses_doubles
 from simtlab.simulator.timing.loops import counted_loops, leaves_loop
 from simtlab.simulator.timing.state import (
     CONSTANT,
@@ -35,6 +35,7 @@ class Prices(NamedTuple):
     registers: int  # Entries in a scoreboard
     trip_counters: int
     accesses: int
+    rolled: set[ir.Instruction]  # Those of the counted loops that are not unrolled
 
 
 def price_kernel(launch: Launch, code: Code) -> Prices:
@@ -48,8 +49,9 @@ class _Pricer:
         self.backend = Backend(self.kernel, self.machine)
         self.entries: dict[object, int] = {"constant": CONSTANT, "discarded": DISCARDED}
         self.accesses = 0
+        self.has_doubles = uses_doubles(self.kernel)
         self.loops = counted_loops(self.backend)
-        # The loads that could move up past a store, being later in its block or in its unrolled loop
+        # A load could move up past a store that is earlier in its block or its unrolled loop.
         self.later_spaces = _spaces_loaded_later(
             [block.instructions for block in self.kernel.blocks]
         )
@@ -68,7 +70,8 @@ class _Pricer:
         table = np.zeros(len(listed), PRICE)
         for field in PRICE.names or ():
             table[field] = [row.get(field, 0) for row in listed]
-        return Prices(table, len(self.entries), trip_counters, self.accesses)
+        rolled = {each for loop in self.loops if loop.unroll == 1 for each in loop.body}
+        return Prices(table, len(self.entries), trip_counters, self.accesses, rolled)
 
     def _kernel_rows(self) -> Iterator[tuple[ir.Instruction, Fields]]:
         blocks = self.kernel.blocks
@@ -126,7 +129,9 @@ class _Pricer:
                 return {"action": Action.TRANSFER, "instructions": 1, "is_in_order": True}
             case ir.Wait():
                 return {"action": Action.WAIT, "instructions": 1}
-        cost = FREE if instruction in self.backend.free else cost_of(instruction, self.machine)
+        cost = FREE
+        if instruction not in self.backend.free:
+            cost = cost_of(instruction, self.machine, self.has_doubles)
         return self._compute(cost) | {"flops": flops_of(instruction)}
 
     def _terminator(self, block: ir.Block, following: ir.Block | None) -> Fields:
@@ -216,7 +221,7 @@ def _spaces_loaded_later(
     stretches: Sequence[Sequence[ir.Instruction]],
 ) -> dict[ir.Instruction, frozenset[AddressSpace]]:
     """For each store, the spaces that are loaded from after it in its stretch of code."""
-    found = {}
+    found: dict[ir.Instruction, frozenset[AddressSpace]] = {}
     for stretch in stretches:
         spaces: frozenset[AddressSpace] = frozenset()
         for instruction in reversed(stretch):

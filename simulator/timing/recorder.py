@@ -14,23 +14,21 @@ from simtlab.simulator.timing.state import WATCH, Lanes, Recorder
 def make_recorder(
     window: Window | None, groups: int, cores: int, lanes: int, access_count: int, queued: int
 ) -> Recorder:
-    """`queued` is the most instructions that can be waiting to issue."""
+    """`queued` is the most instructions that can be waiting to issue on one core."""
     watch = np.zeros(1, WATCH)
     watch["is_open"] = window is not None
     watch["cut_at"], watch["free_access"], watch["accesses"] = -1, -1, access_count
-    if window is None:
-        window, queued = Window(max_events=0), 0
-    cycles = range(MOST_CYCLES) if window.cycles is None else window.cycles
-    watch["first_cycle"], watch["end_cycle"] = np.clip([cycles.start, cycles.stop], 0, MOST_CYCLES)
-    chosen = range(groups) if window.groups is None else window.groups
-    chosen = chosen if chosen.step > 0 else chosen[::-1]
+    window = window or Window(max_events=0, cores=range(0))
+    watch["first_cycle"], watch["end_cycle"] = _ends(window.cycles, MOST_CYCLES)
+    watch["first_group"], watch["end_group"] = _ends(window.groups, groups)
+    chosen = np.zeros(cores, np.int64)
+    chosen[slice(*_ends(window.cores, cores))] = 1
     capacity = min(window.max_events, records.MOST_EVENTS)
     # Most of these rows are never touched, and so never take memory.
-    rows = access_count + capacity + queued
+    rows = access_count + capacity + queued * chosen.sum()
     return Recorder(
         watch=watch,
-        groups=np.array([min(each, groups) for each in (chosen.start, chosen.stop, chosen.step)]),
-        cores=np.array([window.cores is None or n in window.cores for n in range(cores)], np.int64),
+        cores=chosen,
         issues=np.zeros(capacity, records.ISSUE),
         barriers=np.zeros(capacity, records.BARRIER),
         transfers=np.zeros(capacity, records.TRANSFER),
@@ -40,11 +38,15 @@ def make_recorder(
     )
 
 
+def _ends(chosen: range | None, limit: int) -> tuple[int, int]:
+    return (0, limit) if chosen is None else (min(chosen.start, limit), min(chosen.stop, limit))
+
+
 def take_accesses(recorder: Recorder, rows: np.ndarray) -> Accesses:
     return Accesses(recorder.accesses[rows], recorder.addresses[rows], recorder.served_by[rows])
 
 
-def take_detail(recorder: Recorder, window: Window, is_whole: bool) -> Detail:
+def take_detail(recorder: Recorder, window: Window, launch_pc: int, is_whole: bool) -> Detail:
     watch = recorder.watch[0]
 
     def in_order(name: str, by: str) -> np.ndarray:
@@ -52,6 +54,8 @@ def take_detail(recorder: Recorder, window: Window, is_whole: bool) -> Detail:
         return table[np.argsort(table[by], kind="stable")]
 
     issues = in_order("issues", "cycle")
+    for field in ("pc", "blamed_pc"):  # The launcher has several.
+        issues[field] = np.minimum(issues[field], launch_pc)
     is_access = issues["access"] >= 0
     accesses = take_accesses(recorder, issues["access"][is_access])
     issues["access"][is_access] = np.arange(len(accesses.rows))
@@ -62,12 +66,11 @@ def take_detail(recorder: Recorder, window: Window, is_whole: bool) -> Detail:
 
 
 @native
-def is_watched(recorder: Recorder, core: int, group: int) -> bool:
-    start, stop, step = recorder.groups[0], recorder.groups[1], recorder.groups[2]
+def is_watched(recorder: Recorder, core: int, group: int, cycle: int) -> bool:
+    """Whether anything that the group does from `cycle` on can be in the window."""
     watch = recorder.watch[0]
-    if watch["is_open"] and recorder.cores[core] and start <= group < stop:
-        return bool((group - start) % step == 0)
-    return False
+    is_chosen = recorder.cores[core] != 0 and watch["first_group"] <= group < watch["end_group"]
+    return is_chosen and _in_window(watch, cycle, MOST_CYCLES)
 
 
 @native

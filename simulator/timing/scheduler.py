@@ -8,7 +8,7 @@ the host's cache.
 from simtlab.simulator.native import native
 from simtlab.simulator.timing.digest import refill
 from simtlab.simulator.timing.dispatch import start_next_group, yield_if_polling
-from simtlab.simulator.timing.issue import issue, prepare
+from simtlab.simulator.timing.issue import run_context
 from simtlab.simulator.timing.stamps import MOST_CYCLES, NEVER, cycle_of, stamp
 from simtlab.simulator.timing.state import Model, Progress
 from simtlab.simulator.timing.trees import choose_context, publish
@@ -53,13 +53,11 @@ def _run_socket(model: Model, socket: int, work_limit: int) -> bool:
         if now >= horizon:
             return True
         context = choose_context(model, number)
-        if context["head"] < context["tail"]:
-            issue(model, number, context)
-        else:
+        if context["head"] == context["tail"]:
             must_stop = control["exhausted_warp"] >= 0 or control["printing_warps"] > 0
             if must_stop or control["work"] >= work_limit:
                 return False
             yield_if_polling(model, context)
             refill(model, context)
-        prepare(model, context)
+        run_context(model, number, context, horizon)
         publish(model, context)

@@ -37,6 +37,7 @@ def make_model(
     queued = contexts.size * (machine["chunk"] + state.LAUNCHER_PCS)
     positions = engine.state.allocations["position"]
     lanes, groups = launch.machine.lanes, launch.ndrange.group_count
+    room = make_lanes(launch.machine, int(engine.state.instructions["size"].max()))
     return Model(
         engine=engine.state,
         hook=engine.entry.hook,
@@ -56,14 +57,15 @@ def make_model(
         origins=positions - make_pointer(np.arange(positions.size), 0),  # type: ignore[arg-type]
         patterns=np.zeros(prices.accesses, state.PATTERN),
         pattern_offsets=_zeros(prices.accesses, lanes),
-        lanes=make_lanes(launch.machine),
+        pattern_segments=_zeros(prices.accesses, room.segments.size),
+        lanes=room,
         hierarchy=_hierarchy(engine, machine, occupancy, contexts.size, prices.table.size),
         ledger=Ledger(
             core_ticks=_zeros(cores, len(Cause)),
             pc_ticks=_zeros(prices.table.size, len(Cause)),
             counters=_zeros(prices.table.size, len(Counter)),
         ),
-        recorder=make_recorder(window, groups, cores, lanes, prices.accesses, queued),
+        recorder=make_recorder(window, groups, cores, lanes, prices.accesses, queued // cores),
     )
 
 
@@ -91,12 +93,13 @@ def _machine_table(engine: Engine, prices: Prices, occupancy: Occupancy) -> Tabl
         "segments_per_line": in_segments(machine.line_bytes),
         "segments_per_fill": in_segments(machine.fill_bytes),
         "segments_per_burst": in_segments(machine.dram_burst_bytes),
-        "line_cycles": 1 / machine.lines_per_cycle,
-        "segment_cycles": 1 / machine.segments_per_cycle,
         "stack_bytes": round_up(footprint(launch).private_bytes, machine.private_interleave_bytes),
         "epoch_cycles": 4096
         if is_one_socket
         else 1 + machine.dram_latency // EPOCHS_IN_DRAM_LATENCY,
+        "has_lone_warps": occupancy.warps_per_core * machine.cores_per_socket == 1,
+        # The part of a load's latency that lies before and after the unit, as for any instruction
+        "pipeline_cycles": machine.integer_latency - 1,
         "chunk": chunk,
         "lines_per_access": lines_per_access,
         "shared_lines": min(SHARED_LINES, contexts * chunk * lines_per_access),

@@ -17,7 +17,7 @@ NEVER = 2 * MOST_CYCLES << BLAME_BITS
 
 @native
 def blame(pc: int, cause: Cause) -> int:
-    return pc << CAUSE_BITS | cause.value
+    return int(pc) << CAUSE_BITS | cause.value
 
 
 @native

@@ -16,6 +16,14 @@ from simtlab.simulator.engine.state import EngineState, Integers, Table, row_typ
 from simtlab.simulator.native import Hook
 
 
+def _with_indices(row: np.dtype[np.void], *indices: str) -> np.dtype[np.void]:
+    """Make those fields unsigned, which spares each use the test for a negative index."""
+    names = row.names or ()
+    return np.dtype(
+        [(name, np.uint32 if name in indices else row[name]) for name in names], align=True
+    )
+
+
 class Action(IntEnum):
     """What the model does with an instruction."""
 
@@ -55,6 +63,7 @@ CONSTANT, DISCARDED = 0, 1
 SOURCES = ("first_source", "second_source", "third_source")
 NO_LIMIT = 1 << 30
 LAUNCHER_PCS = 2
+GOLDEN_RATIO = 0x9E3779B1  # Of 2**32. Its multiples spread evenly.
 
 # One for each pc, and then two for the launcher: its arithmetic and its branches.
 PRICE = row_type(
@@ -79,12 +88,13 @@ PRICE = row_type(
     "is_counted",  # A barrier that the source spells out
     "flops",  # For each lane
 )
+PRICE = _with_indices(PRICE, "unit", "result", *SOURCES, "trip_counter", "access")
 
 # An instruction that the engine has run, waiting in its context's queue to be issued
 ENTRY = np.dtype(
     [
         ("mask", np.int64),
-        ("pc", np.int32),
+        ("pc", np.uint32),
         ("instructions", np.int32),
         # Accesses: passes or segments. BARRIER, RETURN: the WarpStatus. WAIT: the event.
         ("count", np.int32),
@@ -101,7 +111,6 @@ LINE = np.dtype(
 
 CONTEXT = row_type(
     "ready",  # Stamp: when it can issue its next instruction
-    "operands",  # Stamp: when that instruction can execute
     "head",  # Its queue is `queues[head:tail]`.
     "tail",
     "started",  # Stamp: when all that it has issued will have begun to execute
@@ -125,6 +134,7 @@ CONTEXT = row_type(
     "transfer_runs",
     "transfer_writes",
 )
+CONTEXT = _with_indices(CONTEXT, "head", "tail", "scheduler", "slot", "number")
 
 # Time here is in *ticks*, of which a cycle has `issue_width`.
 SCHEDULER = row_type(
@@ -134,6 +144,7 @@ SCHEDULER = row_type(
     "first_context",
     "core",
     "socket",
+    "sample",
     "owes_turn",  # Its last warp polled, so the one that has waited longest goes next.
 )
 
@@ -200,8 +211,8 @@ class Shared(IntEnum):
 CORE = row_type("next_load", "finished")
 SOCKET = row_type("fetch_free", "next_miss")
 WAY = row_type("tag", "used", "present", "dirty", "filled")
-# How the lanes of an access to the banks lay the last time, and what that took
-PATTERN = row_type("mask", "passes", "fewest")
+# How the lanes of an access lay the last time, and what that took
+PATTERN = row_type("mask", "count", "fewest", "first_segment")
 
 # The access being timed
 REQUEST = row_type(
@@ -265,6 +276,8 @@ WATCH = row_type(
     "has_missed",
     "first_cycle",
     "end_cycle",
+    "first_group",
+    "end_group",
     "cut_at",
     "issues",  # How many of each are recorded
     "barriers",
@@ -276,7 +289,6 @@ WATCH = row_type(
 
 class Recorder(NamedTuple):
     watch: Table  # One row
-    groups: Integers  # The window's, as start, stop and step
     cores: Integers  # [core]: 1 if it is in the window
     issues: Table
     barriers: Table
@@ -306,6 +318,7 @@ class Model(NamedTuple):
     origins: Integers  # [allocation]: what turns a pointer into a hardware address
     patterns: Table  # [access]
     pattern_offsets: Integers  # [access, lane]
+    pattern_segments: Integers  # [access, n]
     lanes: Lanes
     hierarchy: Hierarchy
     ledger: Ledger

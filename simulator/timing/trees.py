@@ -6,8 +6,8 @@ the model never looks at a warp that is waiting, or at a cycle in which nothing 
 
 from simtlab.simulator.engine.state import Row
 from simtlab.simulator.native import native
-from simtlab.simulator.timing.stamps import BLAME_MASK, cycle_of, stamp
-from simtlab.simulator.timing.state import Model
+from simtlab.simulator.timing.stamps import BLAME_MASK, NEVER, cycle_of, stamp
+from simtlab.simulator.timing.state import GOLDEN_RATIO, Model
 
 
 @native
@@ -31,9 +31,24 @@ def choose_context(model: Model, number: int) -> Row:
     latest = tree[1]
     if machine["prefers_lowest"] and not scheduler["owes_turn"]:
         latest = stamp(scheduler["next_cycle"], BLAME_MASK)
+    scheduler["owes_turn"] = 0
     node, leaves = 1, tree.size >> 1
     while node < leaves:
         node = 2 * node + (1 if tree[2 * node] > latest else 0)
     index = scheduler["first_context"] + (node - leaves) * machine["schedulers"]
     context: Row = model.contexts[index]
     return context
+
+
+@native
+def sample_wait(model: Model, number: int, waking: Row) -> int:
+    """The blame for a stretch in which all of a scheduler's warps waited, until one woke.
+
+    Each has its reason, so they are sampled. One that is at a barrier waits for the others.
+    """
+    scheduler, tree = model.schedulers[number], model.trees[number]
+    scheduler["sample"] = scheduler["sample"] + GOLDEN_RATIO & 0xFFFFFFFF
+    leaves = tree.size >> 1
+    leaf = leaves + (scheduler["sample"] * leaves >> 32)
+    reason: int = waking["ready"] if leaf == waking["leaf"] or tree[leaf] == NEVER else tree[leaf]
+    return reason

@@ -100,4 +100,6 @@ def _compare_gpu(path, source):
 
 def _comparison(row, result, name, family, is_held_out, instructions):
     modelled = result.counters["warp_instructions"]
-    return Comparison(name, family, is_held_out, row["cycles"], result.cycles, instructions, modelled)
+    return Comparison(
+        name, family, is_held_out, row["cycles"], result.cycles, instructions, modelled
+    )
