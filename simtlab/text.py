@@ -243,6 +243,10 @@ class _Document:
         if has_line_numbers(lines, line):
             return self.error(line, LINE_NUMBERS_CAUSE)
         text = lines[line - 1]
+        if text.lstrip().startswith("```"):
+            return self.error(line, "this is a Markdown fence, pasted with the text; remove it")
+        if self._language == "JSON" and text.lstrip().startswith(("//", "/*", "#")):
+            return self.error(line, "JSON has no comments; remove this one, or write TOML")
         start = sum(map(len, lines[: line - 1])) + line - 1
         # A smart quote may be meant inside a string, unless that string is left open.
         suspect = text if text.count('"') % 2 else self._outline[start : start + len(text)]

@@ -37,7 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _show_list(examples: list[dict[str, str]]) -> None:
-    screen = Screen()
+    screen = Screen(is_listing=True)
     indent = max((len(each["name"]) for each in examples), default=0) + 4
     for folder, members in itertools.groupby(examples, lambda each: each["folder"]):
         screen.line((folder, "bold"))

@@ -46,7 +46,7 @@ def _show_list(machines: list[Machine]) -> None:
         shape = map(str, (machine.cores, machine.warps, machine.lanes))
         local = f"{machine.local_memory_bytes / 1024:.0f} KiB"
         rows.append([(machine.name, "cyan"), *shape, local, machine.about])
-    screen = Screen()
+    screen = Screen(is_listing=True)
     screen.table(rows, "<>>>><", wrap=True)
     screen.line()
     screen.paragraph(
@@ -56,7 +56,7 @@ def _show_list(machines: list[Machine]) -> None:
 
 
 def _show_machine(machine: Machine) -> None:
-    screen = Screen()
+    screen = Screen(is_listing=True)
     screen.paragraph((machine.name, "bold"), f": {machine.about}")
     screen.paragraph((machine.caveat, "dim"))
     screen.line()

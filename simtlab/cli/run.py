@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import os
 import re
 import sys
 from pathlib import Path
@@ -96,8 +97,11 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _prepare_folder(folder: Path, file: LaunchFile) -> None:
     make_folder(folder, "--out")
-    for name in file._buffers:
-        require_writable(folder / f"{name}.npy", "--out")
+    inputs = {os.path.realpath(path) for path in file._files}
+    for path in (folder / f"{name}.npy" for name in file._buffers):
+        require_writable(path, "--out")
+        if os.path.realpath(path) in inputs:
+            raise LaunchError(f"--out {folder}: the launch reads {path}; choose another folder")
 
 
 def _save_buffers(folder: Path, result: Result) -> None:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simtlab.cli.findings import source_line
 from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, heading
 from simtlab.result import Result
-from simtlab.simulator.results import LineCost
+from simtlab.simulator.results import FindingKind, LineCost
 from simtlab.traces.wording import label, plural
 
 if TYPE_CHECKING:
+    from simtlab.simulator.timing.records import Timing
+    from simtlab.traces.records import TimingRecord
     from simtlab.traces.trace import Trace
 
 CAUSES_SHOWN = 5
@@ -25,13 +27,14 @@ _NEGLIGIBLE = 0.005  # A share that would print as 0%
 
 
 def show_timing(screen: Screen, result: Result | Trace, sources: Mapping[str, str]) -> None:
-    screen.labelled(
-        "Cycles", (f"{result.cycles:,}", "bold"), " modelled cycles, not time on hardware"
-    )
+    is_cut_short = any(finding.kind == FindingKind.STEP_LIMIT for finding in result.findings)
+    unit = f" modelled cycles{' until the step limit' * is_cut_short}, not time on hardware"
+    screen.labelled("Cycles", (f"{result.cycles:,}", "bold"), unit)
     screen.labelled("", (" ".join(result.caveats), "dim"))
     if result.launches:
         _show_launches(screen, result)
-    longest = max(result._timings(), key=lambda timing: timing.cycles)
+    timings: Sequence[Timing | TimingRecord] = result._timings()
+    longest = max(timings, key=lambda timing: timing.cycles)
     which = " (longest launch)" if result.launches else ""
     screen.labelled("Bound by", (longest.bound, "bold yellow"), f"{which}: {longest.bound_reason}")
     screen.labelled("Counts", _summarise(result.counters))
@@ -51,9 +54,10 @@ def show_timing(screen: Screen, result: Result | Trace, sources: Mapping[str, st
 
 
 def _show_launches(screen: Screen, result: Result | Trace) -> None:
+    launches: Sequence[Result | Trace] = result.launches
     rows: list[list[Piece]] = [
         [f"{number}", launch.kernel, f"{launch.cycles:,}", (f"{launch.bound}", "dim")]
-        for number, launch in enumerate(result.launches[:LAUNCHES_SHOWN], 1)
+        for number, launch in enumerate(launches[:LAUNCHES_SHOWN], 1)
     ]
     screen.table(rows, "><><", label="Launches")
     if len(result.launches) > LAUNCHES_SHOWN:

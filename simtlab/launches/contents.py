@@ -27,12 +27,11 @@ class Random(NamedTuple):
     def at(self, indices: Array, dtype: np.dtype[Any]) -> Array:
         bits = splitmix64(self.seed, indices)
         if dtype.kind == "f":
-            fraction = (bits >> np.uint64(11)) * 2.0**-53
+            fraction: Array = (bits >> np.uint64(11)) * 2.0**-53
             return self.low + (self.high - self.low) * fraction
         if (span := int(self.high - self.low)) < 2**64:
             bits %= np.uint64(span)
-        bits += np.uint64(int(self.low) % 2**64)  # Wraps, as a negative `low` needs.
-        return bits
+        return np.add(bits, np.uint64(int(self.low) % 2**64))  # Wraps, as a negative `low` needs.
 
 
 def splitmix64(seed: int, indices: Array) -> Array:
@@ -40,7 +39,7 @@ def splitmix64(seed: int, indices: Array) -> Array:
     bits: Array = np.uint64(seed) + (indices + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    return np.asarray(bits ^ (bits >> np.uint64(31)))
 
 
 class Iota(NamedTuple):

@@ -31,7 +31,7 @@ class Document:
     def look_up(self, name: str) -> float:
         if name in self.parameters:
             return self.parameters[name]
-        hint = did_you_mean(name, self.parameters) or "; define it in `parameters`, before its use"
+        hint = did_you_mean(name, self.parameters) or "; define it in 'parameters'"
         raise ValueError(f"there is no parameter '{name}'{hint}")
 
 

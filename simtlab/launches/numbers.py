@@ -39,8 +39,6 @@ def read_number(node: Node, dtype: np.dtype[Any]) -> float:
 
 
 def _fits_float(number: float, dtype: np.dtype[Any]) -> bool:
-    if abs(number) <= 65504:  # The largest half. Nearly all numbers take this quick way.
-        return True
     try:
         with np.errstate(over="ignore"):
             return bool(np.isfinite(dtype.type(float(number))))
@@ -50,6 +48,8 @@ def _fits_float(number: float, dtype: np.dtype[Any]) -> bool:
 
 def read_array(node: Node, dtype: np.dtype[Any]) -> Array:
     """A list of numbers, or lists of such lists."""
+    if (plain := _read_plain(node.value, dtype)) is not None:
+        return plain
     shape: list[int] = []
     level = [node]
     while not shape or (level and isinstance(level[0].value, list | tuple)):
@@ -62,3 +62,15 @@ def read_array(node: Node, dtype: np.dtype[Any]) -> Array:
         if len(shape) > MOST_DIMENSIONS:
             raise node.error(f"has more than {MOST_DIMENSIONS} dimensions")
     return np.array([read_number(each, dtype) for each in level], dtype).reshape(shape)
+
+
+def _read_plain(values: object, dtype: np.dtype[Any]) -> Array | None:
+    """The quick way, for a flat list of numbers that all fit. None for anything else."""
+    kinds = {int, float} if dtype.kind == "f" else {int}
+    if not isinstance(values, list) or not set(map(type, values)) <= kinds:
+        return None
+    try:
+        with np.errstate(over="raise"):
+            return np.array(values, dtype)
+    except ArithmeticError:
+        return None

@@ -1,7 +1,9 @@
 """Reads a launch file, in TOML or JSON."""
 
+import graphlib
 import numbers
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -83,6 +85,8 @@ def launch_from_data(
     """A launch file from what it would hold. The files that it names are in `folder`."""
     document = Document(name, folder)
     root = Node(data, document)
+    if not root.table():
+        raise root.error("the file is empty; `simtlab examples --copy` gives one to start from")
     _check_format(root)
     root.allow(KEYS, "a launch file")
     _read_parameters(root.get("parameters", {}), overrides)
@@ -126,12 +130,27 @@ def _read_parameters(node: Node, overrides: Overrides) -> None:
             raise Node(None, document).error(f"there is no parameter '{name}' to set{hint}")
     # A macro and a parameter of one name are one knob, or -D TILE=8 would leave the sizes behind.
     changed = {**dict(parse_options(overrides.options).defines), **overrides.parameters}
-    for name in declared:
+    values = {name: changed.get(name, value) for name, value in declared.items()}
+    for name in _in_order_of_need(node, values):
         _check_name(node, name)
-        value = changed.get(name, declared[name])
+        value = values[name]
         if isinstance(value, numbers.Real) and not isinstance(value, bool):  # numpy's numbers too
             value = int(value) if isinstance(value, numbers.Integral) else float(value)
         document.parameters[name] = Node(value, document, node[name].key).number()
+
+
+def _in_order_of_need(node: Node, values: Mapping[str, object]) -> list[str]:
+    """Each parameter after those that it uses, since tools reorder the keys of a table."""
+    uses = {
+        name: [word for word in re.findall(r"\w+", value) if word in values]
+        if isinstance(value, str)
+        else []
+        for name, value in values.items()
+    }
+    try:
+        return list(graphlib.TopologicalSorter(uses).static_order())
+    except graphlib.CycleError as error:
+        raise node.error(f"these depend on each other: {', '.join(error.args[1][1:])}") from None
 
 
 def _launch_nodes(root: Node) -> list[Node]:

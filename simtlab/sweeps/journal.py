@@ -27,7 +27,8 @@ def default_journal(target: Path) -> Path | None:
     """One for each target, so that a wider grid builds on a narrower one."""
     if (folder := cache_directory()) is None:
         return None
-    return folder / f"sweep-{hashlib.sha256(bytes(target.absolute())).hexdigest()[:16]}.jsonl"
+    digest = hashlib.sha256(bytes(target.absolute())).hexdigest()[:16]
+    return folder / f"sweep-{FORMAT}-{digest}.jsonl"
 
 
 class Journal:

@@ -11,6 +11,9 @@ from simtlab.traces import wording
 
 _MOST_ROWS = 2000
 _NEGLIGIBLE = 0.005  # Of a point's cycles
+_WIDEST_SPREAD = (
+    10  # Beyond this ratio of cycles, the best points' bars would be too short to read.
+)
 
 
 def render_page(sweep: Sweep) -> str:
@@ -29,6 +32,8 @@ def render_page(sweep: Sweep) -> str:
     notes += [f"The table has the first {len(shown):,}."] * (len(shown) < len(points))
     marks = ["A ring marks the fastest point."] * bool(plots and sweep.best)
     marks += ["A cross is a point that failed."] * any(plots and p.failure for p in points)
+    cycles = [point.cycles or 0 for point in shown if point.passed]
+    longest = cycles[-1] if cycles and cycles[-1] <= _WIDEST_SPREAD * cycles[0] else None
     template = Template((Path(__file__).parent / "page.html").read_text(encoding="utf-8"))
     return template.substitute(
         name=html_text(sweep.name),
@@ -39,7 +44,8 @@ def render_page(sweep: Sweep) -> str:
         marks=" ".join(marks),
         legend=_legend(shown),
         axes="".join(f"<th>{html_text(axis)}</th>" for axis in axes),
-        rows="\n".join(_rows(shown, axes, sweep.best)),
+        bars="cycles by cause" if longest else "share of cycles by cause",
+        rows="\n".join(_rows(shown, axes, sweep.best, longest)),
     )
 
 
@@ -70,9 +76,10 @@ def _legend(points: Sequence[Point]) -> str:
     )
 
 
-def _rows(points: Sequence[Point], axes: Sequence[str], best: Point | None) -> list[str]:
+def _rows(
+    points: Sequence[Point], axes: Sequence[str], best: Point | None, longest: int | None
+) -> list[str]:
     causes = _causes_in_order(points)
-    most = max((point.cycles or 0 for point in points if point.passed), default=0) or 1
     rows = []
     for point in points:
         cells = [point.rank or "", *(spell(point.parameters[axis]) for axis in axes)]
@@ -83,7 +90,7 @@ def _rows(points: Sequence[Point], axes: Sequence[str], best: Point | None) -> l
                 f"{ratio:.2f}\N{MULTIPLICATION SIGN}",
                 f"{point.counters['bank_conflicts']:,}",
             ]
-            rest = f'<td class="words">{html_text(point.bound)}</td>{_bar(point, causes, most)}'
+            rest = f'<td class="words">{html_text(point.bound)}</td>{_bar(point, causes, longest)}'
         else:
             sort, reason = ("invalid", point.error) if point.error else ("failed", point.failure)
             rest = f'<td colspan="4" class="words {sort}"><b>{sort}</b> {html_text(reason)}</td>'
@@ -91,7 +98,8 @@ def _rows(points: Sequence[Point], axes: Sequence[str], best: Point | None) -> l
     return rows
 
 
-def _bar(point: Point, causes: Sequence[str], most: int) -> str:
+def _bar(point: Point, causes: Sequence[str], longest: int | None) -> str:
+    """`longest` is the cycles of a bar that fills its cell. With None, every bar does."""
     shares = _shares(point)
     parts = "".join(
         f'<i style="flex:{1000 * shares[cause]:.0f};background:{wording.colour(cause)}" '
@@ -99,5 +107,5 @@ def _bar(point: Point, causes: Sequence[str], most: int) -> str:
         for cause in causes
         if cause in shares
     )
-    width = (point.cycles or 0) / most
+    width = (point.cycles or 0) / longest if longest else 1
     return f'<td class="bar"><div style="width:{width:.2%}">{parts}</div></td>'

@@ -48,7 +48,10 @@ class Sweep:
 
     @property
     def caveats(self) -> list[str]:
-        return list(dict.fromkeys(each for point in self.points for each in point.caveats))
+        caveats = list(dict.fromkeys(each for point in self.points for each in point.caveats))
+        if "machine" in self.points[0].parameters:
+            caveats.insert(0, "The machines' clocks differ, so fewer cycles need not be less time.")
+        return caveats
 
     def to_csv(self) -> str:
         """The ranked table, with a column for each counter."""

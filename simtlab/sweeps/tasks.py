@@ -50,7 +50,7 @@ def run_task(task: Task) -> Measurement:
     try:
         result = run_file(task.file, task.switches, task.max_steps)
     except Error as error:
-        return {"error": str(error)}
+        return {"error": str(error).removeprefix(f"{task.file.name}: ")}
     causes: Counter[str] = Counter()
     for line in result.lines:
         causes.update(line.cycles)

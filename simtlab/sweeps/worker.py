@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import sys
 import threading
 
@@ -14,18 +15,20 @@ class _Worker(WithoutDashboard, Worker):
     pass
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(scratch: str) -> None:
     """Standard input is a pipe that closes when the sweep's process ends, however it ends."""
     os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
 
 
 async def _serve(address: str, scratch: str) -> None:
     worker = _Worker(address, host=LOOPBACK, local_directory=scratch, nthreads=1, memory_limit=0)
     async with worker:
-        await worker.finished()
+        await worker.finished()  # type: ignore[no-untyped-call]
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    asyncio.run(_serve(*sys.argv[1:]))
+    _, scheduler_address, scratch_folder = sys.argv
+    threading.Thread(target=_exit_with_parent, args=[scratch_folder], daemon=True).start()
+    asyncio.run(_serve(scheduler_address, scratch_folder))

@@ -84,6 +84,15 @@ def test_switches(capsys, tmp_path, flags, status):
     assert run_command(capsys, "run", write_launch(tmp_path, code), *flags).status == status
 
 
+def test_out_never_replaces_an_input(capsys, transpose):
+    status, _, err = run_command(capsys, "run", transpose, "--out", transpose.parent)
+    assert (status, "the launch reads" in err) == (2, True)
+
+
+def test_cycles_that_a_step_limit_cut_short_say_so(capsys, transpose):
+    assert "until the step limit" in run_command(capsys, "run", transpose, "--max-steps", "3").out
+
+
 def test_a_kernel_without_a_launch_file(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "headers").mkdir()

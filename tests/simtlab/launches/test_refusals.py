@@ -34,6 +34,7 @@ def with_out(**keys):
         ({"global": "SIZ", "parameters": {"SIZE": 4}}, "did you mean 'SIZE'?"),
         ({"global": "__import__('os')"}, "global: cannot work out"),
         ({"options": "-D X=${1 // 0}"}, "options: cannot work out '1 // 0'"),
+        ({"parameters": {"A": "A + 1"}}, "parameters: these depend on each other: A"),
         ({"local": [3]}, "not a multiple of the local size 3"),
         ({"machine": "vortx"}, "machine: there is no machine 'vortx'; did you mean 'vortex'?"),
         ({"machine": {"name": "vortex", "lanes": 8}}, "machine: needs a 'base'"),
@@ -74,6 +75,22 @@ def test_a_refusal_names_the_file_the_key_and_the_cause(tmp_path, keys, message)
         simtlab.load_launch(path).run()
     assert str(refusal.value).startswith(f"{path}: ")
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("k.toml", "", "k.toml: the file is empty"),
+        ("k.toml", "```toml\nglobal = 4\n```", "k.toml:1: this is a Markdown fence"),
+        ("k.json", "{\n// Sizes\n}", "k.json:2: JSON has no comments"),
+        ("k.json", "[]", "k.json: must be a table of keys and values, not a list"),
+        ("k.yaml", "", "k.yaml: a launch file ends in .toml, .json or .sim"),
+    ],
+)
+def test_what_is_no_launch_file(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(simtlab.LaunchError, match=message):
+        simtlab.load_launch(tmp_path / name)
 
 
 def test_a_parameter_that_the_file_lacks_is_refused():

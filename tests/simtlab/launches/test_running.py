@@ -44,6 +44,11 @@ def test_a_parameter_changes_all_that_follows_it():
     assert not result.passed
 
 
+def test_parameters_may_come_in_any_order(tmp_path):
+    path = write_launch(tmp_path, parameters={"A": "B * C", "B": "C / 2", "C": 6})
+    assert simtlab.load_launch(path).parameters == {"A": 18, "B": 3, "C": 6}
+
+
 def test_a_macro_sets_the_parameter_of_its_name(tmp_path):
     launch = simtlab.load_launch(write_transpose(tmp_path), options="-D TILE=4", machine="hopper")
     assert launch.parameters == {"N": 64, "TILE": 4}
