@@ -157,10 +157,17 @@ def _describe(tally: Tally) -> Piece:
 
 
 def _remarks(journal: Journal, status: int) -> Iterator[str]:
+    if not journal.has_had_calls:
+        yield (
+            "No OpenCL call arrived. A host reaches simtlab through the ICD loader, libOpenCL.so.1 "
+            "(on Debian: apt install ocl-icd-libopencl1)."
+        )
     if not journal.launch_count and journal.wanted_another_device:
         yield "The host asked for a type of device other than simtlab's, which is a GPU."
     for (call, code), count in journal.failures.items():
         yield f"{call} gave CL_{code.name}" + f" {count:,} times" * (count > 1) + "."
+    if journal.is_incomplete:
+        yield "Some work was left undone, as said above, so findings may be missing."
     yield from journal.caveats
     for what, paths in journal.saved.items():
         if paths:

@@ -177,7 +177,7 @@ class Notify(Group):
 
     def schedule(self, subject: ClObject, *arguments: int) -> None:
         """Have the host call the function, if there is one, before the present call returns."""
-        if self.function:
+        if self.function:  # The closure keeps the subject's handle valid until then.
             caller().process.callbacks.append(
                 lambda host: host.call(self.function, subject.handle, *arguments, self.user_data)
             )

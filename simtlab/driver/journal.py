@@ -79,6 +79,7 @@ class Journal:
         self.caveats: dict[str, None] = {}
         self.saved: dict[str, list[Path]] = {"trace": [], "capture": []}
         self.unused_choices = set(recording.choices)
+        self.has_had_calls = False
         self.wanted_another_device = False
         self.is_incomplete = (
             False  # Something was left undone through no fault in the host's calls.

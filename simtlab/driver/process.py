@@ -112,6 +112,11 @@ class Process:
     def call_later(self, function: int, *arguments: int) -> None:
         self.callbacks.append(lambda host: host.call(function, *arguments))
 
+    def end(self) -> None:
+        """Free its buffers now. They point back here, and so would wait for the collector."""
+        self._retained.clear()
+        self.waiting.clear()
+
     def fork(self) -> Process:
         """A copy for a child. Waiting commands and callbacks remain the parent's to finish."""
         child = Process()

@@ -54,6 +54,7 @@ class Server:
         process = Process() if not known else known.fork() if host.greeting.is_for_child else known
         caller = Caller(self._session, process, host)
         current_caller.set(caller)
+        self._session.journal.has_had_calls = True
         if not known:
             process.platform, process.device = Platform(), Device()
         if process is not known:
@@ -66,7 +67,7 @@ class Server:
         with self._session.turn:
             self._processes[name].connections -= 1
             if not self._processes[name].connections:
-                del self._processes[name]
+                self._processes.pop(name).end()
 
     def _answer_calls(self, caller: Caller) -> None:
         progress.listener.set(_Watchdog(caller, self._display))

@@ -23,6 +23,7 @@ enum { MOST_ARGUMENTS = 14, MOST_IDLE = 64, GREETING = 0xffff };
 enum { RETURN, READ, WRITE, CALL };
 enum { GET_PLATFORM_IDS, GET_PLATFORM_INFO };
 
+typedef word any_function(word, word, word, word);
 struct request { word slot, arguments[MOST_ARGUMENTS]; };
 struct order { word kind, address, operands[4]; };
 
@@ -64,7 +65,7 @@ static word converse(int connection, struct request *request) {
             if (!is_valid) raise(SIGSEGV); /* As the store itself would have */
             return operands[0];
         } else if (order.kind == CALL) {
-            word (*function)(word, word, word, word) = (word(*)(word, word, word, word))order.address;
+            any_function *function = (any_function *)order.address;
             word result = function(operands[0], operands[1], operands[2], operands[3]);
             move(connection, 1, &result, sizeof result);
         } else {
@@ -106,7 +107,7 @@ static word forward(struct request request);
 ALL_SLOTS(ENTRY)
 static void *dispatch[] = {ALL_SLOTS(ADDRESS)};
 
-/* With `is_for_child`, the connection belongs to a copy of this process, which `name` then names. */
+/* With `is_for_child`, the connection belongs to a new copy of this process, named in `name`. */
 static int open_connection(int is_for_child, word *name) {
     static struct sockaddr_un address = {AF_UNIX, ""};
     char *abstract_name = address.sun_path + 1; /* Kept, in case the host clears its environment */

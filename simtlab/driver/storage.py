@@ -64,17 +64,17 @@ class Storage:
     """
 
     def __init__(self, size: int, host_address: int = 0) -> None:
+        self._window = 0  # Memory in the host for maps, made when first needed
+        self._process = caller().process
         self.data = np.zeros(size, np.uint8)
         self.host_address = host_address
         # For each byte, 1 if it was ever written; None if all were, or if nobody will ask
         self.written: Bytes | None = None
         if caller().journal.is_checking and not host_address:
             self.written = np.zeros(size, np.uint8)
-        self._process = caller().process
-        self._window = 0  # Memory in the host for maps, made when first needed
 
     def __del__(self) -> None:
-        if window := getattr(self, "_window", 0):
+        if window := self._window:
             self._process.callbacks.append(lambda host: host.free(window))
 
     def map_address(self) -> int:

@@ -95,8 +95,8 @@ def enqueue_copy(
     queue: Queue, command: Command, ordering: Ordering, source: Part, target: Part
 ) -> None:
     queue.require_same_context(source.memory, target.memory)
-    views = [part.box.within(part.memory.storage.data) for part in (source, target)]
-    require(not np.shares_memory(*views), Code.MEM_COPY_OVERLAP, "the source overlaps the target")
+    one, other = (part.box.within(part.memory.storage.data) for part in (source, target))
+    require(not np.shares_memory(one, other), Code.MEM_COPY_OVERLAP, "the two sides overlap")
 
     def copy() -> None:
         storage = source.memory.storage

@@ -44,8 +44,9 @@ class _AnyArguments(Group):
 
 
 def refuse(names: Iterable[str]) -> None:
-    for name in (*names, LATER_CALL):
-        entry(name)(_refusal(MAKERS[name]) if name in MAKERS else _refuse)
+    entry(LATER_CALL, *names)(_refuse)
+    for name, errcode_position in MAKERS.items():
+        entry(name)(_refusal(errcode_position))
 
 
 def _refuse() -> NoReturn:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import simtlab
+from simtlab.driver.hosting import run_host
 from tests.support.hosts import EXEC, build_c_host, launches_in, run_exec
 from tests.support.outside import program_path
 
@@ -145,9 +146,23 @@ def test_bad_command_lines(words, message):
     assert message in done.stderr
 
 
-def test_other_systems_are_told_so(monkeypatch, capsys):
-    from simtlab.cli import exec as _, main  # noqa: F401 (imported while the platform is true)
+def test_a_host_that_never_reaches_simtlab_is_pointed_out():
+    assert "No OpenCL call arrived" in run_exec("--", "true").stderr
 
+
+def test_a_fault_in_simtlab_never_looks_like_success(host):
+    sabotage = (
+        "import sys; from simtlab.cli import main; from simtlab.driver import journal;"
+        "journal.simulate = None; sys.exit(main(sys.argv[1:]))"
+    )
+    command = [sys.executable, "-c", sabotage, "exec", "--", "sh", "-c", '"$0" add; true', host]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert "gave -5, not 0" in done.stdout
+    assert "this is a bug in simtlab" in done.stderr
+    assert done.returncode == 1
+
+
+def test_other_systems_are_told_so(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
-    assert main(["exec", "--", "true"]) == 2
-    assert "needs Linux" in capsys.readouterr().err
+    with pytest.raises(simtlab.Error, match="needs Linux"):
+        run_host(["true"], None)

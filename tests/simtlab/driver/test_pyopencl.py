@@ -19,7 +19,7 @@ MESSAGES = {
 
 def test_pyopencl(tmp_path):
     """One session serves every case, as starting pyopencl takes longer than most of them."""
-    done, cases = run_cases(SCRIPT, tmp_path)
+    done, cases = run_cases(SCRIPT, tmp_path, "--capture", tmp_path)
     assert list(cases) == case_names(SCRIPT)
     for name, (passed, said) in cases.items():
         assert passed, f"{name}: {said}"
@@ -32,6 +32,14 @@ def test_pyopencl(tmp_path):
     assert {"axpbyz", "shift", "squares_stage1", "scan_lev1"} <= kernels.keys()
     reported = re.findall(r"of kernel '(\w+)':", cases["definedness"].stderr)
     assert reported == [name for name in kernels if name.startswith("undefined")]
+
+    def replay(kernel):
+        return simtlab.load_launch(*tmp_path.glob(f"*/{kernel}.json")).run(timing=False)
+
+    assert replay("linked").buffers["a"].tolist() == [27]
+    assert replay("answer").buffers["a"].tolist() == [42]
+    assert replay("halfway").buffers["out"].all()
+    assert [each.kind for each in replay("undefined_beside_that").findings] == ["uninitialized"]
 
 
 def test_event_times_are_the_models_cycles_at_the_machines_clock():

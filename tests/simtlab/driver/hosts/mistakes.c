@@ -1,4 +1,4 @@
-/* Makes the mistakes that the OpenCL 1.2 specification lists, and expects the codes that it gives. */
+/* Makes the mistakes that the OpenCL 1.2 specification lists, and expects the codes it gives. */
 #include "common.h"
 #include <sys/mman.h>
 
@@ -82,8 +82,8 @@ static void buffers(void) {
     GIVES(CL_INVALID_VALUE, clEnqueueFillBuffer(queue, buffer, data, 3, 0, 6, ALONE));
     GIVES(CL_INVALID_VALUE, clEnqueueFillBuffer(queue, buffer, data, 4, 2, 8, ALONE));
 
-#define COPY_RECT(x, pitch) clEnqueueCopyBufferRect( \
-    queue, buffer, buffer, SIZES(0, 0, 0), SIZES(x, 0, 0), SIZES(8, 4, 1), pitch, 0, pitch, 0, ALONE)
+#define COPY_RECT(x, pitch) clEnqueueCopyBufferRect(queue, buffer, buffer, \
+    SIZES(0, 0, 0), SIZES(x, 0, 0), SIZES(8, 4, 1), pitch, 0, pitch, 0, ALONE)
     OK(COPY_RECT(8, 16)); /* The rows interleave, but share no byte. */
     GIVES(CL_MEM_COPY_OVERLAP, COPY_RECT(7, 16));
     GIVES(CL_INVALID_VALUE, COPY_RECT(512, 4));
@@ -103,14 +103,16 @@ static void images(void) {
     cl_image_desc nothing = {0};
     CREATING(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
              clCreateImage2D(context, 0, &impossible, 4, 4, 0, NULL, &error));
-    CREATING(CL_INVALID_IMAGE_SIZE, clCreateImage2D(context, 0, &rgba, 1 << 20, 4, 0, NULL, &error));
+    CREATING(CL_INVALID_IMAGE_SIZE, clCreateImage2D(context, 0, &rgba, 99999, 4, 0, NULL, &error));
     CREATING(CL_INVALID_IMAGE_DESCRIPTOR, clCreateImage(context, 0, &rgba, &nothing, NULL, &error));
     cl_mem a = clCreateImage2D(context, 0, &rgba, 4, 4, 0, NULL, &error);
     cl_mem b = clCreateImage2D(context, 0, &red, 4, 4, 0, NULL, &error);
     size_t *zero = SIZES(0, 0, 0), *all = SIZES(4, 4, 1);
     GIVES(CL_IMAGE_FORMAT_MISMATCH, clEnqueueCopyImage(queue, a, b, zero, zero, all, ALONE));
-    GIVES(CL_INVALID_VALUE, clEnqueueReadImage(queue, a, 1, SIZES(1, 0, 0), all, 0, 0, data, ALONE));
-    GIVES(CL_INVALID_MEM_OBJECT, clEnqueueReadImage(queue, buffer, 1, zero, all, 0, 0, data, ALONE));
+    GIVES(CL_INVALID_VALUE,
+          clEnqueueReadImage(queue, a, 1, SIZES(1, 0, 0), all, 0, 0, data, ALONE));
+    GIVES(CL_INVALID_MEM_OBJECT,
+          clEnqueueReadImage(queue, buffer, 1, zero, all, 0, 0, data, ALONE));
     CREATING(CL_INVALID_VALUE,
              clCreateSampler(context, CL_FALSE, CL_ADDRESS_REPEAT, CL_FILTER_NEAREST, &error));
 }
@@ -140,7 +142,7 @@ static void programs(void) {
 
 static void kernels(void) {
     cl_kernel kernel = build_kernel("kernel void k(global int *p, int n, local int *t) {}", "k");
-#define LAUNCH(dimensions, ...) clEnqueueNDRangeKernel(queue, kernel, dimensions, __VA_ARGS__, ALONE)
+#define LAUNCH(...) clEnqueueNDRangeKernel(queue, kernel, __VA_ARGS__, ALONE)
     cl_mem gone = new_buffer(0);
     GIVES(CL_INVALID_ARG_INDEX, clSetKernelArg(kernel, 3, 4, data));
     GIVES(CL_INVALID_ARG_SIZE, clSetKernelArg(kernel, 0, 4, &buffer));
