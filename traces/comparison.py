@@ -113,8 +113,9 @@ def _listing(launches: Sequence[LaunchRecord], others: Sequence[LaunchRecord]) -
 
 
 def _align(before: list[LineRow], after: list[LineRow]) -> Iterator[Pair]:
-    texts = (["".join(row.text.split()) for row in rows] for rows in (before, after))
-    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, *texts).get_opcodes():
+    texts, new_texts = (["".join(row.text.split()) for row in rows] for rows in (before, after))
+    matcher = SequenceMatcher(None, texts, new_texts)
+    for tag, start, stop, new_start, new_stop in matcher.get_opcodes():
         for old, new in zip_longest(before[start:stop], after[new_start:new_stop]):
             change = (new.cycles if new else 0) - (old.cycles if old else 0)
             yield Pair(old, new, tag != "equal", change)

@@ -34,7 +34,7 @@ def pack(document: object) -> bytes:
     text = json.dumps(document, default=describe, separators=(",", ":"), allow_nan=False)
     _check_size(len(text), sum(array.size for array in arrays))
     compressor = zlib.compressobj(level=4, wbits=_GZIP)
-    parts = [text.encode(), b"\n", *(array.data for array in arrays)]
+    parts = [text.encode(), b"\n", *(array.tobytes() for array in arrays)]
     return b"".join([*map(compressor.compress, parts), compressor.flush()])
 
 

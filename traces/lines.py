@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.traces.records import LaunchRecord
+from simtlab.simulator.results import Finding
+from simtlab.traces.records import Instruction, LaunchRecord
 
 _LONGEST_GAP = 8
 
@@ -53,10 +54,23 @@ def source_lines(launch: LaunchRecord) -> dict[str, list[str]]:
     return {file: text.removesuffix("\n").split("\n") for file, text in launch.sources}
 
 
+def marked_lines(
+    instructions: Iterable[Instruction], findings: Iterable[Finding]
+) -> dict[str, set[int]]:
+    """For each file, the lines that have code or that a finding names."""
+    places = [(each.file, each.line) for each in instructions]
+    for finding in findings:
+        places += [(finding.file, finding.line), *((r.file, r.line) for r in finding.related)]
+    marked: dict[str, set[int]] = {}
+    for file, line in places:
+        marked.setdefault(file, set()).add(line)
+    return marked
+
+
 def lines_to_show(marked: Iterable[int], length: int, context: int) -> list[int]:
     """The marked lines of a file, those around them, and any gaps too short to fold away."""
     shown: list[int] = []
-    for line in sorted(marked):
+    for line in sorted(line for line in marked if 0 < line <= length):
         next_line = shown[-1] + 1 if shown else 1
         is_near = line - context - next_line <= (_LONGEST_GAP if shown else 4 * context)
         shown += range(next_line if is_near else line - context, min(line + context, length) + 1)

@@ -11,6 +11,7 @@ from simtlab.frontend.ir.printer import format_instructions
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Outcome
 from simtlab.simulator.timing import records as model
+from simtlab.traces.lines import marked_lines
 from simtlab.traces.records import (
     AccessTable,
     Barriers,
@@ -32,8 +33,7 @@ Table = TypeVar("Table", Issues, AccessTable, Barriers, Transfers)
 def record_launch(outcome: Outcome) -> LaunchRecord:
     launch, ndrange = outcome.launch, outcome.launch.ndrange
     instructions = list(_instructions(launch.kernel, outcome.timing))
-    notes = [note for finding in outcome.findings for note in (finding, *finding.related)]
-    files = [launch.kernel.declared.file, *(place.file for place in (*instructions, *notes))]
+    files = [launch.kernel.declared.file, *marked_lines(instructions, outcome.findings)]
     return LaunchRecord(
         kernel=launch.kernel.name,
         machine=_machine(launch.machine),

@@ -45,4 +45,4 @@ def coverage(start: Array, end: Array, edges: np.ndarray) -> np.ndarray:
         totals: np.ndarray = np.concatenate(([0], np.cumsum(ordered, dtype=float)))
         return np.asarray(passed * edges - totals[passed])
 
-    return np.diff(elapsed_since(start) - elapsed_since(end))
+    return np.asarray(np.diff(elapsed_since(start) - elapsed_since(end)))

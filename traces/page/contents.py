@@ -9,7 +9,7 @@ from simtlab.errors import TraceError
 from simtlab.traces import wording
 from simtlab.traces.comparison import Comparison
 from simtlab.traces.container import ContentError, pack
-from simtlab.traces.lines import lines_to_show, source_lines
+from simtlab.traces.lines import lines_to_show, marked_lines, source_lines
 from simtlab.traces.records import LaunchRecord, TimingRecord
 from simtlab.traces.schema import to_data
 
@@ -36,10 +36,11 @@ def page_contents(
 def _launch(launch: LaunchRecord) -> dict[str, Any]:
     data: dict[str, Any] = to_data(launch._replace(timing=None))
     names = wording.short_names(source.file for source in launch.sources)
-    notes = [note for finding in launch.findings for note in (finding, *finding.related)]
+    marked = marked_lines(launch.instructions, launch.findings)
     for source, (file, lines) in zip(data["sources"], source_lines(launch).items(), strict=True):
-        marked = {each.line for each in (*launch.instructions, *notes) if each.file == file}
-        source.update(name=names[file], shown=lines_to_show(marked, len(lines), context=1))
+        source.update(
+            name=names[file], shown=lines_to_show(marked.get(file, ()), len(lines), context=1)
+        )
     timing = _timing(launch.timing) if launch.timing else None
     return data | {"sizes": wording.describe_sizes(launch), "timing": timing}
 

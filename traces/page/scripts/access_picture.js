@@ -2,7 +2,7 @@
 // global memory each row is a segment, which takes one transaction.
 
 import { html, svg, textSize, withTip } from "./dom.js";
-import { clamp, counted, groupBy, percent, sum, upTo, whole } from "./numbers.js";
+import { clamp, counted, groupBy, labelStep, percent, sum, upTo, whole } from "./numbers.js";
 import { state, toggleLane } from "./state.js";
 
 const MOST_ROWS = 256;
@@ -128,11 +128,6 @@ function layOut(grid, access, width, height) {
     x: (column) => left + column * unit,
     y: (row) => top + row * rowHeight,
   };
-}
-
-// Every so many labels, a power of two, so that each has `room`.
-function labelStep(room, pitch) {
-  return 2 ** Math.max(0, Math.ceil(Math.log2(room / pitch)));
 }
 
 function gridLines(grid, frame) {

@@ -54,13 +54,23 @@ export function onChange(inputs, draw) {
   };
 }
 
+// Asking the browser is slow, so each style is asked for once in a frame.
+export const stylesOfFrame = new Map();
+
+function rootStyle(name) {
+  if (!stylesOfFrame.has(name)) {
+    stylesOfFrame.set(name, getComputedStyle(document.body).getPropertyValue(name).trim());
+  }
+  return stylesOfFrame.get(name);
+}
+
 export function themeColour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  return rootStyle(`--${name}`);
 }
 
 // Text grows with the window, for slides. Pictures measure themselves in its size.
 export function textSize() {
-  return Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+  return Number.parseFloat(rootStyle("font-size"));
 }
 
 export function pixelRatio() {
@@ -77,7 +87,7 @@ export function blankCanvas(canvas, width, height) {
   const context = canvas.getContext("2d");
   context.setTransform(ratio, 0, 0, ratio, 0, 0);
   context.clearRect(0, 0, width, height);
-  context.font = `${0.82 * textSize()}px ${getComputedStyle(document.body).fontFamily}`;
+  context.font = `${0.82 * textSize()}px ${rootStyle("font-family")}`;
   context.textBaseline = "middle";
   return context;
 }

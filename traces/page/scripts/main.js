@@ -2,7 +2,7 @@
 
 import { drawAccess, drawSites } from "./access.js";
 import { drawCompare } from "./compare.js";
-import { byId, hideTip } from "./dom.js";
+import { byId, hideTip, stylesOfFrame } from "./dom.js";
 import { drawHeader } from "./header.js";
 import { onKey } from "./keys.js";
 import { Launch } from "./launch.js";
@@ -59,6 +59,7 @@ function drawPage() {
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   byId("panels").dataset.layout = layout;
   byId("status").hidden = true;
+  stylesOfFrame.clear();
   drawHeader();
   for (const name of Object.keys(PANELS)) byId(name).hidden = !shown.includes(name);
   for (const [name, draw] of Object.entries(PANELS)) if (shown.includes(name)) draw();

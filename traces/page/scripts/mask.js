@@ -6,6 +6,7 @@ import {
   clamp,
   counted,
   firstAtLeast,
+  labelStep,
   percent,
   rounded,
   sum,
@@ -203,7 +204,7 @@ function drawLanes(context, stretches) {
 
 function drawLaneLabels(context, em) {
   const { top, pitch, scale, laneShares } = mask;
-  const step = 2 ** Math.max(0, Math.ceil(Math.log2((0.9 * em) / pitch)));
+  const step = labelStep(0.9 * em, pitch);
   context.textAlign = "right";
   context.fillStyle = themeColour("muted");
   context.fillText("active", scale.right + 3.1 * em, top - 0.85 * em);

@@ -74,3 +74,8 @@ export function roundSteps(from, to, gap) {
   const first = Math.ceil(from / step);
   return upTo(Math.max(0, Math.floor(to / step) - first + 1)).map((i) => (first + i) * step);
 }
+
+// Every so many labels, a power of two, so that each has `room`.
+export function labelStep(room, pitch) {
+  return 2 ** Math.max(0, Math.ceil(Math.log2(room / pitch)));
+}

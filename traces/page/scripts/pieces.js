@@ -84,8 +84,8 @@ export function findingNote(finding, isBrief = false) {
 }
 
 export function adviceNote(advice) {
-  const link = placeLink("Show", () => selectPc(advice.pc));
-  return html("div.note.advice", message(advice.message), " ", link);
+  const link = placeLink("Advice", () => selectPc(advice.pc));
+  return html("div.note.advice", html("b", link), " ", message(advice.message));
 }
 
 export function outputCard() {

@@ -101,22 +101,10 @@ function visibleRows() {
 }
 
 const renewTiles = onChange(
-  // Rounding hides the noise that panning adds to the scale.
-  () => [
-    timeline.rows,
-    timeline.scroller.scrollTop,
-    timeline.scale.perPixel.toPrecision(9),
-    state.cause,
-    isDark(),
-  ],
+  () => [timeline.rows, timeline.scroller.scrollTop, state.cause, isDark()],
   () => {
     const { scrollTop, clientHeight } = timeline.scroller;
-    timeline.tiles = new Tiles(
-      visibleRows(),
-      Math.round(scrollTop),
-      clientHeight,
-      timeline.scale.perPixel,
-    );
+    timeline.tiles = new Tiles(visibleRows(), Math.round(scrollTop), clientHeight);
   },
 );
 
@@ -156,7 +144,7 @@ function within(context, box, draw) {
 
 function drawLabels(context, right, em) {
   let taken = -Infinity;
-  for (const row of visibleRows()) {
+  for (const row of visibleRows().filter(({ label }) => label)) {
     const [y, isMain] = [row.y + row.height / 2 + 1, row.kind === "core" || row.kind === "engine"];
     const next = timeline.rows.find((other) => other.y > row.y && other.kind === "core");
     const isCrowded = !isMain && next && next.y + next.height / 2 - y < 0.85 * em;

@@ -1,6 +1,6 @@
 // Which rows the timeline has, and where.
 
-import { clamp, groupBy, sum, upTo } from "./numbers.js";
+import { clamp, groupBy, labelStep, sum, upTo } from "./numbers.js";
 
 const THINNEST_WARP = 2;
 const THINNEST_CORE = 7;
@@ -16,8 +16,10 @@ export function layOutRows(events, isOpen, height, em) {
   let y = 0;
   for (const row of rows) {
     const least = row.kind === "warp" ? THINNEST_WARP : THINNEST_CORE;
-    const pitch = Math.floor(clamp(unit * row.weight, least, 4 * em));
-    Object.assign(row, { y: y + row.gap, height: pitch - (pitch > 4 ? 1 : 0) });
+    const pitch = clamp(unit * row.weight, least, 4 * em);
+    const [top, bottom] = [Math.floor(y + row.gap), Math.floor(y + row.gap + pitch)];
+    Object.assign(row, { y: top, height: bottom - top - (pitch >= 5 ? 1 : 0) });
+    if (row.kind === "warp" && row.context % labelStep(0.9 * em, pitch)) row.label = "";
     y += row.gap + pitch;
   }
   return rows;
@@ -35,7 +37,15 @@ function coreRows(events, core, isOpen) {
   }
   for (const [context, track] of hasWarps && isOpen ? core.contexts : []) {
     const gap = rows.at(-1).kind === "warp" ? 0 : 2;
-    rows.push({ kind: "warp", core, label: `slot ${context}`, events: track, weight: 1, gap });
+    rows.push({
+      kind: "warp",
+      core,
+      label: `warp slot ${context}`,
+      context,
+      events: track,
+      weight: 1,
+      gap,
+    });
   }
   return rows;
 }

@@ -5,10 +5,13 @@
 import { pixelRatio, themeColour } from "./dom.js";
 import { firstAtLeast } from "./numbers.js";
 import { isDimmed } from "./pieces.js";
-import { state } from "./state.js";
+import { state, update } from "./state.js";
 
 const TILE_WIDTH = 256;
 const MOST_TILES = 32;
+const DENSE_COLUMN = 4;
+const SLOW_MS = 25;
+const PAUSE_MS = 120;
 const DIMMED = 0.14;
 const READY = 0.3;
 
@@ -32,7 +35,8 @@ export function eachSpan(track, from, to, { issue, ready }, visit) {
   let done = 0;
   for (let i = Math.max(0, firstAtLeast(track, cycle, from) - 1); i < track.length; i++) {
     const event = track[i];
-    const [start, end] = [cycle[event], cycle[event] + cycles[event]];
+    const start = cycle[event];
+    const end = start + cycles[event];
     const waitStart = Math.max(done, start - waited[event]);
     if (waitStart < start)
       visit(waitStart, start, cause[event] === issue ? ready : cause[event], event);
@@ -52,59 +56,98 @@ export function spanAt(track, time, palette) {
 
 export class Tiles {
   #tiles = new Map();
+  #isSlow = false;
+  #timer;
 
   // `rows` are drawn from `top` down, in a strip of `height`.
-  constructor(rows, top, height, perPixel) {
-    Object.assign(this, { rows, top, height, perPixel, ratio: pixelRatio(), inks: inks() });
+  constructor(rows, top, height) {
+    Object.assign(this, { rows, top, height, perPixel: 0, ratio: pixelRatio(), inks: inks() });
     this.pixels = this.inks.all.map(({ colour, strength }) => blend(colour, strength));
   }
 
   draw(context, scale) {
+    // Panning adds a little rounding noise to the scale.
+    const isRescaled = Math.abs(this.perPixel / scale.perPixel - 1) > 1e-9;
+    clearTimeout(this.#timer);
+    if (isRescaled && this.#isSlow) {
+      this.#stretch(context, scale);
+      return;
+    }
+    if (isRescaled || this.#tiles.size > MOST_TILES) this.#tiles.clear();
+    if (isRescaled) this.perPixel = scale.perPixel;
+    const started = performance.now();
     const offset = Math.round(scale.from / this.perPixel);
     const last = (offset + scale.right - scale.left) / TILE_WIDTH;
-    if (this.#tiles.size > MOST_TILES) this.#tiles.clear();
     for (let number = Math.floor(offset / TILE_WIDTH); number < last; number++) {
       if (!this.#tiles.has(number)) this.#tiles.set(number, this.#paint(number));
       const x = scale.left + number * TILE_WIDTH - offset;
       context.drawImage(this.#tiles.get(number), x, this.top, TILE_WIDTH, this.height);
     }
+    if (isRescaled) this.#isSlow = performance.now() - started > SLOW_MS;
+  }
+
+  // Where painting is slow, a zoom stretches the old tiles, and new ones follow when it pauses.
+  #stretch(context, scale) {
+    const cycles = TILE_WIDTH * this.perPixel;
+    for (const [number, tile] of this.#tiles) {
+      const x = scale.x(number * cycles);
+      context.drawImage(tile, x, this.top, cycles / scale.perPixel, this.height);
+    }
+    this.#timer = setTimeout(() => {
+      this.#isSlow = false;
+      update();
+    }, PAUSE_MS);
   }
 
   #paint(number) {
     const { ratio } = this;
     const image = new ImageData(TILE_WIDTH * ratio, this.height * ratio);
-    const pixels = new Uint32Array(image.data.buffer);
-    const shares = new Float32Array(image.width * this.pixels.length);
     for (const row of this.rows.filter((each) => each.events)) {
-      this.#measure(shares.fill(0), row.events, number * TILE_WIDTH * this.perPixel, image.width);
-      this.#stack(pixels, image.width, shares, (row.y - this.top) * ratio, row.height * ratio);
+      const columns = this.#isDense(row.events) ? TILE_WIDTH / DENSE_COLUMN : image.width;
+      const shares = this.#measure(row.events, number, columns);
+      this.#stack(image, shares, (row.y - this.top) * ratio, row.height * ratio);
     }
     const tile = new OffscreenCanvas(image.width, image.height);
     tile.getContext("2d").putImageData(image, 0, 0);
     return tile;
   }
 
-  // The share of each column that each ink takes.
-  #measure(shares, track, from, columns) {
+  // With more events than pixels, single columns would be noise, so they are made wider.
+  #isDense(track) {
+    const { cycle } = state.launch.events.issues;
+    return track.length > 100 + (cycle[track.at(-1)] - cycle[track[0]]) / this.perPixel;
+  }
+
+  // The share of each of a tile's columns that each ink takes.
+  #measure(track, number, columns) {
     const count = this.pixels.length;
-    const perCycle = this.ratio / this.perPixel;
-    eachSpan(track, from, from + columns / perCycle, this.inks, (start, end, ink) => {
+    const shares = new Float32Array(columns * count);
+    const cycles = TILE_WIDTH * this.perPixel;
+    const [from, perCycle] = [number * cycles, columns / cycles];
+    eachSpan(track, from, from + cycles, this.inks, (start, end, ink) => {
       const left = Math.max((start - from) * perCycle, 0);
       const right = Math.min((end - from) * perCycle, columns);
       for (let column = Math.floor(left); column < right; column++) {
         shares[column * count + ink] += Math.min(right, column + 1) - Math.max(left, column);
       }
     });
+    return shares;
   }
 
-  #stack(pixels, width, shares, top, height) {
+  #stack(image, shares, top, height) {
+    const { width } = image;
+    const pixels = new Uint32Array(image.data.buffer);
     const count = this.pixels.length;
-    for (let column = 0; column < width; column++) {
-      let [filled, y] = [0, top + height - 1];
+    const columnsPerPixel = shares.length / count / width;
+    for (let x = 0; x < width; x++) {
+      const first = Math.floor(x * columnsPerPixel) * count;
+      let filled = 0;
+      let y = top + height - 1;
       for (let ink = 0; ink < count; ink++) {
-        filled += shares[column * count + ink];
+        if (shares[first + ink] === 0) continue;
+        filled += shares[first + ink];
         const ceiling = Math.max(top + height - Math.round(filled * height), top, 0);
-        for (; y >= ceiling; y--) pixels[y * width + column] = this.pixels[ink];
+        for (; y >= ceiling; y--) pixels[y * width + x] = this.pixels[ink];
       }
     }
   }
