@@ -115,6 +115,15 @@ def test_tiling_cuts_global_loads():
     assert speed_up("matmul_naive", "matmul_tiled") > 1
 
 
+def test_tiling_matters_more_without_a_cache():
+    machine = simtlab.load_machine("hopper", cores=1, cache_bytes=0, l2_link_bytes_per_cycle=16)
+    assert run("matmul_naive", machine).cycles > 2 * run("matmul_tiled", machine).cycles
+
+
+def test_tiling_loses_without_broadcast():
+    assert run("matmul_tiled", "vortex").cycles > 1.2 * run("matmul_naive", "vortex").cycles
+
+
 def test_more_warps_hide_the_same_waits():
     low, high = run("occupancy_low"), run("occupancy_high")
     for counter in ("global_load_transactions", "local_store_passes"):
