@@ -1,0 +1,187 @@
+"""Divergence, reconvergence, barriers and schedules, at every kind of warp width."""
+
+import numpy as np
+import pytest
+
+import simtlab
+
+WIDTHS = [1, 4, 7, 32, 64]
+
+
+def compile_for(lanes, source, options=""):
+    machine = simtlab.load_machine("vortex", lanes=lanes, warps=256 if lanes < 32 else 32)
+    return simtlab.compile(source, options, machine)
+
+
+def collatz_steps(n):
+    steps = 0
+    while n != 1:
+        n = 3 * n + 1 if n % 2 else n // 2
+        steps += 1
+    return steps
+
+
+@pytest.mark.parametrize("options", ["", "-cl-opt-disable"])
+@pytest.mark.parametrize("lanes", WIDTHS)
+def test_each_lane_follows_its_own_path(lanes, options):
+    source = """kernel void k(global int *out) {
+        int n = get_global_id(0) + 1, steps = 0;
+        for (;; steps++) {
+            if (n == 1) break;
+            if (n % 2) { n = 3 * n + 1; continue; }
+            n /= 2;
+        }
+        out[get_global_id(0)] = steps;
+    }"""
+    out = np.zeros(200, np.int32)
+    result = compile_for(lanes, source, options).run("k", 200, 100, [out])
+    assert out.tolist() == [collatz_steps(n) for n in range(1, 201)]
+    assert result.findings == []
+
+
+@pytest.mark.parametrize("lanes", WIDTHS)
+def test_a_return_that_nobody_takes_does_not_split_a_barrier(lanes):
+    source = """kernel void k(global int *out, int never) {
+        local int shared[96];
+        int i = get_local_id(0), mine = i;
+        if (i % 3 == 0) {
+            if (never) return;
+            mine = -i;
+        }
+        shared[i] = mine;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = shared[95 - i];
+    }"""
+    out = np.zeros(96, np.int32)
+    result = compile_for(lanes, source).run("k", 96, 96, [out, 0])
+    assert out.tolist() == [-i if i % 3 == 0 else i for i in range(95, -1, -1)]
+    assert result.findings == []
+    assert result.counters["barriers"] == 1
+
+
+@pytest.mark.parametrize("lanes", WIDTHS)
+def test_lanes_may_reach_one_barrier_at_different_times(lanes):
+    source = """kernel void k(global int *out) {
+        local int shared[64];
+        int i = get_local_id(0), mine = i;
+        if (i & 1) goto detour;
+    meeting:
+        shared[i] = mine;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = shared[i ^ 1] + mine;
+        return;
+    detour:
+        mine *= 100;
+        goto meeting;
+    }"""
+    out = np.zeros(64, np.int32)
+    result = compile_for(lanes, source, "-cl-opt-disable").run("k", 64, 64, [out])
+    assert out.tolist() == [(i | 1) * 100 + (i & ~1) for i in range(64)]
+    assert result.findings == []
+
+
+@pytest.mark.parametrize("timing", [False, True])
+@pytest.mark.parametrize("lanes", [7, 32])
+def test_ids_in_three_dimensions_with_an_offset(lanes, timing):
+    source = """kernel void k(global int *out) {
+        size_t at = 0;
+        for (int d = 2; d >= 0; d--)
+            at = at * get_global_size(d) + get_global_id(d) - get_global_offset(d);
+        for (int d = 0; d < 3; d++)
+            vstore3((int3)(get_global_id(d), get_local_id(d), get_group_id(d)), 3 * at + d, out);
+    }"""
+    out = np.zeros((4, 6, 10, 3, 3), np.int32)
+    program = compile_for(lanes, source)
+    program.run("k", (10, 6, 4), (5, 3, 2), [out], global_offset=(1, 20, 300), timing=timing)
+    position = np.moveaxis(np.indices((4, 6, 10))[::-1], 0, -1)
+    local, offset = np.array([5, 3, 2]), np.array([1, 20, 300])
+    expected = np.stack([position + offset, position % local, position // local], axis=-1)
+    np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize("switches", [{"timing": False}, {}, {"seed": 1}])
+def test_a_warp_that_spins_lets_the_one_it_waits_for_run(switches):
+    source = """kernel void k(global int *flag, global uint *out) {
+        if (get_local_id(0) == 0)
+            while (atomic_add(flag, 0) == 0) {}
+        if (get_local_id(0) == 32) {
+            uint x = 1;
+            for (int i = 0; i < 200000; i++) x *= 3;
+            *out = x;
+            atomic_inc(flag);
+        }
+    }"""
+    out = np.zeros(1, np.uint32)
+    result = simtlab.compile(source).run("k", 64, 64, [np.zeros(1, np.int32), out], **switches)
+    assert result.findings == []
+    assert out[0] == pow(3, 200000, 2**32)
+
+
+def test_seeds_change_a_race_and_nothing_else():
+    source = """kernel void k(global int *last, global int *own) {
+        *last = own[get_global_id(0)] = get_global_id(0);
+    }"""
+    program = simtlab.compile(source)
+
+    def winner(seed):
+        last, own = np.zeros(1, np.int32), np.zeros(96, np.int32)
+        result = program.run("k", 96, 16, [last, own], seed=seed)
+        assert own.tolist() == list(range(96))
+        assert [finding.kind for finding in result.findings] == ["data-race"]
+        return int(last[0])
+
+    winners = [winner(seed) for seed in range(6)]
+    assert len(set(winners)) > 2
+    assert winners == [winner(seed) for seed in range(6)]
+
+
+ENDLESS = """kernel void k(global int *out) {
+    int n = 0;
+    while (out[0] == 0)
+        n++;
+    out[1] = n;
+}"""
+
+
+@pytest.mark.parametrize("switches", [{}, {"check": False, "timing": False}])
+def test_an_endless_loop_ends_in_a_finding(switches):
+    program = simtlab.compile(ENDLESS)
+    result = program.run("k", 64, 64, [np.zeros(2, np.int32)], max_steps=10_000, **switches)
+    (finding,) = result.findings
+    assert (finding.kind, finding.line in (3, 4)) == ("step-limit", True)
+
+
+def test_an_endless_loop_does_not_take_every_resident_warp_to_the_limit():
+    program = simtlab.compile(ENDLESS, machine="hopper")
+    result = program.run("k", 1 << 16, 256, [np.zeros(2, np.int32)], max_steps=10_000_000)
+    assert [finding.kind for finding in result.findings] == ["step-limit"]
+    assert result.counters["warp_instructions"] < 20_000_000
+
+
+def test_looking_ahead_for_an_endless_loop_leaves_no_mark(monkeypatch):
+    source = """kernel void k(global int *totals) {
+        for (int i = 0; i < 40000; i++) totals[get_global_id(0)] += i & 3;
+        if (get_global_id(0) == 0) printf("done");
+    }"""
+    program = simtlab.compile(source)
+    plain = program.run("k", 128, 64, [np.zeros(128, np.int32)], max_steps=None)
+    monkeypatch.setattr("simtlab.simulator.endless.STEPS_BEFORE_SCOUTING", 1000)
+    totals = np.zeros(128, np.int32)
+    scouted = program.run("k", 128, 64, [totals])
+    assert set(totals.tolist()) == {60000}
+    assert scouted == plain
+    assert scouted.output == "done"
+
+
+def test_the_warp_loop_also_runs_as_python(monkeypatch):
+    monkeypatch.setenv("SIMTLAB_UNCOMPILED", "1")
+    source = """kernel void k(global int *data) {
+        local int tile[64];
+        int i = get_local_id(0);
+        event_t copied = async_work_group_copy(tile, data, 64, 0);
+        wait_group_events(1, &copied);
+        if (i % 2) data[i] = tile[63 - i];
+    }"""
+    data = np.arange(64, dtype=np.int32)
+    compile_for(64, source).run("k", 64, 64, [data], check=False, timing=False)
+    assert data.tolist() == [63 - i if i % 2 else i for i in range(64)]
