@@ -128,6 +128,9 @@ def _read_l2(machine: Row, hierarchy: Hierarchy, way: Row, segments: int, arriva
         filled = _read_dram(machine, hierarchy, way["tag"] - 1, missing, arrival)
         way["filled"] = max(way["filled"], filled)
     else:
+        # The core that asked for the line may be ahead in time, and then this one came first.
+        dram_free = max(arrival, int(hierarchy.shared[Shared.DRAM.value]["free"]))
+        way["filled"] = min(way["filled"], dram_free + machine["dram_latency"])
         _join_fill(machine, request, way["filled"] - arrival)
     done: int = max(arrival + machine["l2_latency"], way["filled"])
     return done

@@ -23,6 +23,8 @@ HELD_OUT_KERNELS = {
 }
 # Two variants of a family that are closer than this may come out in either order.
 CLEAR_GAP = 1.15
+# The most that the mean error may be
+VORTEX_LIMIT, HOPPER_LIMIT = 0.15, 0.30
 
 
 class Comparison(NamedTuple):
@@ -37,6 +39,14 @@ class Comparison(NamedTuple):
     @property
     def error(self):
         return self.modelled / self.measured - 1
+
+    @property
+    def instruction_error(self):
+        return self.modelled_instructions / self.measured_instructions - 1
+
+
+def mean_instruction_error(comparisons):
+    return mean(abs(each.instruction_error) for each in comparisons)
 
 
 def mean_error(comparisons):
@@ -69,8 +79,8 @@ def compare_vortex():
         shape = "x".join(map(str, row["config"].values()))
         is_held_out = row["kernel"] in HELD_OUT_KERNELS or row["config"]["cores"] > 1
         # The empty kernel's one instruction, its return, is in the real kernel too.
-        warps = result._outcomes[0].launch.ndrange.group_count
-        warps *= result._outcomes[0].launch.warps_per_group
+        launch = result._outcomes[0].launch
+        warps = launch.ndrange.group_count * launch.warps_per_group
         instructions = row["warp_instructions"] - row["empty_warp_instructions"] + warps
         name = f"{row['name']} {shape}"
         yield _comparison(row, result, name, row["kernel"], is_held_out, instructions)

@@ -1,0 +1,70 @@
+import pytest
+
+from tests.support.timing import timed
+
+TRANSPOSE = """local float tile[32][%d]; int lx = l %% 32, ly = l / 32;
+    tile[ly][lx] = in[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = tile[lx][ly];"""
+LOOP = "local float t[2048]; float s = 0;\nfor (int r = 0; r < 64; r++) s += %s; out[i] = s;"
+
+
+def advice(body, machine, items=1024, group=None, **options):
+    return [each.message for each in timed(body, machine, items, group, cores=1, **options).advice]
+
+
+@pytest.mark.parametrize("machine", ["vortex", "hopper"])
+def test_padding_is_advised_and_then_helps(machine):
+    expected = "`tile[lx][ly]`, line 6: 32 passes where 1 would do; rows of 33 would take 1"
+    assert advice(TRANSPOSE % 32, machine, 8192, 1024) == [expected]
+    assert advice(TRANSPOSE % 33, machine, 8192, 1024) == []
+    plain, padded = (timed(TRANSPOSE % pitch, machine, 8192, 1024) for pitch in (32, 33))
+    assert padded.cycles < plain.cycles
+
+
+def test_a_common_word_is_a_fault_only_without_broadcast():
+    assert advice(LOOP % "t[r]", "hopper") == []
+    (message,) = advice(LOOP % "t[r]", "vortex")
+    assert message.endswith("32 lanes use one word, and this machine has no broadcast")
+
+
+@pytest.mark.parametrize(
+    ("body", "machine", "options", "expected"),
+    [
+        (
+            LOOP % "t[l % 32 * 32 + r]",
+            "hopper",
+            {},
+            "lanes are 32 elements apart, and 1 spare after every 32 would take 1",
+        ),
+        (
+            "out[i] = in[i * 8];",
+            "hopper",
+            {},
+            "`in[i * 8]`, line 3: 32 transactions where 4 would do; neighbouring lanes are 8 elem",
+        ),
+        (LOOP % "atomic_xchg(t, r)", "hopper", {}, "32 lanes update one word"),
+        (LOOP % "l & 1 ? sin(s) : cos(s)", "hopper", {}, "part here in 2,048 of 2,048 runs"),
+        ("out[i] = in[i];", "hopper", {"group": 8}, "Groups of 8 fill 25% of their warps' lanes"),
+        ("out[i] = in[i];", "myriad", {}, "move blocks to local memory by DMA"),
+        (LOOP % "t[r]", "myriad", {"items": 16}, "`#pragma unroll` would overlap"),
+        ("float p[64]; p[l % 64] = 1; out[i] = p[n];", "vortex", {}, "indexed at run time"),
+        (
+            "local float big[50000]; big[l] = in[i]; out[i] = big[l];",
+            "hopper",
+            {"items": 8192, "group": 64},
+            "200,000 bytes of local memory (`big`) leave room for 1, so a core runs only 2 of",
+        ),
+    ],
+)
+def test_advice(body, machine, options, expected):
+    assert expected in "\n".join(advice(body, machine, **options))
+
+
+@pytest.mark.parametrize(
+    ("machine", "word"), [("vortex", "Extrapolated"), ("myriad", "assumed"), ("hopper", "H200")]
+)
+def test_caveats_say_how_far_to_trust_the_cycles(machine, word):
+    first, second = timed("out[i] = 1;", machine, local_latency=9).caveats
+    assert word in first
+    assert "local_latency" in second

@@ -1,0 +1,61 @@
+"""The instructions that a loop's trip costs, against what a compiler emits for it."""
+
+import pytest
+
+from tests.support.timing import timed
+
+
+def instructions_per_trip(statement, machine, pragma="", setup="", finish=""):
+    body = f"""float x = in[i], y = in[i + 1]; {setup}
+    {pragma}
+    for (int r = 0; r < n; r++) {{ {statement} }}
+    out[i] = x + y {finish};"""
+    items = 1 if machine == "myriad" else 4
+    short, long = (timed(body, machine, items, n=n).counters for n in (64, 128))
+    return (long["warp_instructions"] - short["warp_instructions"]) / 64
+
+
+@pytest.mark.parametrize(
+    ("statement", "machine", "pragma", "expected"),
+    [
+        ("x = x * y + y;", "vortex-mini", "", 1 + 2),  # An increment, and a branch that compares
+        ("x = x * y; y = x + y;", "vortex-mini", "", 2 + 2),  # The product is needed apart.
+        ("x = x * y + y;", "vortex-mini", "#pragma unroll 4", 1 + 2 / 4),
+        ("x = x * y + y;", "hopper", "", 1 + 3 / 16),
+        ("x = x * y + y;", "hopper", "#pragma unroll 1", 1 + 3),
+        ("x = x * y + y;", "myriad", "", 1 + 3),
+        ("x += in[r];", "hopper", "", 2 + 4 / 16),
+        ("x = sin(x);", "hopper", "#pragma unroll 1", 21 + 3),
+        ("x = native_sin(x);", "hopper", "#pragma unroll 1", 2 + 3),
+    ],
+)
+def test_trips(statement, machine, pragma, expected):
+    assert instructions_per_trip(statement, machine, pragma) == expected
+
+
+@pytest.mark.parametrize(("machine", "expected"), [("vortex-mini", 4 + 2), ("myriad", 1 + 3)])
+def test_a_vector_takes_an_instruction_for_each_register(machine, expected):
+    options = {"setup": "float4 v = vload4(0, in);", "finish": "+ dot(v, v)"}
+    assert instructions_per_trip("v = v * v;", machine, **options) == expected
+
+
+def test_vortex_splits_and_joins_only_where_lanes_may_differ():
+    uniform, varying, divergent = (
+        timed(f"if ({test}) out[i] = 1;", "vortex-mini", 4, n=9).lines[2].counters
+        for test in ("n > 5", "l < n", "l < 2")
+    )
+    # A compare, a split and a join; then the branch and the join again.
+    assert varying["warp_instructions"] - uniform["warp_instructions"] == 3
+    assert divergent["warp_instructions"] - varying["warp_instructions"] == 2
+    assert (varying["divergent_branches"], divergent["divergent_branches"]) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("length", "index", "is_in_memory"),
+    [(8, "n", False), (8, "l & 7", True), (1024, "n", True), (1024, "3", False)],
+)
+def test_private_arrays_stay_in_registers_when_they_can(length, index, is_in_memory):
+    timing = timed(f"float a[{length}]; a[3] = in[i]; out[i] = a[{index}];", "hopper", n=3)
+    spaces = {timing.sites[pc].space for pc in timing.worst_accesses.rows["pc"]}
+    assert ("private" in spaces) == is_in_memory
+    assert timing.counters["global_load_transactions"] == 4

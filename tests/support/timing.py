@@ -1,0 +1,25 @@
+"""Timing a few lines of OpenCL C."""
+
+import numpy as np
+
+import simtlab
+
+TEMPLATE = """kernel void k(global float *in, global float *out, int n) {
+    int i = get_global_id(0), l = get_local_id(0);
+%s
+}"""
+FIRST_LINE = 3  # Of the body
+
+
+def timed(body, machine, items=32, group=None, n=0, size=1 << 14, window=None, **settings):
+    """The Timing of a kernel with this body, on buffers of `size` zeros."""
+    program = simtlab.compile(TEMPLATE % body, machine=simtlab.load_machine(machine, **settings))
+    args = [np.zeros(size, np.float32), np.zeros(size, np.float32), n]
+    result = program.run("k", items, group or items, args, check=False, window=window)
+    return result._outcomes[0].timing
+
+
+def cycles_per_trip(body, machine, trips=64, **options):
+    """What each further trip of a loop over `n` adds."""
+    short, long = (timed(body, machine, n=n, **options).cycles for n in (trips, 2 * trips))
+    return (long - short) / trips
