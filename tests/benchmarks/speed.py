@@ -1,0 +1,61 @@
+"""Kernel CPU time against Oclgrind and PoCL, on the same launches, with every result verified."""
+
+import statistics
+import time
+
+from tests.benchmarks.jobs import JOBS, correlate
+from tests.benchmarks.peers import PEERS, peer_seconds
+from tests.benchmarks.tables import print_table
+
+MODES = {
+    "results": {"check": False, "timing": False},
+    "checks": {"check": True, "timing": False},
+    "timing": {"check": False, "timing": True},
+    "both": {"check": True, "timing": True},
+}
+RATIOS = [
+    ("results", "Oclgrind"),
+    ("checks", "Oclgrind races"),
+    ("timing", "Oclgrind"),
+    ("PoCL", "Oclgrind"),
+]
+
+
+def simtlab_seconds(make_workload, mode, repeats=3):
+    """The best CPU time of `Program.run`, which leaves out the first run's one-time compiling."""
+    program = make_workload().compile()
+    times = []
+    for _ in range(repeats):
+        workload = make_workload()
+        start = time.process_time()
+        results = workload.run(program, **MODES[mode])
+        times.append(time.process_time() - start)
+        workload.verify()
+        assert not any(result.findings for result in results)
+    return min(times)
+
+
+def against_peers(jobs):
+    seconds = {
+        job: {peer: peer_seconds(peer, job) for peer in PEERS}
+        | {mode: simtlab_seconds(JOBS[job], mode) for mode in MODES}
+        for job in jobs
+    }
+    print_table(
+        "Kernel CPU milliseconds",
+        ["job", *PEERS, *MODES],
+        [[job, *(f"{1000 * each:,.1f}" for each in row.values())] for job, row in seconds.items()],
+    )
+    ratios = {job: [row[slow] / row[fast] for fast, slow in RATIOS] for job, row in seconds.items()}
+    columns = list(zip(*ratios.values(), strict=True))
+    ratios["geometric mean"] = [statistics.geometric_mean(column) for column in columns]
+    print_table(
+        "Times faster",
+        ["job", *(f"{fast} / {slow}" for fast, slow in RATIOS)],
+        [[job, *(f"{ratio:,.0f}x" for ratio in row)] for job, row in ratios.items()],
+    )
+
+
+def one_lane():
+    times = [f"{simtlab_seconds(correlate, mode, repeats=2):.2f}" for mode in MODES]
+    print_table("correlate, 64 x 48 x 64 on myriad: CPU seconds", list(MODES), [times])
