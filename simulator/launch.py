@@ -100,6 +100,7 @@ class Launch:
     ndrange: NDRange
     arguments: tuple[Argument, ...]  # One for each of the kernel's parameters
     max_steps: int | None = None
+    recipes: tuple[ir.Recipe, ...] = ()  # How it was built, which a trace records
 
     @property
     def warps_per_group(self) -> int:
