@@ -4,47 +4,48 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from llvmlite import binding
 from llvmlite import ir as llvm
 from numba import extending, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing import templates
 
 from simtlab.simulator.native import primitives
-from simtlab.simulator.native.marks import MARKED
+from simtlab.simulator.native.references import Reference
+from simtlab.simulator.native.translation import CONTEXT, Translation
 
 I8, I16, I32, I64 = (llvm.IntType(bits) for bits in (8, 16, 32, 64))
 FALSE, TRUE = llvm.IntType(1)(0), llvm.IntType(1)(1)
 
-# Without numba's runtime, passing arrays between functions costs no reference counting.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
-
-_registered: set[Callable[..., Any]] = set()
-
 
 def compile_entry(function: Callable[..., int], state: tuple[Any, ...], symbol: str) -> Any:
     """An LLVM module whose one export is `symbol(packed state, a, b, c)`."""
-    for marked in MARKED - _registered:
-        extending.register_jitable(no_cfunc_wrapper=True, **OPTIONS)(marked)
-        _registered.add(marked)
-    state_type = numba.typeof(state)
-
-    def load_state(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.inttoptr(arguments[0], context.get_data_type(state_type).as_pointer())
-        return context.unpack_value(builder, state_type, pointer)
-
-    state_at = extending.intrinsic(lambda typing, address: (state_type(address), load_state))
-
-    def entry(packed_state: int, a: int, b: int, c: int) -> int:
-        return function(state_at(packed_state), a, b, c)
-
-    compiled = numba.cfunc("int64(int64, int64, int64, int64)", **OPTIONS)(entry)
-    module = binding.parse_assembly(compiled.inspect_llvm())
+    argument_types = (Reference(numba.typeof(state)), types.int64, types.int64, types.int64)
+    with global_compiler_lock:
+        translation = Translation()
+        callee = translation.translate(function, argument_types)
+        translation.add_ir_module(_c_wrapper(callee, symbol))
+        module = translation.finish()
     for definition in (*module.functions, *module.global_variables):
-        if definition.name == compiled.native_name:
-            definition.name = symbol
-        elif not definition.is_declaration:
+        if definition.name != symbol and not definition.is_declaration:
             # This lets LLVM drop the arguments, and the error paths, that nothing uses.
             definition.linkage = "internal"
+    return module
+
+
+def _c_wrapper(callee: Any, symbol: str) -> Any:
+    """A module in which `symbol` takes four integers, as C would pass them, and calls `callee`."""
+    module, signature = CONTEXT.create_module(symbol), callee.signature
+    wrapper = llvm.Function(module, llvm.FunctionType(I64, [I64] * 4), symbol)
+    builder = llvm.IRBuilder(wrapper.append_basic_block())
+    address, *integers = wrapper.args
+    state = builder.inttoptr(address, CONTEXT.get_value_type(signature.args[0]))
+    status, result = CONTEXT.call_internal_no_propagate(
+        builder, callee.fndesc, signature, [state, *integers]
+    )
+    with builder.if_then(status.is_error):
+        # No such function exists, so the loader refuses the code unless LLVM finds this path dead.
+        builder.call(llvm.Function(module, llvm.FunctionType(I64, []), "numba_raise"), [])
+    builder.ret(CONTEXT.cast(builder, result, signature.return_type, types.int64))
     return module
 
 
@@ -58,13 +59,20 @@ def _define(primitive: Callable[..., Any], result: Any, emit: Callable[..., Any]
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         integers = [
-            context.cast(builder, argument, argument_type, types.int64)
+            _as_integer(context, builder, argument, argument_type)
             for argument, argument_type in zip(arguments, signature.args, strict=True)
         ]
         value = emit(builder, *integers)
         return context.get_dummy_value() if result is types.void else value
 
     extending.lower_builtin(primitive, types.VarArg(types.Any))(lower)
+
+
+def _as_integer(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
+    """An array stands for the address of its data."""
+    if isinstance(value_type, types.Array):
+        return builder.ptrtoint(context.make_array(value_type)(context, builder, value).data, I64)
+    return context.cast(builder, value, value_type, types.int64)
 
 
 def _element(builder: Any, address: Any, index: Any, element_type: Any) -> Any:
@@ -114,6 +122,4 @@ _define(primitives.write_i64, types.void, _write_i64)
 _define(primitives.copy_bytes, types.void, _copy_bytes)
 _define(primitives.fill_bytes, types.void, _fill_bytes)
 _define(primitives.call_address, types.int64, _call_address)
-extending.overload(primitives.address_of, jit_options=OPTIONS)(
-    lambda array: lambda array: numba.int64(array.ctypes.data)
-)
+_define(primitives.address_of, types.int64, lambda builder, address: address)

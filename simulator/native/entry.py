@@ -77,7 +77,8 @@ def _compiled_address(function: Callable[..., int], state: tuple[Any, ...], titl
 @functools.cache
 def _toolchain() -> str:
     # numba's version is left out: finding it is slow, and code that it once built stays right.
-    sources = [Path(__file__).with_name(name).read_text() for name in ("compiler.py", "entry.py")]
+    names = ("compiler.py", "entry.py", "references.py", "translation.py")
+    sources = [Path(__file__).with_name(name).read_text() for name in names]
     return f"{sys.version_info[:2]} {sources}"
 
 

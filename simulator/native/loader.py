@@ -51,7 +51,12 @@ def optimise(module: Any) -> None:
     options = binding.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization = True
     passes = binding.create_pass_builder(_target_machine(), options)
-    passes.getModulePassManager().run(module, passes)
+    manager = passes.getModulePassManager()
+    # Only now may it be known that a function never fails. Its callers' error paths then go too.
+    manager.add_ipsccp_pass()
+    manager.add_simplify_cfg_pass()
+    manager.add_strip_dead_prototype_pass()
+    manager.run(module, passes)
 
 
 def _new_target_machine() -> Any:
