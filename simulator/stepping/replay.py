@@ -5,7 +5,6 @@ A *position* is the number of warp instructions that have run.
 """
 
 import bisect
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +29,7 @@ BYTES_COPIED_PER_STEP = 64  # Snapshots are spaced so that they take a small par
 
 class _Snapshot(NamedTuple):
     position: int
+    arrays: list[NDArray[Any]]
     contents: list[NDArray[Any]]
     output: tuple[tuple[str, ...], int]
 
@@ -49,11 +49,7 @@ class Replay:
             query=np.zeros(1, QUERY),
         )
         self._scan_entry = Entry(scan_entry, self.scan, "the debugger")
-        arrays = [*engine.changing_arrays(), *_arrays_in(checker.state if checker else ())]
-        self._arrays = list({id(array): array for array in arrays}.values())
-        size = sum(array.nbytes for array in self._arrays)
-        self._spacing = max(SLICE, size // BYTES_COPIED_PER_STEP)
-        self._most_snapshots = max(2, min(MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES // size))
+        self._spacing = SLICE
         self._snapshots: list[_Snapshot] = []
         self.next_warp()
         self._save_if_due()
@@ -98,22 +94,22 @@ class Replay:
     def _save_if_due(self) -> None:
         if self._snapshots and self.position < self._snapshots[-1].position + self._spacing:
             return
-        if len(self._snapshots) == self._most_snapshots:
+        arrays = [*self.engine.changing_arrays(), *self._checker_arrays()]
+        size = sum(array.nbytes for array in arrays)
+        self._spacing = max(self._spacing, size // BYTES_COPIED_PER_STEP)
+        if len(self._snapshots) >= max(2, min(MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES // size)):
             del self._snapshots[1::2]
             self._spacing *= 2
-        contents = [array.copy() for array in self._arrays]
+        contents = [array.copy() for array in arrays]
         output = tuple(self.output.pieces), self.output.room
-        self._snapshots.append(_Snapshot(self.position, contents, output))
+        self._snapshots.append(_Snapshot(self.position, arrays, contents, output))
 
     def _restore(self, snapshot: _Snapshot) -> None:
-        for array, content in zip(self._arrays, snapshot.contents, strict=True):
+        for array in self._checker_arrays():  # Some came into use after the snapshot.
+            array[...] = 0
+        for array, content in zip(snapshot.arrays, snapshot.contents, strict=True):
             array[...] = content
         self.output.pieces[:], self.output.room = snapshot.output
 
-
-def _arrays_in(state: object) -> Iterator[NDArray[Any]]:
-    if isinstance(state, np.ndarray):
-        yield state
-    elif isinstance(state, tuple):
-        for field in state:
-            yield from _arrays_in(field)
+    def _checker_arrays(self) -> list[NDArray[Any]]:
+        return self.checker.changing_arrays() if self.checker else []
