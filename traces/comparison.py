@@ -8,7 +8,7 @@ from typing import NamedTuple
 from simtlab.simulator.results import add_up
 from simtlab.traces.lines import LineRow, line_rows, lines_to_show, source_lines
 from simtlab.traces.records import LaunchRecord
-from simtlab.traces.wording import verdict
+from simtlab.traces.wording import describe_sizes, verdict
 
 
 class Side(NamedTuple):
@@ -37,6 +37,7 @@ class Comparison(NamedTuple):
     before: Side
     after: Side
     headline: str
+    differences: list[tuple[str, str, str]]  # In options and sizes: a title, and both texts
     settings: list[tuple[str, str, str]]  # The profile keys that differ, with both values
     caveats: list[str]
     pairs: list[Pair]
@@ -57,7 +58,21 @@ def compare(
         caveats.insert(0, "The machines differ, and so may the length of their cycles.")
     pairs = list(_align(_listing(before, after), _listing(after, before)))
     headline = _headline(old.cycles, new.cycles)
-    return Comparison(old, new, headline, settings, list(dict.fromkeys(caveats)), pairs)
+    differences = list(_differences(before, after))
+    return Comparison(old, new, headline, differences, settings, [*dict.fromkeys(caveats)], pairs)
+
+
+def _differences(*traces: Sequence[LaunchRecord]) -> Iterator[tuple[str, str, str]]:
+    """What sets two runs apart that their source lines do not show."""
+    options = [[word for launch in trace for word in launch.options] for trace in traces]
+    sizes = [[describe_sizes(launch) for launch in trace] for trace in traces]
+    for title, (old, new) in (("Options", options), ("Sizes", sizes)):
+        dropped, added = (
+            ", ".join(dict.fromkeys(each for each in own if each not in other))
+            for own, other in ((old, new), (new, old))
+        )
+        if dropped or added:
+            yield title, dropped or "(none)", added or "(none)"
 
 
 def _side(name: str, launches: Sequence[LaunchRecord]) -> Side:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from simtlab.frontend import ir
 from simtlab.frontend.ir.printer import format_instructions
+from simtlab.frontend.options import parse_options
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Outcome
 from simtlab.simulator.timing import records as model
@@ -47,7 +48,20 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
         findings=outcome.findings,
         output=outcome.output,
         timing=_timing(outcome.timing, launch.machine) if outcome.timing else None,
+        options=tuple(dict.fromkeys(word for each in launch.recipes for word in _options(each))),
     )
+
+
+def _options(recipe: ir.Recipe) -> list[str]:
+    """In one spelling, so that those of two traces can be compared."""
+    options = parse_options(recipe.options)
+    switches = {
+        "-cl-opt-disable": not options.optimise,
+        "-cl-single-precision-constant": options.single_precision_constant,
+        "-cl-fast-relaxed-math": options.fast_relaxed_math,
+    }
+    macros = [f"-D {name}={value}" for name, value in options.defines]
+    return macros + [switch for switch, is_on in switches.items() if is_on]
 
 
 def _instructions(kernel: ir.Kernel, timing: model.Timing | None) -> Iterator[Instruction]:

@@ -151,6 +151,7 @@ class LaunchRecord(NamedTuple):
     findings: list[Finding]
     output: str
     timing: TimingRecord | None
+    options: tuple[str, ...] = ()  # Those that shape the code, such as "-D PAD=1"
 
 
 class Document(NamedTuple):

@@ -13,7 +13,10 @@ with camera() as shoot:
         "dma_double_buffer", FOLDER / "viewer-timeline.png", "view=timeline&theme=dark", size=WIDE
     )
     shoot(
-        "reduce_interleaved", FOLDER / "viewer-divergence.png", "view=divergence&line=17", size=(1280, 520)
+        "reduce_interleaved",
+        FOLDER / "viewer-divergence.png",
+        "view=divergence&line=17",
+        size=(1280, 520),
     )
     shoot(
         "transpose_conflicts",

@@ -52,6 +52,8 @@ def _show(screen: Screen, comparison: Comparison) -> None:
         )
     screen.labelled("Change", (comparison.headline, "bold"))
     screen.labelled("", (" ".join([MODELLED, *comparison.caveats]), "dim"))
+    for title, one, other in comparison.differences:
+        screen.labelled(title, f"{one} -> {other}")
     if settings := [f"{key} {one} -> {other}" for key, one, other in comparison.settings]:
         more = f", and {len(settings) - SETTINGS_SHOWN} more" * (len(settings) > SETTINGS_SHOWN)
         screen.labelled("Machine", ", ".join(settings[:SETTINGS_SHOWN]), more)

@@ -1,8 +1,7 @@
 """A timeline in text. Each column shows what took most of its cycles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from string import ascii_letters
 
 import numpy as np
 
@@ -18,6 +17,24 @@ _MARGIN = 12
 # A letter and its style, so that the picture needs no colour
 Glyph = tuple[str, str]
 _BLANK, _READY, _TRANSFER = (" ", ""), (".", "dim"), ("=", "bold blue")
+# The same in every picture. Capitals are for memory.
+_LETTERS = {
+    "issue": "#",
+    "unit_busy": "u",
+    "shared_fetch": "s",
+    "fetch": "f",
+    "branch": "b",
+    "dependency": "d",
+    "barrier": "|",
+    "dispatch": ">",
+    "idle": "_",
+    "memory_latency": "L",
+    "cache_miss": "M",
+    "bank_conflict": "B",
+    "uncoalesced": "U",
+    "bandwidth": "W",
+    "dma_wait": "D",
+}
 
 
 def show_timeline(screen: Screen, timing: TimingRecord) -> None:
@@ -42,10 +59,20 @@ def show_timeline(screen: Screen, timing: TimingRecord) -> None:
     for name, glyphs in rows:
         screen.line((f"  {name}".ljust(_MARGIN), "dim"), *glyphs)
     used = {glyph for _, glyphs in rows for glyph in glyphs}
-    legend: list[Piece] = []
-    for glyph, name in painter.names.items():
-        legend += [glyph, f" {name}   "] if glyph in used else []
-    screen.paragraph(*legend, indent=_MARGIN)
+    _show_legend(screen, {glyph: name for glyph, name in painter.names.items() if glyph in used})
+
+
+def _show_legend(screen: Screen, names: Mapping[Glyph, str]) -> None:
+    """It wraps between entries, so that no letter is parted from its name."""
+    line: list[Piece] = []
+    room = screen.width - _MARGIN
+    for glyph, name in names.items():
+        if line and room < len(f"# {name}"):
+            screen.line(" " * _MARGIN, *line)
+            line, room = [], screen.width - _MARGIN
+        line += [glyph, f" {name}   "]
+        room -= len(f"# {name}   ")
+    screen.line(" " * _MARGIN, *line)
 
 
 class _Painter:
@@ -53,15 +80,9 @@ class _Painter:
         self._detail, self._edges = detail, edges
         self.names: dict[Glyph, str] = {}
         self._waits: list[Glyph] = []
-        self._issue = ("#", colour("issue"))
-        # The costliest causes get their initials.
-        letters = {"issue": "#"}
-        for index in np.argsort(-timing.pc_cycles.sum(axis=0), kind="stable"):
-            name = timing.causes[index].name
-            choices = (name[0].upper(), *name.replace("_", ""), *ascii_letters)
-            letters.setdefault(name, next((c for c in choices if c not in letters.values()), "?"))
+        self._issue = (_LETTERS["issue"], colour("issue"))
         for name, _ in timing.causes:
-            glyph = letters[name], colour(name)
+            glyph = _LETTERS.get(name, "?"), colour(name)
             self.names[glyph] = label(name)
             self._waits.append(_READY if name == "issue" else glyph)
         self.names |= {_READY: "ready", _TRANSFER: "transfer"}

@@ -54,16 +54,16 @@ class Sweep:
         return caveats
 
     def to_csv(self) -> str:
-        """The ranked table, with a column for each counter."""
+        """The ranked table, with a column for each counter and cause."""
         counters = list(dict.fromkeys(name for point in self.points for name in point.counters))
-        names = self.points[0].parameters
-        rows: list[Sequence[object]] = [
-            ["rank", *names, "cycles", "bound", "failure", "error", *counters]
-        ]
+        causes = sorted({name for point in self.points for name in point.causes})
+        heading = ["rank", *self.points[0].parameters, "cycles", "bound", "failure", "error"]
+        rows: list[Sequence[object]] = [[*heading, *counters, *(f"cycles_{c}" for c in causes)]]
         for point in self.ranked():
             outcome = point.cycles, point.bound, point.failure, point.error
             counts = map(point.counters.get, counters)
-            rows.append([point.rank, *point.parameters.values(), *outcome, *counts])
+            spent = (None if point.error else point.causes.get(cause, 0) for cause in causes)
+            rows.append([point.rank, *point.parameters.values(), *outcome, *counts, *spent])
         return csv_text(rows)
 
     def to_html(self) -> str:
@@ -99,11 +99,24 @@ def describe(parameters: Mapping[str, Value]) -> str:
 
 
 def summarise(sweep: Sweep) -> str:
-    """How many points there are of each sort."""
+    """How many points there are of each sort, and what the ranking does not show."""
     invalid = sum(point.error is not None for point in sweep.points)
     passed = sum(point.passed for point in sweep.points)
     counts = {"passed": passed, "failed": len(sweep.points) - passed - invalid, "invalid": invalid}
     text = ", ".join(f"{count:,} {sort}" for sort, count in counts.items() if count) + "."
     if not sweep.has_expected_results:
         text += " Results were not compared, since no values are expected."
+    if idle := [name for name in sweep.points[0].parameters if _changes_nothing(sweep, name)]:
+        text += f" No cycle or count changed with {' or '.join(idle)}."
     return text
+
+
+def _changes_nothing(sweep: Sweep, axis: str) -> bool:
+    """As with a misspelt macro, or a key of the machine that the kernel does not use."""
+    outcomes: dict[str, list[object]] = {}
+    for point in sweep.points:
+        if point.error is None:
+            others = describe({name: v for name, v in point.parameters.items() if name != axis})
+            outcomes.setdefault(others, []).append((point.cycles, point.counters, point.failure))
+    compared = [alike for alike in outcomes.values() if len(alike) > 1]
+    return bool(compared) and all(each == alike[0] for alike in compared for each in alike)

@@ -57,6 +57,15 @@ def test_a_changed_machine_is_named(capsys, tmp_path):
     assert "machines differ" in run_command(capsys, "compare", tmp_path / "a", tmp_path / "c").out
 
 
+def test_changed_options_and_sizes_are_named(capsys, tmp_path):
+    for name, options, size in (("a", "-DN=1 -D M=3", 64), ("b", "-D M=3 -DN=2 -w", 32)):
+        program, out = simtlab.compile(TWO_KERNELS, options), np.zeros(64, np.int32)
+        program.run("dense", size, 32, [out], check=False, trace=tmp_path / name)
+    out = run_command(capsys, "compare", tmp_path / "a", tmp_path / "b").out
+    assert "Options   -D N=1 -> -D N=2\n" in out
+    assert "Sizes     64 work-items in groups of 32 -> 32 work-items in groups of 32\n" in out
+
+
 def test_an_untimed_trace_is_refused(capsys, tmp_path):
     record(tmp_path / "a", "collatz")
     record(tmp_path / "b", "collatz", switches={"timing": False})

@@ -41,6 +41,14 @@ def test_the_screen_has_the_summary_lines_banks_and_timeline(capsys, transpose):
     assert "bank conflict" in {legend[letter] for letter in core.replace(" ", "")}
 
 
+def test_a_terminal_of_80_columns_gets_every_bank(capsys, monkeypatch, transpose):
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "80"}.items():
+        monkeypatch.setenv(name, value)
+    out = re.sub(r"\x1b\[[\d;]*m", "", run_command(capsys, "view", transpose, "--line", 11).out)
+    assert max(map(len, out.splitlines())) <= 80
+    assert re.search(r"pass 1 +#{32}  0-31\n", out)
+
+
 def test_a_line_chooses_the_accesses(capsys, transpose):
     out = run_command(capsys, "view", transpose, "--line", 11).out
     [row] = re.findall(r"pass 1 (.*)", out)

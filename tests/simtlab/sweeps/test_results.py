@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from simtlab.sweeps.results import make_sweep
+from simtlab.sweeps.results import make_sweep, summarise
 
 
 def ran(cycles, failure=None):
@@ -24,6 +24,17 @@ def test_only_points_that_passed_are_ranked():
     ranked = [(point.parameters["X"], point.rank) for point in sweep.ranked()]
     assert ranked == [(3, 1), (4, 1), (2, 3), (1, None), (0, None)]
     assert sweep_of((1, ran(5, "wrong"))).best is None
+
+
+def test_an_axis_that_changes_nothing_is_named():
+    grid = [({"N": n, "TYPO": typo}, ran(10 * n)) for n in (1, 2) for typo in (1, 2)]
+    assert summarise(make_sweep("k", grid, 0, True)).endswith("count changed with TYPO.")
+    assert summarise(sweep_of((1, ran(5)), (2, {"error": "no"}))) == "1 passed, 1 invalid."
+
+
+def test_the_csv_has_cycles_by_cause():
+    text = sweep_of((1, ran(5)), (2, {"error": "no"})).to_csv()
+    assert [row["cycles_issue"] for row in csv.DictReader(io.StringIO(text))] == ["5", ""]
 
 
 def test_no_cell_is_a_formula():

@@ -37,7 +37,7 @@ def test_lanes_fall_on_one_bank_until_the_tile_is_padded(show):
 
 
 def test_lanes_fall_on_segments(show):
-    viewer = show("stages", link="view=memory&launch=0")
+    viewer = show("stages", link="view=memory&launch=1")
     assert "16 transactions where 1 would do" in viewer.text("#access")
     assert cells_of(viewer) == {lane: (lane, 0) for lane in range(16)}
     assert len(viewer.texts(".lane.inactive")) == 16
@@ -67,6 +67,8 @@ def test_a_partial_window_says_so_and_still_has_the_worst_access(show):
     assert "the first 40 events" in viewer.text(".partial")
     assert "32 passes where 1 would do" in viewer.text("#access")
     assert "the worst run of the whole launch" in viewer.text("#access")
+    viewer.press("6")
+    assert viewer.page.is_visible("#mask .partial")
 
 
 def test_the_timeline_shows_recorded_events_in_their_colours(show):

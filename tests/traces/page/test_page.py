@@ -126,13 +126,15 @@ def test_a_plain_result_shows_the_whole_viewer_in_a_notebook(viewer, tmp_path):
 
 def test_a_tampered_trace_that_loads_can_be_shown(viewer, tmp_path):
     shown = 0
-    for seed in range(1000, 1010):
+    for seed in range(1000, 1100):
         try:
             trace = simtlab.load_trace(mutant(tmp_path / "t", seed))
         except simtlab.TraceError:
             continue
         (tmp_path / "page.html").write_text(trace_page(trace._records), "utf-8")
-        viewer.open(tmp_path / "page.html", f"launch={seed % 4}")
+        viewer.open(tmp_path / "page.html", f"launch={seed % 4 + 1}")
         viewer.press(*VIEWS, "x", "n", "]")
         shown += 1
-    assert shown >= 3
+        if shown == 5:
+            break
+    assert shown == 5

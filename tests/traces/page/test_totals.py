@@ -33,6 +33,16 @@ def test_the_summary_has_every_cause_and_the_roofline(show):
     assert len(viewer.texts("#summary .advice")) == len(viewer.trace.advice)
 
 
+def test_a_kernel_without_flops_gets_a_roofline_of_instructions(show):
+    viewer = show("conflicts", link="view=summary")
+    intensity = (
+        viewer.trace.counters["lane_instructions"] / viewer.launch.timing.roofline.dram_bytes
+    )
+    [mark] = viewer.texts(".roofline .strong")
+    assert "instructions a byte" in mark
+    assert numbers_in(mark)[0] == pytest.approx(intensity, rel=0.01)
+
+
 def test_each_line_shows_its_cost_and_opens_to_its_ir(show):
     viewer = show("conflicts", link="view=source")
     for line in viewer.trace.lines:
@@ -54,6 +64,8 @@ def test_a_finding_stands_under_its_line_and_links_to_the_other_side(show):
     assert "1 finding" in viewer.text("#verdict")
     assert viewer.selected_line() == 14
     assert viewer.trace.findings[0].message.replace("`", "") in viewer.text(".remark")
+    note, panel = (viewer.page.locator(each).bounding_box() for each in (".remark", "#source"))
+    assert note["x"] + note["width"] <= panel["x"] + panel["width"]
     viewer.click(".remark .aside .link")
     assert viewer.selected_line() == 15
     assert not viewer.page.is_visible('[data-line="4"]')
@@ -66,6 +78,7 @@ def test_each_launch_can_be_chosen(show):
     viewer.page.select_option("select", index=0)
     viewer.settle()
     assert number(viewer.text("#verdict .cycles")) == viewer.trace.launches[0].cycles
+    assert viewer.link()["launch"] == "1"
     assert viewer.texts("#source .file") == ["stages.cl", "stages.h"]
 
 
@@ -85,6 +98,7 @@ def test_two_traces_stand_side_by_side(show, traces):
     assert numbers_in(viewer.text("#compare h2")) == [
         pytest.approx(before.cycles / after.cycles, abs=0.01)
     ]
+    assert "-D PAD=0 \N{RIGHTWARDS ARROW} -D PAD=1" in viewer.text("#compare")
     row = '.pair:has-text("= tile[x][row]")'
     old, new = (
         sum(line.cycles.values())

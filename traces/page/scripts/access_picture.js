@@ -88,6 +88,7 @@ export function accessPicture(access, width, height) {
   grid.rows = grid.rows.slice(0, MOST_ROWS);
   if (pieces > 1)
     grid.caption = `Each lane's ${instruction.size} bytes move in ${pieces} pieces. The first is drawn.`;
+  if (access.used > access.fewest) grid.caption += " Orange is beyond the fewest.";
   const neededRows = Math.ceil(access.fewest / (access.is_banked ? pieces : 1));
   const frame = layOut(grid, access, width, height);
   const kindOf = (row) => (access.used > access.fewest && row >= neededRows ? "extra" : "needed");

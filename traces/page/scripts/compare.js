@@ -9,7 +9,7 @@ import { highlight } from "./syntax.js";
 export const drawCompare = onChange(
   () => [state.cause],
   () => {
-    const { before, after, headline, settings, pairs } = page.comparison;
+    const { before, after, headline, differences, settings, pairs } = page.comparison;
     const causes = [
       ...new Map(page.launches.flatMap((l) => l.causes.map((c) => [c.name, c]))).values(),
     ];
@@ -42,6 +42,7 @@ export const drawCompare = onChange(
           "div.legend",
           used.map((cause) => causeChip(cause)),
         ),
+        differences.map(([title, one, other]) => html("p", html("b", title), ` ${one} → ${other}`)),
         settings.length > 0 && settingsNote(settings),
       ),
       html("div.card.changes", counterTable(before, after)),
@@ -100,7 +101,7 @@ function pairTable(pairs, bar) {
       return [
         html("td.number.gutter", line?.line),
         html(
-          pair.is_edited ? "td.code.edited" : "td.code",
+          pair.is_edited && line ? "td.code.edited" : "td.code",
           attributes,
           highlight(line?.text ?? ""),
         ),

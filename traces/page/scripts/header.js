@@ -3,7 +3,7 @@
 import { button, byId, fill, html, onChange } from "./dom.js";
 import { toggleHelp, toggleTheme } from "./keys.js";
 import { sum, whole } from "./numbers.js";
-import { isDark, page, selectLaunch, state, update, views } from "./state.js";
+import { isDark, page, selectLaunch, showView, state, views } from "./state.js";
 
 export const drawHeader = onChange(
   () => [state.launch, state.view, isDark()],
@@ -33,7 +33,7 @@ function viewTab(view, index) {
     type: "button",
     title: `Key ${index + 1}`,
     "aria-current": view === state.view && "page",
-    onclick: () => update({ view }),
+    onclick: () => showView(view),
   };
   return html("button.tab", attributes, view[0].toUpperCase() + view.slice(1));
 }

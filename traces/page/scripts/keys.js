@@ -4,7 +4,16 @@ import { selectWorst, stepRun } from "./access.js";
 import { button, byId, fill, html } from "./dom.js";
 import { stepInstruction, stepWarp } from "./mask.js";
 import { heading, swatch, table } from "./pieces.js";
-import { isDark, selectLine, showAll, state, toggleOpened, update, views } from "./state.js";
+import {
+  isDark,
+  selectLine,
+  showAll,
+  showView,
+  state,
+  toggleOpened,
+  update,
+  views,
+} from "./state.js";
 import { pan, zoomOnSelection } from "./viewport.js";
 
 const KEY_NAMES = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
@@ -48,7 +57,7 @@ export function onKey(event) {
   event.preventDefault();
   // So that a later Enter reaches the line, not the button that was last clicked
   if (key !== "?") target.blur();
-  if (view) update({ view });
+  if (view) showView(view);
   else action(keys.indexOf(key) ? 1 : -1);
 }
 

@@ -8,6 +8,7 @@ import {
   selectLine,
   selectPc,
   showCycles,
+  showView,
   state,
   update,
   views,
@@ -16,20 +17,22 @@ import {
 // Browsers limit how often the address may change.
 const LINK_DELAY_MS = 150;
 let linkTimer;
+let lastLink = "";
 
 export function followLink() {
+  lastLink = "";
   const link = new URLSearchParams(location.hash.slice(1));
   const number = (key) => (/^\d+(\.\d+)?$/.test(link.get(key)) ? Number(link.get(key)) : undefined);
   const oneOf = (key, choices, other) => choices.find((each) => each === link.get(key)) ?? other;
 
   const longest = best(page.launches, (launch) => launch.timing?.cycles ?? 0);
   const buggy = page.launches.find((launch) => launch.findings.length);
-  const launch = page.launches[number("launch")] ?? buggy ?? longest;
+  const launch = page.launches[number("launch") - 1] ?? buggy ?? longest;
   selectLaunch(launch);
   const causes = launch.causes.map(({ name }) => name);
   const opened = (link.get("open") ?? "").split(",");
+  showView(oneOf("view", views(), page.comparison ? "compare" : "overview"));
   update({
-    view: oneOf("view", views(), page.comparison ? "compare" : "overview"),
     theme: oneOf("theme", ["light", "dark"], ""),
     cause: oneOf("cause", causes, ""),
     lane: number("lane") < launch.machine.lanes ? Math.floor(number("lane")) : -1,
@@ -59,8 +62,11 @@ function linkedLine(key) {
 }
 
 export function writeLink() {
+  const link = `#${currentLink()}`;
+  if (link === lastLink) return;
+  lastLink = link;
   clearTimeout(linkTimer);
-  linkTimer = setTimeout(() => history.replaceState(null, "", `#${currentLink()}`), LINK_DELAY_MS);
+  linkTimer = setTimeout(() => history.replaceState(null, "", link), LINK_DELAY_MS);
 }
 
 // A page inside a notebook has no address of its own.
@@ -73,7 +79,7 @@ function currentLink() {
   const isZoomed = events && state.to - state.from < events.end - events.start;
   const keys = {
     view: state.view,
-    launch: page.launches.length > 1 ? page.launches.indexOf(state.launch) : "",
+    launch: page.launches.length > 1 ? page.launches.indexOf(state.launch) + 1 : "",
     line: lineKey(state.line),
     pc: state.event < 0 ? state.pc : "",
     event: state.event,

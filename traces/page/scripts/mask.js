@@ -6,7 +6,6 @@ import {
   clamp,
   counted,
   firstAtLeast,
-  labelStep,
   percent,
   rounded,
   sum,
@@ -92,7 +91,7 @@ function findStretches(warp) {
 const buildMask = onChange(
   () => [state.launch, selectedWarp()],
   () => {
-    const { events, machine, total } = state.launch;
+    const { events, machine, timing, total } = state.launch;
     mask.warp = selectedWarp();
     if (!mask.warp || machine.lanes === 1) {
       const note = mask.warp
@@ -129,6 +128,8 @@ const buildMask = onChange(
         key("chosen", "active on the selected line"),
         key("active", "active"),
         key("off", "masked off"),
+        events.window.is_partial &&
+          html("span.partial", { title: timing.detail.partial }, "Partial detail"),
       ),
     );
   },
@@ -176,9 +177,9 @@ function drawLineBand(context, stretches, em) {
     context.fillStyle = behind;
     context.fillRect(left, y, Math.max(right - left - 1, 1), height);
     context.fillStyle = ink;
-    if (right - left > context.measureText(line.number).width + 2) {
-      context.fillText(line.number, (left + right) / 2, y + height / 2 + 1);
-    }
+    const names = line.file.index ? [state.launch.nameOf(line), `:${line.number}`] : [line.number];
+    const name = names.find((each) => context.measureText(each).width + 2 < right - left);
+    if (name) context.fillText(name, (left + right) / 2, y + height / 2 + 1);
   }
 }
 
@@ -204,7 +205,8 @@ function drawLanes(context, stretches) {
 
 function drawLaneLabels(context, em) {
   const { top, pitch, scale, laneShares } = mask;
-  const step = labelStep(0.9 * em, pitch);
+  // An odd step, so that the shares shown are not all of even lanes
+  const step = Math.ceil((0.9 * em) / pitch) | 1;
   context.textAlign = "right";
   context.fillStyle = themeColour("muted");
   context.fillText("active", scale.right + 3.1 * em, top - 0.85 * em);

@@ -104,9 +104,10 @@ export function table(columns, rows) {
 }
 
 // Scrolls `box` alone, since scrollIntoView would also move a notebook around the page.
-export function reveal(box, node) {
+// `margin` is the height of whatever covers the foot of the box.
+export function reveal(box, node, margin) {
   const [outer, inner] = [box, node].map((each) => each.getBoundingClientRect());
-  if (inner.top < outer.top + 2 * inner.height || inner.bottom > outer.bottom) {
+  if (inner.top < outer.top + 2 * inner.height || inner.bottom > outer.bottom - margin) {
     box.scrollTop += inner.top - outer.top - outer.height / 2;
   }
 }

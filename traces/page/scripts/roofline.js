@@ -1,23 +1,34 @@
-// Arithmetic done against bytes moved, under the machine's two peaks. Both axes are logarithmic.
+// Work done against bytes moved, under the machine's two peaks. Both axes are logarithmic.
 
 import { html, svg } from "./dom.js";
 import { percent, rounded, upTo, whole } from "./numbers.js";
 
 const CHART = { width: 520, height: 250, left: 58, right: 506, top: 14, bottom: 208 };
 
-export function roofline(figures, cycles) {
-  const { flops, dram_bytes: bytes } = figures;
-  const { peak_flops_per_cycle: peak, peak_bytes_per_cycle: bandwidth } = figures;
-  const [speed, traffic] = [flops / cycles, bytes / cycles];
+// A kernel without floating-point arithmetic is measured in the instructions of its lanes.
+function workOf({ roofline: figures }, counters) {
+  const { flops, peak_flops_per_cycle: peak, peak_instructions_per_cycle: issuePeak } = figures;
+  return flops || !issuePeak
+    ? { name: "Arithmetic", unit: "flops", done: flops, peak }
+    : { name: "Issue", unit: "instructions", done: counters.lane_instructions, peak: issuePeak };
+}
+
+export function roofline(timing, counters) {
+  const { dram_bytes: bytes, peak_bytes_per_cycle: bandwidth } = timing.roofline;
+  const work = workOf(timing, counters);
+  const [speed, traffic] = [work.done / timing.cycles, bytes / timing.cycles];
   const use = [
-    gauge("Arithmetic", speed, peak, "flops"),
+    gauge(work.name, speed, work.peak, work.unit),
     gauge("DRAM", traffic, bandwidth, "bytes"),
   ];
-  if (![peak, bandwidth].every(isPlottable)) return use;
-  const point = [speed, traffic].every(isPlottable) ? { intensity: flops / bytes, speed } : null;
-  const reason = flops ? "moves nothing to or from DRAM" : "does no floating-point arithmetic";
-  const absence = !point && html("p.muted", `The kernel ${reason}, so it is off the chart.`);
-  return [rooflineChart(peak, bandwidth, point), absence, use];
+  if (![work.peak, bandwidth].every(isPlottable)) return use;
+  const isOnChart = [speed, traffic].every(isPlottable);
+  const point = isOnChart ? { intensity: work.done / bytes, speed } : null;
+  const reason = work.done ? "moves nothing to or from DRAM" : `has no ${work.unit}`;
+  const note = point
+    ? work.unit !== "flops" && "The kernel has no flops, so each lane's instructions are counted."
+    : `The kernel ${reason}, so it is off the chart.`;
+  return [rooflineChart(work, bandwidth, point), note && html("p.muted", note), use];
 }
 
 function isPlottable(value) {
@@ -44,7 +55,7 @@ function logAxis(least, most, start, end) {
   };
 }
 
-function rooflineChart(peak, bandwidth, point) {
+function rooflineChart({ name, unit, peak }, bandwidth, point) {
   const { width, height, left, right, top, bottom } = CHART;
   const ridge = peak / bandwidth;
   const { intensity, speed } = point ?? { intensity: ridge, speed: peak };
@@ -74,15 +85,15 @@ function rooflineChart(peak, bandwidth, point) {
       svg("text.end", { x: left - 6, y: y.at(value) }, tick(value)),
     ]),
     svg("polyline.roof", { points: corners.join(" ") }),
-    svg("text.end", { x: right - 4, y: y.at(peak) + 12 }, "peak arithmetic"),
+    svg("text.end", { x: right - 4, y: y.at(peak) + 12 }, `peak ${name.toLowerCase()}`),
     svg("text", { x: left + 14, y: corners[0][1] + 6 }, "DRAM bandwidth"),
-    point && kernelMark(point, Math.min(peak, intensity * bandwidth), x, y),
-    svg("text.middle", { x: (left + right) / 2, y: height - 10 }, "flops for each DRAM byte"),
-    svg("text.middle", { transform: `translate(8,${bottom / 2}) rotate(-90)` }, "flops a cycle"),
+    point && kernelMark(point, unit, Math.min(peak, intensity * bandwidth), x, y),
+    svg("text.middle", { x: (left + right) / 2, y: height - 10 }, `${unit} for each DRAM byte`),
+    svg("text.middle", { transform: `translate(8,${bottom / 2}) rotate(-90)` }, `${unit} a cycle`),
   );
 }
 
-function kernelMark({ intensity, speed }, roof, x, y) {
+function kernelMark({ intensity, speed }, unit, roof, x, y) {
   const [cx, cy] = [x.at(intensity), y.at(speed)];
   const isRight = cx > (CHART.left + CHART.right) / 2;
   return [
@@ -91,7 +102,7 @@ function kernelMark({ intensity, speed }, roof, x, y) {
     svg(
       isRight ? "text.strong.end" : "text.strong",
       { x: cx + (isRight ? -10 : 10), y: cy + 4 },
-      `${rounded(intensity)} flops a byte, ${percent(speed, roof)} of its roof`,
+      `${rounded(intensity)} ${unit} a byte, ${percent(speed, roof)} of its roof`,
     ),
   ];
 }

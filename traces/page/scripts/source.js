@@ -2,7 +2,7 @@
 
 import { byId, fill, html, onChange } from "./dom.js";
 import { counted, percent, rounded, upTo, whole } from "./numbers.js";
-import { causeBar, findingNote, reveal } from "./pieces.js";
+import { causeBar, causeChip, findingNote, rankCauses, reveal } from "./pieces.js";
 import { selectLine, selectPc, state, toggleOpened, update } from "./state.js";
 import { commentStarts, highlight } from "./syntax.js";
 
@@ -88,7 +88,12 @@ const buildSource = onChange(
       html("th", { colspan: 2 }, launch.files.length === 1 && launch.files[0].name),
     );
     const body = launch.files.map((file) => fileRows(file, most));
-    fill(byId("source"), html("table.listing", html("thead", head), html("tbody", body)));
+    const chips = rankCauses(launch.total.causes).map((cause) => causeChip(cause));
+    fill(
+      byId("source"),
+      html("table.listing", html("thead", head), html("tbody", body)),
+      html("div.legend", chips),
+    );
   },
 );
 
@@ -104,7 +109,11 @@ const markSelection = onChange(
 
 const revealSelection = onChange(
   () => [state.line, state.view],
-  () => lineRows.has(state.line) && reveal(byId("source"), lineRows.get(state.line)),
+  () => {
+    const box = byId("source");
+    if (!lineRows.has(state.line)) return;
+    reveal(box, lineRows.get(state.line), box.querySelector(".legend").offsetHeight);
+  },
 );
 
 export function drawSource() {

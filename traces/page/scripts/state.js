@@ -42,13 +42,22 @@ export function views() {
 // Starts on what most needs a look: a bug, else the best advice, else the costliest line.
 export function selectLaunch(launch) {
   update({ launch, opened: [], lane: -1 });
-  if (!views().includes(state.view)) update({ view: "overview" });
   showAll();
   const buggy = launch.lines.find((line) => line.findings.length);
   const advice = launch.timing?.advice[0];
   if (buggy) selectLine(buggy);
   else if (advice) selectPc(advice.pc);
   else selectLine(best(launch.lines, (line) => (line.cost.counters.runs ? line.cost.cycles : 0)));
+  showView(views().includes(state.view) ? state.view : "overview");
+}
+
+// The memory view has nothing to show of other instructions, so it starts on the worst access.
+export function showView(view) {
+  update({ view });
+  const { launch, pc } = state;
+  if (view !== "memory" || launch.worstRows.has(pc)) return;
+  const [worst] = launch.rankAccesses([...launch.worstRows.keys()]);
+  if (worst !== undefined) selectPc(worst);
 }
 
 export function selectLine(line) {

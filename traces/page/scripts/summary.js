@@ -19,7 +19,7 @@ const MOST_CORE_BARS = 16;
 export const drawSummary = onChange(
   () => [state.launch, state.cause],
   () => {
-    const { timing, findings, was_checked: wasChecked } = state.launch;
+    const { timing, total, findings, was_checked: wasChecked } = state.launch;
     const notes = [...findings.map((each) => findingNote(each)), ...timing.advice.map(adviceNote)];
     const status = wasChecked
       ? findings.length === 0 && "The checks found nothing."
@@ -35,7 +35,7 @@ export const drawSummary = onChange(
       ),
       html(
         "div.column",
-        card("Roofline", roofline(timing.roofline, timing.cycles)),
+        card("Roofline", roofline(timing, total.counters)),
         card("Counters", counterList()),
         card(`Machine: ${state.launch.machine.name}`, machineFacts()),
       ),
@@ -77,13 +77,14 @@ function coreTable() {
     const cycles = timing.core_cycles.slice(core * causes.length, (core + 1) * causes.length);
     return [html("span.muted", `core ${core}`), causeBar(cycles, timing.cycles)];
   });
+  const residents =
+    machine.warps > 1
+      ? `, with up to ${counted(occupancy.groups_per_core, "group")} and ` +
+        `${occupancy.warps_per_core} of ${machine.warps} warps resident on each. ` +
+        `The limit is ${occupancy.limited_by}.`
+      : ", each with one group at a time.";
   return [
-    html(
-      "p",
-      `${occupancy.cores_used} of ${counted(machine.cores, "core")} in use, with up to `,
-      `${counted(occupancy.groups_per_core, "group")} and ${occupancy.warps_per_core} of `,
-      `${counted(machine.warps, "warp")} resident on each. The limit is ${occupancy.limited_by}.`,
-    ),
+    html("p", `${occupancy.cores_used} of ${counted(machine.cores, "core")} in use`, residents),
     html("div.core-bars", rows),
     cores > MOST_CORE_BARS && html("p.muted", `And ${cores - MOST_CORE_BARS} more.`),
   ];
@@ -104,11 +105,12 @@ function counterList() {
 }
 
 function machineFacts() {
-  const { machine, timing } = state.launch;
+  const { machine, timing, options } = state.launch;
   const settings = Object.entries(machine.settings).map(([key, value]) => [key, String(value)]);
   return [
     html("p", machine.about),
     timing.caveats.map((caveat) => html("p.muted", caveat)),
+    options.length > 0 && html("p", "Built with ", html("code", options.join(" "))),
     html("details", html("summary", "Every key of the profile"), facts(settings)),
   ];
 }

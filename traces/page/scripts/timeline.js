@@ -53,14 +53,16 @@ const buildTimeline = onChange(
 );
 
 function legend(events) {
-  const { causes } = state.launch;
+  const { causes, machine } = state.launch;
   const { issue } = inks();
   const key = (name, text, hint) =>
     html("span.chip", { title: hint }, html(`i.swatch.${name}`), text);
   return html(
     "div.legend",
     causes.map((cause, i) => (i === issue || events.waits[i] > 0) && causeChip(cause)),
-    events.waits[issue] > 0 && key("ready", "ready", "Ready, while other warps issue"),
+    machine.warps > 1 &&
+      events.waits[issue] > 0 &&
+      key("ready", "ready", "Ready, while other warps issue"),
     events.barriers.pc.length > 0 &&
       key("release", "barrier releases", "Drawn where there is room"),
     events.transfers.is_write.includes(0) && key("copy-in", "transfer in", "From global memory"),
