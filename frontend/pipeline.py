@@ -1,7 +1,6 @@
 """OpenCL C text to verified IR: preprocess, parse, check, link, lower and optimise."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from types import MappingProxyType
 from typing import NamedTuple
 
 from simtlab.errors import CompileError
@@ -16,8 +15,8 @@ from simtlab.frontend.semantics.linking import COMPANION_PREFIXES, Program, link
 from simtlab.frontend.semantics.typed import Unit
 from simtlab.frontend.sources import Sources
 from simtlab.frontend.target import Target
+from simtlab.frontend.units import NO_HEADERS, PreprocessedUnit, preprocess_unit
 
-_NO_HEADERS: Mapping[str, str] = MappingProxyType({})
 _VPU = Target(address_bits=32, has_dma=True, has_shave_builtins=True)
 
 
@@ -31,23 +30,22 @@ class CompiledUnit(NamedTuple):
 
 
 def compile_source(
-    text: str, file: str, options: str, target: Target, *, headers: Mapping[str, str] = _NO_HEADERS
+    text: str, file: str, options: str, target: Target, *, headers: Mapping[str, str] = NO_HEADERS
 ) -> ir.Module:
     """Any fault in the source is raised here, although each kernel is lowered on first use."""
     return link_units([compile_unit(text, file, options, target, headers=headers)], target)
 
 
 def compile_unit(
-    text: str, file: str, options: str, target: Target, *, headers: Mapping[str, str] = _NO_HEADERS
+    text: str, file: str, options: str, target: Target, *, headers: Mapping[str, str] = NO_HEADERS
 ) -> CompiledUnit:
-    parsed = parse_options(options)
-    sources = Sources(
-        warnings_are_errors=parsed.warnings_are_errors, no_warnings=parsed.no_warnings
-    )
+    return check_preprocessed(preprocess_unit(text, file, options, target, headers), target)
+
+
+def check_preprocessed(unit: PreprocessedUnit, target: Target) -> CompiledUnit:
     with room_to_compile():
-        tokens = preprocess(text, file, parsed, target, sources, headers=headers)
-        unit = check_unit(tokens, target, parsed, sources)
-    return CompiledUnit(unit, parsed, sources, ir.Recipe(file, options))
+        checked = check_unit(unit.tokens, target, unit.options, unit.sources)
+    return CompiledUnit(checked, unit.options, unit.sources, unit.recipe)
 
 
 def link_units(units: Sequence[CompiledUnit], target: Target) -> ir.Module:

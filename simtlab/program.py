@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from simtlab.errors import CompileError, LaunchError
 from simtlab.frontend import ir
-from simtlab.frontend.pipeline import compile_source, uses_vpu_intrinsics
+from simtlab.frontend.cache import compile_cached
 from simtlab.frontend.preprocessor.limits import MAX_FILE_SIZE
 from simtlab.result import Result, check_trace_path, result_of, save_trace
 from simtlab.simulator.arguments import Arguments, Binding
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from simtlab.debugger.api import Debugger
 
 DEFAULT_MAX_STEPS = 100_000_000
+MOST_THREADS = 256
 FilePath = str | os.PathLike[str]
 
 
@@ -57,14 +58,17 @@ class Program:
         global_offset: Sizes | None = None,
         seed: int | None = None,
         window: Window | None = None,
+        threads: int = 1,
     ) -> Result:
         """Run one launch, updating the arrays in `args` in place.
 
         `local_size=None` picks a group size. `trace` is a file to write. `max_steps` bounds the
         instructions of any one warp. A `seed` chooses another legal schedule, which is not timed.
-        `window` is the part of the launch that the trace holds in detail.
+        `window` is the part of the launch that the trace holds in detail. Without checks and
+        timing, several `threads` can share the work-groups.
         """
-        switches = make_switches(check, timing, seed, choose_window(window, trace is not None))
+        window = choose_window(window, trace is not None)
+        switches = make_switches(check, timing, seed, window, threads)
         check_trace_path(trace, self._module.sources)
         outcome = run_kernel(
             self, kernel, global_size, local_size, args, switches, max_steps, global_offset
@@ -119,18 +123,32 @@ def _compile(source: str, file: str, options: str, machine: Machine | FilePath |
         if not isinstance(text, str):
             raise CompileError(f"the {name} must be a str, not {type(text).__name__}", file, 1, 1)
     if machine is None:
+        from simtlab.frontend.pipeline import uses_vpu_intrinsics
+
         machine = "myriad" if uses_vpu_intrinsics(source, file, options) else "vortex"
     profile = load_machine(machine)
-    return Program(compile_source(source, file, options, profile.target), profile)
+    return Program(compile_cached(source, file, options, profile.target), profile)
 
 
 def make_switches(
-    check: bool | CheckOptions, timing: bool, seed: int | None, window: Window | None = None
+    check: bool | CheckOptions,
+    timing: bool,
+    seed: int | None,
+    window: Window | None = None,
+    threads: int = 1,
 ) -> Switches:
     if seed is not None and not isinstance(seed, numbers.Integral):
         raise LaunchError(f"the seed must be a whole number, not {seed!r}")
+    if not (isinstance(threads, numbers.Integral) and 1 <= threads <= MOST_THREADS):
+        raise LaunchError(
+            f"threads must be a whole number from 1 to {MOST_THREADS}, not {threads!r}"
+        )
+    if threads > 1 and (check or timing or seed is not None):
+        raise LaunchError(
+            "threads compute results only: turn off checks and timing, and give no seed"
+        )
     checks = check if isinstance(check, CheckOptions) else CheckOptions() if check else None
-    return Switches(checks, bool(timing), window, None if seed is None else int(seed))
+    return Switches(checks, bool(timing), window, None if seed is None else int(seed), int(threads))
 
 
 def find_kernel(program: Program, name: str) -> ir.Kernel:
@@ -156,8 +174,11 @@ def prepare_launch(
     code = find_kernel(program, kernel)
     ndrange = make_ndrange(code, program.machine, global_size, local_size, global_offset)
     binding = Binding(code, args)
-    sources, limit = program._module.sources, max_steps and int(max_steps)
-    return Launch(code, sources, program.machine, ndrange, binding.arguments, limit), binding
+    module, limit = program._module, max_steps and int(max_steps)
+    launch = Launch(
+        code, module.sources, program.machine, ndrange, binding.arguments, limit, module.recipes
+    )
+    return launch, binding
 
 
 def run_kernel(

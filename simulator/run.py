@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from simtlab.simulator import progress
@@ -20,6 +20,7 @@ from simtlab.simulator.sizes import check_memory
 
 if TYPE_CHECKING:
     from simtlab.simulator.checks.checker import Checker
+    from simtlab.simulator.threads import Team
     from simtlab.simulator.timing.records import Timing, Window
 
 # Python looks up after about this many instructions, for Ctrl-C and progress.
@@ -32,6 +33,7 @@ class Switches(NamedTuple):
     window: Window | None = None  # The part of the run for which timing keeps every event
     # Chooses another legal schedule, in which work-items run one by one. It is not timed.
     seed: int | None = None
+    threads: int = 1  # More only when nothing above is wanted
 
 
 class Outcome(NamedTuple):
@@ -48,6 +50,11 @@ class LaunchInterrupted(KeyboardInterrupt):
 
 def simulate(launch: Launch, switches: Switches) -> Outcome:
     check_memory(launch)
+    if switches.threads > 1:
+        from simtlab.simulator.threads import Team, groups_are_independent
+
+        if groups_are_independent(launch.kernel):
+            return _simulate_on_threads(launch, Team(launch, switches.threads))
     is_timed = switches.timing and switches.seed is None
     engine = _make_engine(launch, switches, is_timed)
     checker = timer = None
@@ -70,6 +77,15 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
     return Outcome(launch, findings, output.text, timer.report() if timer else None, bool(checker))
 
 
+def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
+    try:
+        engine = team.run(lambda: _report_progress(*team.engines))
+    except KeyboardInterrupt:
+        raise LaunchInterrupted(describe_position(*team.engines)) from None
+    record_written_bytes(launch, None)
+    return Outcome(launch, all_findings(engine, None), "", None, False)
+
+
 def all_findings(engine: Engine, checker: Checker | None) -> list[Finding]:
     return merge_findings(checker.findings() if checker else engine_findings(engine))
 
@@ -85,20 +101,24 @@ def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:
 
 def _run_to_end(engine: Engine, advance: Callable[[int], bool], output: Output) -> None:
     launch, control = engine.launch, engine.control
-    listener = progress.listener.get()
-
-    def report_progress() -> None:
-        done, steps = int(control["groups_finished"]), int(control["steps"])
-        listener.running(launch.kernel.name, done, launch.ndrange.group_count, steps)
-
-    scout = Scout(engine, report_progress)
+    scout = Scout(engine, lambda: _report_progress(engine))
     is_worth_scouting = launch.max_steps is not None and control["log_level"] != LogLevel.OFF
     while not advance(SLICE) and control["exhausted_warp"] < 0:
         output.serve()
-        report_progress()
+        _report_progress(engine)
         if is_worth_scouting:
             scout.look_ahead_if_stuck()
     output.serve()
+
+
+def _report_progress(*engines: Engine) -> None:
+    launch = engines[0].launch
+    done, steps = _total(engines, "groups_finished"), _total(engines, "steps")
+    progress.listener.get().running(launch.kernel.name, done, launch.ndrange.group_count, steps)
+
+
+def _total(engines: Iterable[Engine], counter: str) -> int:
+    return sum(int(engine.control[counter]) for engine in engines)
 
 
 def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
@@ -111,20 +131,22 @@ def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
             argument.written[:] = 1
 
 
-def describe_position(engine: Engine) -> str:
-    launch, warps = engine.launch, engine.state.warps
-    places: Counter[str] = Counter()
-    for number in engine.unfinished_warps():
-        span = engine.code.instructions[warps[number]["pc"]].location.span
-        is_waiting = warps[number]["status"] == WarpStatus.AT_BARRIER
-        places[
-            f"{'waiting at a barrier' if is_waiting else 'running'} at {span.file}:{span.line}"
-        ] += 1
+def describe_position(*engines: Engine) -> str:
+    launch, done = engines[0].launch, _total(engines, "groups_finished")
+    places = Counter(place for engine in engines for place in _places_of_warps(engine))
     heading = (
-        f"interrupted kernel '{launch.kernel.name}' with {engine.control['groups_finished']:,} of "
+        f"interrupted kernel '{launch.kernel.name}' with {done:,} of "
         f"{launch.ndrange.group_count:,} groups done"
     )
     lines = [
         f"  {count:,} warp{'s' * (count > 1)} {place}" for place, count in places.most_common(8)
     ]
     return "\n".join([heading, *lines])
+
+
+def _places_of_warps(engine: Engine) -> Iterator[str]:
+    for number in engine.unfinished_warps():
+        warp = engine.state.warps[number]
+        span = engine.code.instructions[warp["pc"]].location.span
+        doing = "waiting at a barrier" if warp["status"] == WarpStatus.AT_BARRIER else "running"
+        yield f"{doing} at {span.file}:{span.line}"

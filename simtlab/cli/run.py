@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("schedule and timing").add_argument
     add("--no-timing", action="store_true", help="skip the timing model")
     add("--seed", type=int, metavar="N", help="run another legal schedule, which is not timed")
+    add("--threads", type=int, default=1, metavar="N", help="share the groups, for results only")
     add = parser.add_argument_group("output").add_argument
     add("--trace", type=Path, metavar="FILE", help="write a trace, for `simtlab view`")
     add("--out", type=Path, metavar="DIR", help="save each buffer after the run as DIR/NAME.npy")
@@ -81,6 +82,7 @@ def execute(arguments: argparse.Namespace) -> int:
             max_steps=arguments.max_steps,
             seed=arguments.seed,
             window=_window_of(arguments),
+            threads=arguments.threads,
         )
     if arguments.out:
         _save_buffers(arguments.out, result)

@@ -4,16 +4,19 @@ import contextlib
 import json
 import os
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from simtlab.frontend import ir
-from simtlab.frontend.pipeline import CompiledUnit, compile_unit, link_units
+from simtlab.frontend.cache import compile_cached
+from simtlab.frontend.pipeline import compile_unit, link_units
 from simtlab.frontend.target import Target
 
 _MAGIC = b"simtlab program 1\n"
 _MOST_CACHED = 128
+
+Compiled = TypeVar("Compiled")
 
 
 class Unit(NamedTuple):
@@ -83,14 +86,11 @@ class Builder:
             return self._cache[key]
         names = self._names(units)
         with _working_in(folder):
-            compiled = [self._compile(*each) for each in zip(units, names, strict=True)]
-        complete = tuple(map(_with_every_header, units, compiled))
-        warnings = tuple(warning for each in compiled for warning in each.sources.warnings)
+            build = self._build_afresh(units, names, link)
         if not link:
-            return Build(complete, names, warnings, None)
-        module = link_units(compiled, self._target)
+            return build
         # Under this key, a source that includes files is read again, as they may have changed.
-        self._cache[complete] = build = Build(complete, names, module.warnings, module)
+        self._cache[build.units] = build
         if len(self._cache) > _MOST_CACHED:
             self._cache.popitem(last=False)
         return build
@@ -103,14 +103,25 @@ class Builder:
             names.append(f"<program {number}{f'.{len(names)}' * is_repeat}>")
         return tuple(names)
 
-    def _compile(self, unit: Unit, name: str) -> CompiledUnit:
-        return compile_unit(
-            unit.source, name, unit.options, self._target, headers=dict(unit.headers)
-        )
+    def _build_afresh(self, units: Sequence[Unit], names: tuple[str, ...], link: bool) -> Build:
+        if link and len(units) == 1:  # As clBuildProgram does, so an earlier run may have kept it
+            module = self._compile(compile_cached, units[0], names[0])
+            whole = _with_every_header(units[0], module.sources)
+            return Build((whole,), names, module.warnings, module)
+        compiled = [self._compile(compile_unit, *each) for each in zip(units, names, strict=True)]
+        complete = tuple(map(_with_every_header, units, (each.sources.texts for each in compiled)))
+        if link:
+            module = link_units(compiled, self._target)
+            return Build(complete, names, module.warnings, module)
+        warnings = tuple(warning for each in compiled for warning in each.sources.warnings)
+        return Build(complete, names, warnings, None)
+
+    def _compile(self, compiler: Callable[..., Compiled], unit: Unit, name: str) -> Compiled:
+        return compiler(unit.source, name, unit.options, self._target, headers=dict(unit.headers))
 
 
-def _with_every_header(unit: Unit, compiled: CompiledUnit) -> Unit:
-    files = {file: text for file, text in compiled.sources.texts.items() if file[:1] != "<"}
+def _with_every_header(unit: Unit, texts: Mapping[str, str]) -> Unit:
+    files = {file: text for file, text in texts.items() if file[:1] != "<"}
     return unit._replace(headers=tuple((files | dict(unit.headers)).items()))
 
 

@@ -130,9 +130,11 @@ class LaunchFile:
         max_steps: StepLimit = ...,
         seed: int | None = None,
         window: Window | None = None,
+        threads: int = 1,
     ) -> Result:
         """Run every launch in turn, on fresh buffers. The switches are those of `Program.run`."""
-        switches = make_switches(check, timing, seed, choose_window(window, trace is not None))
+        window = choose_window(window, trace is not None)
+        switches = make_switches(check, timing, seed, window, threads)
         check_trace_path(trace, (self.name, *files_of(self)))
         return save_trace(run_file(self, switches, max_steps), trace)
 

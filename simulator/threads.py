@@ -1,0 +1,82 @@
+"""Shares a launch's work-groups among threads, each with an engine of its own."""
+
+import threading
+from collections.abc import Callable
+from concurrent import futures
+
+import numpy as np
+
+from simtlab.frontend import ir
+from simtlab.frontend.types import AddressSpace
+from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.launch import Launch
+
+SLICE = 1 << 19
+BATCHES_PER_THREAD = 32  # Enough for uneven groups to even out
+SECONDS_BETWEEN_REPORTS = 0.05
+
+
+def groups_are_independent(kernel: ir.Kernel) -> bool:
+    """Whether, races aside, the order of its groups cannot show in its results."""
+    return not any(map(_orders_groups, kernel.instructions()))
+
+
+def _orders_groups(instruction: ir.Instruction) -> bool:
+    if isinstance(instruction, ir.Access) and instruction.space is AddressSpace.GLOBAL:
+        return isinstance(instruction, ir.Atomic) or instruction.is_volatile
+    return isinstance(instruction, ir.Print)
+
+
+class Team:
+    """Its engines take batches of groups, in order, until none is left."""
+
+    def __init__(self, launch: Launch, threads: int) -> None:
+        count = launch.ndrange.group_count
+        self.engines = [Engine(launch) for _ in range(min(threads, count))]
+        size = -(-count // (BATCHES_PER_THREAD * len(self.engines)))
+        self._batches = (range(first, min(first + size, count)) for first in range(0, count, size))
+        self._lock = threading.Lock()
+        self._is_stopping = False
+
+    def run(self, report_progress: Callable[[], None]) -> Engine:
+        """Gives one engine that holds the faults of all."""
+        with futures.ThreadPoolExecutor(len(self.engines)) as pool:
+            try:
+                jobs = [pool.submit(self._work, engine) for engine in self.engines]
+                while futures.wait(jobs, SECONDS_BETWEEN_REPORTS).not_done:
+                    report_progress()
+            finally:
+                self._is_stopping = True
+        for job in jobs:
+            job.result()
+        chosen, *others = sorted(self.engines, key=_exhausted_group)
+        for other in others:
+            _merge_faults(chosen, other)
+        return chosen
+
+    def _work(self, engine: Engine) -> None:
+        while batch := self._next_batch():
+            engine.schedule_groups(batch)
+            while not engine.advance(SLICE):
+                if self._is_stopping or engine.control["exhausted_warp"] >= 0:
+                    return
+
+    def _next_batch(self) -> range | None:
+        """After a step limit, earlier batches still finish, as one of them may reach it too."""
+        if self._is_stopping or any(each.control["exhausted_warp"] >= 0 for each in self.engines):
+            return None
+        with self._lock:
+            return next(self._batches, None)
+
+
+def _exhausted_group(engine: Engine) -> float:
+    return engine.state.slots[0]["group"] if engine.control["exhausted_warp"] >= 0 else np.inf
+
+
+def _merge_faults(engine: Engine, other: Engine) -> None:
+    """Counts add up, and the example is the lowest work-item, as on one thread."""
+    mine, theirs = engine.state.faults, other.state.faults
+    counts = mine["count"] + theirs["count"]
+    is_earlier = (theirs["count"] > 0) & ((mine["count"] == 0) | (theirs["group"] < mine["group"]))
+    mine[is_earlier] = theirs[is_earlier]
+    mine["count"] = counts
