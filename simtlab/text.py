@@ -158,6 +158,8 @@ def has_line_numbers(lines: Sequence[str], line: int) -> bool:
 
     A number before a comma or an operator belongs to a table or a sum, and is not one.
     """
+    if line <= 2 and _counts_from_the_top(lines):
+        return True
     numbered = re.compile(r"\s*([0-9]{1,7})(?:[:|\u2502]|[.)]?(?!\S)(?!\s*[-+*,=]))")
     starts = (numbered.match(text) for text in lines[max(line - 2, 0) : line + 1])
     numbers = [int(start[1]) if start else None for start in starts]
@@ -165,6 +167,13 @@ def has_line_numbers(lines: Sequence[str], line: int) -> bool:
     if not 0 <= own < len(numbers) or (number := numbers[own]) is None:
         return False
     return number - 1 in numbers[:own] or number + 1 in numbers[own + 1 :]
+
+
+def _counts_from_the_top(lines: Sequence[str]) -> bool:
+    """From a web page, the numbers may come joined to their lines, or on lines of their own."""
+    starts = [re.match(r"\s*0*([12])(?![0-9.]|\w*\s*[-+*,=])", text) for text in lines[:3]]
+    numbers = [start[1] if start else None for start in starts]
+    return numbers[:1] == ["1"] and "2" in numbers
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:

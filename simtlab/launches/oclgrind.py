@@ -24,7 +24,14 @@ from simtlab.launches.numbers import Array, read_number
 from simtlab.program import find_kernel
 from simtlab.simulator.arguments import Local
 from simtlab.simulator.machine.kinds import did_you_mean
-from simtlab.text import MAX_DOCUMENT_BYTES, UNICODE_SPACES, printable, read_text
+from simtlab.text import (
+    LINE_NUMBERS_CAUSE,
+    MAX_DOCUMENT_BYTES,
+    UNICODE_SPACES,
+    has_line_numbers,
+    printable,
+    read_text,
+)
 
 _TYPES = {each.name: np.dtype(each.dtype) for each in (*types.INTEGERS, *types.FLOATS)}
 _VALUED_TAGS = {"size": "BYTES", "fill": "VALUE", "range": "START:STEP:END"}
@@ -38,7 +45,7 @@ def read_sim(path: Path, overrides: Overrides) -> LaunchFile:
     words = _Words(path)
     if overrides.parameters:
         raise LaunchError(f"{path}: a .sim file has no parameters to set")
-    source = _find_source(words.take("the kernel's file"))
+    source = _find_source(words)
     program = build(source, "", None, overrides, path.parent)
     name = words.take("the kernel's name")
     kernel = name.attempt(lambda: find_kernel(program, name.value))
@@ -66,8 +73,10 @@ class _Words:
             text = read_text(path, MAX_DOCUMENT_BYTES)
         except OSError as error:
             raise LaunchError(printable(f"{path}: cannot read: {error.strerror}")) from None
+        lines = text.split("\n")
+        self.may_be_numbered = has_line_numbers(lines, 1)
         self.rest: deque[tuple[str, Document]] = deque()
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(lines, 1):
             place = Document(f"{path}:{number}", path.parent)
             self.rest.extend((word, place) for word in _WORD.findall(line.partition("#")[0]))
 
@@ -83,11 +92,14 @@ class _Words:
         return values
 
 
-def _find_source(name: Node) -> Path:
+def _find_source(words: _Words) -> Path:
     """Oclgrind looks in the current folder only. Beside the file comes first here."""
+    name = words.take("the kernel's file")
     try:
         return name.path()
     except LaunchError:
+        if words.may_be_numbered and not Path(name.value).is_file():
+            raise name.error(LINE_NUMBERS_CAUSE) from None
         return Node(name.value, Document(name.place, Path())).path()
 
 

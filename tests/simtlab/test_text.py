@@ -84,6 +84,8 @@ def test_equal_keys_in_different_objects(tmp_path):
         ("a.toml", "a." * 5000 + "a = 1", ":1: nested deeper"),
         ("a.toml", "a = 1\nb = " + "9" * 5000, ":2: .* too many digits"),
         ("a.json", "{\n\u201ca\u201d: 1}", ":2: smart quotes"),
+        ("a.toml", "1\na = 1\n2\nb = 2", ":1: .* line numbers"),
+        ("a.json", '01{\n02"a": 1\n03}', ":1: .* line numbers"),
         ("a.json", '1 {\n2 "a": 1\n3 }', ":1: .* line numbers"),
         ("a.json", '{"a": 1,\n "\\u0061": 2}', ":2: duplicate key"),
         ("a.json", "[" * 5000 + "]" * 5000, ":1: nested deeper"),

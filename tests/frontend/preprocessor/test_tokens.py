@@ -77,6 +77,8 @@ def test_untidy_text(text):
         ("#if sizeof(int) == 4\n#endif", "cannot evaluate 'sizeof'", 1),
         ("#if 1\n#ifdef A\n#endif", "#if has no #endif", 1),
         ("#define f(a, b)\nf(1)", "takes 2 arguments, not 1", 2),
+        ("1\nint a;\n2\nint b;", "column of line numbers", 1),
+        ("1int a;\n2int b;", "column of line numbers", 1),
         ("1  #define N 4\n2  int a;\n3  int b;", "column of line numbers", 1),
     ],
 )

@@ -95,6 +95,11 @@ def test_refusals(tmp_path, argument, message):
         load(tmp_path, f"k.cl one 1 1 1 1 1 1\n{argument}")
 
 
+def test_a_pasted_column_of_line_numbers_is_named(tmp_path):
+    with pytest.raises(simtlab.LaunchError, match=r"k\.sim:1: .* line numbers"):
+        load(tmp_path, "1 k.cl\n2 one\n3 1 1 1\n4 1 1 1\n5 <size=8 fill=0>")
+
+
 NUMBERS = st.sampled_from(["0", "1", "-1", "3", "255", "1e39", "nan", "inf", "0x1f", "9" * 400, ""])
 TAGS = (
     st.sampled_from(["char", "ulong", "half", "float", "hex", "dump", "noinit", "ro", "null"])
