@@ -14,6 +14,7 @@ _ORIGINS = (
     (r"(work_group_)?(reserve_|commit_)?(read|write)_pipe|get_pipe_.*", "a pipe function"),
     (r"enqueue_(kernel|marker)|get_default_queue|ndrange_[123]D", "a device-side enqueue function"),
     (r"(amd|arm|intel)_.*|__builtin_(amdgcn|nvvm)_.*", "a vendor's extension"),
+    (r"__builtin_(?!shave_).*", "a built-in of C compilers"),
 )
 
 

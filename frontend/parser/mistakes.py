@@ -10,6 +10,7 @@ from simtlab.text import suggest
 Complaint = tuple[Span, str]
 
 _SPELT_IN_FULL = ("__kernel", "__global", "__local", "__constant", "__private")
+_QUOTED = (TokenKind.CHARACTER, TokenKind.STRING)
 _CLOSERS = (";", ")", "]", "}", ":", "(", "{", "=", "while")
 
 
@@ -89,6 +90,8 @@ class Mistake:
                 return token.span, "'?:' without a middle operand is not supported"
             case _, "...", "':'" | "']'":
                 return token.span, "ranges are not supported"
+            case "L" | "u" | "U" | "u8" as prefix, _, _ if token.kind in _QUOTED:
+                return self.before[-1].span, f"wide literals, as with '{prefix}', are not supported"
         if expected != "a name":
             return None
         last = next((t for t in reversed(self.before) if terminal_of(t) != "MODIFIER"), token)

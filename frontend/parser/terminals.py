@@ -31,7 +31,14 @@ _PLAIN_SPELLINGS = {
 }
 _UNSUPPORTED = {
     **dict.fromkeys(("asm", "__asm", "__asm__"), "inline assembly"),
-    **{word: f"'{word}'" for word in ("_Alignas", "_Atomic", "_Complex", "_Generic")},
+    **{
+        word: f"'{word}'" for word in ("_Alignas", "_Atomic", "_Complex", "_Generic", "__auto_type")
+    },
+    # These take a type as an argument, so they would not even parse as calls.
+    **{
+        f"__builtin_{name}": f"clang's '__builtin_{name}'"
+        for name in ("astype", "convertvector", "types_compatible_p", "va_arg")
+    },
     "__generic": "OpenCL 2.0's generic address space",
 }
 _FIRST_WORD = re.compile(r"\s*(\w*)(.*)")

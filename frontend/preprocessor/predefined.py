@@ -39,6 +39,10 @@ _LANGUAGE = {
     # Fixed, so that a source always compiles to the same program.
     "__DATE__": '"Jan  1 1970"',
     "__TIME__": '"00:00:00"',
+    # Portable code asks these before it uses what clang adds, and then takes its plain path.
+    "__has_builtin(name)": 0,
+    "__has_extension(name)": 0,
+    "__has_feature(name)": 0,
     "NULL": "((void*)0)",
     "kernel_exec(X, typen)": _KERNEL_EXEC,
     "__kernel_exec(X, typen)": _KERNEL_EXEC,

@@ -153,6 +153,9 @@ CALLS_AND_STATEMENTS = {
 # clang's syntax check lets these through.
 OURS_ALONE = {
     "n = n ?@: 1;": "not supported",
+    "n = @L'a';": "wide literals, as with 'L', are not supported",
+    "n = @__builtin_astype(1.0f, int);": "clang's '__builtin_astype' is not supported",
+    "n = @__builtin_popcount(n);": "a built-in of C compilers, which is not supported",
     "switch (n) { case 1 @... 3: ; }": "ranges are not supported",
     "constant int a[1] = {1}, b = @a[1];": "known at compile time",
     "n = @99999999999999999999;": "too large",

@@ -108,6 +108,13 @@ FACTS(scopes)
     CHECK(which(scratch) == 4 && which((const global uchar *)scratch) == 5);
     callee(report, scratch);
     CHECK(*scratch == 9);
+    goto T;
+    copy = 0;
+T:  // Labels have a name space of their own.
+    CHECK(copy == 2);
+#if defined(__has_builtin) && __has_builtin(__builtin_no_such) || __has_feature(no_such)
+    CHECK(false);
+#endif
 }
 
 int later(int n) { return n + 1; }
