@@ -78,7 +78,13 @@ def _enqueue(
             given = _open(code, values, opened)
             binding = Binding(code, given)
             prepared = launch.Launch(
-                code, module.sources, journal.machine, ndrange, binding.arguments, journal.max_steps
+                code,
+                module.sources,
+                journal.machine,
+                ndrange,
+                binding.arguments,
+                journal.max_steps,
+                module.recipes,
             )
             try:
                 check_memory(prepared)
