@@ -74,6 +74,13 @@ JOBS = {
     "waves": lambda: waves(1 << 15, 24),
     "histogram": lambda: histogram(1 << 21),
 }
+# Long enough that starting threads does not count
+LONG_JOBS = {
+    "sad": lambda: workloads.sad(12, 8),
+    "matmul": lambda: matmul(384),
+    "mandelbrot": lambda: mandelbrot(768, 128),
+    "waves": lambda: waves(1 << 18, 24),
+}
 
 
 def correlate():

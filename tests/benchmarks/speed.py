@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from tests.benchmarks.jobs import JOBS, correlate
+from tests.benchmarks.jobs import JOBS, LONG_JOBS, correlate
 from tests.benchmarks.peers import PEERS, peer_seconds
 from tests.benchmarks.tables import print_table
 
@@ -21,15 +21,15 @@ RATIOS = [
 ]
 
 
-def simtlab_seconds(make_workload, mode, repeats=3):
-    """The best CPU time of `Program.run`, which leaves out the first run's one-time compiling."""
+def simtlab_seconds(make_workload, mode, repeats=3, clock=time.process_time, threads=1):
+    """The best time of `Program.run`, which leaves out the first run's one-time compiling."""
     program = make_workload().compile()
     times = []
     for _ in range(repeats):
         workload = make_workload()
-        start = time.process_time()
-        results = workload.run(program, **MODES[mode])
-        times.append(time.process_time() - start)
+        start = clock()
+        results = workload.run(program, threads=threads, **MODES[mode])
+        times.append(clock() - start)
         workload.verify()
         assert not any(result.findings for result in results)
     return min(times)
@@ -59,3 +59,12 @@ def against_peers(jobs):
 def one_lane():
     times = [f"{simtlab_seconds(correlate, mode, repeats=2):.2f}" for mode in MODES]
     print_table("correlate, 64 x 48 x 64 on myriad: CPU seconds", list(MODES), [times])
+
+
+def threads():
+    rows = []
+    for job, make_workload in LONG_JOBS.items():
+        options = {"repeats": 5, "clock": time.perf_counter}
+        one, two = (simtlab_seconds(make_workload, "results", threads=n, **options) for n in (1, 2))
+        rows.append([job, f"{1000 * one:,.0f}", f"{1000 * two:,.0f}", f"{one / two:.2f}x"])
+    print_table("Results only: milliseconds by the clock", ["job", "1 thread", "2", "gain"], rows)

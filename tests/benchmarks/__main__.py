@@ -1,0 +1,20 @@
+"""Measures simtlab's speed and memory, and prints the tables of docs/performance.md."""
+
+import argparse
+
+from tests.benchmarks import commands, speed
+from tests.benchmarks.jobs import JOBS
+
+PARTS = {
+    "peers": lambda: speed.against_peers(JOBS),
+    "correlate": speed.one_lane,
+    "threads": speed.threads,
+    "start-up": commands.start_up,
+    "trips": commands.loop_trips,
+    "data": commands.data_size,
+}
+
+parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+for part in parser.parse_args().only:
+    PARTS[part]()
