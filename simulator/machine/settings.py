@@ -93,11 +93,21 @@ class Machine:
     cores_per_socket: int = _number(1, "cores", "Share a cache and one fetch a cycle", 1, 16)
     look_ahead: int = _instructions("Of one warp, that may be waiting for their operands")
     reorders: bool = _flag("The compiler moves independent instructions past waiting ones")
-    unroll: int = _number(1, "iterations", "How far counted loops unroll without a pragma", 1, 256)
+    unroll: int = _number(
+        1,
+        "iterations",
+        "Of a counted loop without a pragma, over the words that each loads",
+        1,
+        256,
+    )
+    unroll_instructions: int = _number(
+        0, "instructions", "Longest code into which a loop of constant trips unrolls", 0, 65536
+    )
 
     # Control flow
     branch_latency: int = _latency("From a branch or jump to the warp's next instruction")
     barrier_latency: int = _latency("From the last arrival at a barrier to the next instruction")
+    barrier_interval: int = _latency("Between two warps of a core that arrive at barriers", 0)
     fuses_compare_and_branch: bool = _flag("A uniform branch compares two integers itself")
     split_instructions: int = _instructions("Added to a branch on which lanes may differ", 0)
     divergence_instructions: int = _instructions("Added when they do differ", 0)
@@ -113,9 +123,13 @@ class Machine:
     global_id_instructions: int = _instructions("get_global_id")
     select_instructions: int = _instructions("A choice between two values")
     integer_latency: int = _latency("Integer add, logic, shift and compare")
+    logic_interval: int = _latency("Between a scheduler's logic, right shifts and comparisons")
     multiply_latency: int = _latency("Integer multiply")
     divide_instructions: int = _instructions("Integer divide by a variable")
     divide_latency: int = _latency("All of those")
+    invariant_divide_instructions: int = _instructions(
+        "Instead, where a loop keeps the divisor's reciprocal; 0 for never", 0
+    )
     float_latency: int = _latency("Float add, multiply and multiply-add")
     float_divide_instructions: int = _instructions("Float divide and square root")
     float_divide_latency: int = _latency("All of those")
@@ -151,6 +165,7 @@ class Machine:
     cache_bytes: int = _number(0, "bytes", "First-level cache of a socket", 0, 1 << 24)
     cache_ways: int = _number(4, "ways", "Its associativity", 1, 64)
     cache_holds_local_memory: bool = _flag("Local memory in use is taken out of that cache")
+    cache_shares_banks: bool = _flag("An access to that cache takes passes, as a local one does")
     cache_latency: int = _latency("A load that hits it")
     miss_registers: int = _number(0, "segments", "Its misses in flight; 0 for any number", 0, 4096)
     hashes_sets: bool = _flag("Caches scatter lines over their sets")

@@ -29,7 +29,7 @@ STACKS_ADDRESS = 1 << 40
 @native
 def digest_access(model: Model, context: Row, event: Row, price: Row, entry: Row) -> None:
     pc, mask = event["pc"], event["detail"]
-    entry["count"], entry["fewest"], entry["first_line"] = 1, 1, -1
+    entry["count"], entry["fewest"], entry["first_line"], entry["cache_passes"] = 1, 1, -1, 0
     if mask == 0:  # Every lane was skipped as a fault.
         return
     allocation = _gather_addresses(model, event, mask)
@@ -100,15 +100,17 @@ def _count_uses(model: Model, context: Row, price: Row, entry: Row, mask: int, s
 
     pattern["mask"], pattern["first_segment"] = mask, base >> lowest_lane(grain)
     if differences or context["is_watched"]:
-        if is_banked:
+        if is_banked or machine["cache_shares_banks"]:
             _count_passes(machine, lanes, price, pattern, size)
-        else:
+            pattern["cache_passes"] = pattern["count"]
+        if not is_banked:
             pattern["count"] = find_segments(lanes, mask, size, grain)
             pattern["fewest"] = fewest_segments(mask, size, grain, pattern["count"])
             segments = model.pattern_segments[price["access"]]
             for index in range(pattern["count"]):
                 segments[index] = lanes.segments[index] - pattern["first_segment"]
     entry["count"], entry["fewest"] = pattern["count"], pattern["fewest"]
+    entry["cache_passes"] = pattern["cache_passes"]
     return bool(differences)
 
 

@@ -1,6 +1,7 @@
 """The few pieces of advice that a launch's counters support, in the source's own names."""
 
 from collections.abc import Container, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from simtlab.frontend import ir
 from simtlab.frontend.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.timing.backend import op_of
 from simtlab.simulator.timing.layouts import explain_conflict, explain_spread
 from simtlab.simulator.timing.occupancy import local_bytes_of_group
 from simtlab.simulator.timing.records import Advice, Bound, Cause, Counter, Timing
@@ -21,6 +23,8 @@ SLIGHT = 0.02
 WASTEFUL = 1 / 3
 # Divergence is, when no more than this share of the lanes is at work.
 FEW_LANES = 0.8
+# A tile is, when each byte of a buffer is loaded this many times.
+MUCH_REUSE = 8
 
 _WASTE = [Counter.BANK_CONFLICTS, Counter.EXTRA_TRANSACTIONS]
 _USES = [
@@ -29,6 +33,7 @@ _USES = [
     Counter.GLOBAL_LOAD_TRANSACTIONS,
     Counter.GLOBAL_STORE_TRANSACTIONS,
 ]
+_HAS_NATIVE_FORM = {"sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10", "powr"}
 _EXPLAINERS = {False: ("transactions", explain_spread), True: ("passes", explain_conflict)}
 
 
@@ -44,14 +49,18 @@ def advise(timing: Timing, engine: Engine, rolled: Container[ir.Instruction]) ->
     hints = [
         *adviser.wasteful_accesses(),
         *adviser.slow_accesses(rolled),
+        *adviser.repeated_loads(),
+        *adviser.slow_arithmetic(),
         *adviser.waits(),
         *adviser.divergence(),
         *adviser.launch_shape(),
     ]
     advice: dict[tuple[str, int, str], Advice] = {}
+    has_several_files = len({site.file for site in timing.sites}) > 1
     for _, pc, subject, text in sorted(hints, key=lambda hint: -hint.gain):
         file, line, *_ = timing.sites[pc]
-        place = f"`{subject}`, line {line}" if subject else f"Line {line}"
+        where = f"{line} of {Path(file).name}" if has_several_files else f"{line}"
+        place = f"`{subject}`, line {where}" if subject else f"Line {where}"
         message = f"{place}: {text}" if pc < adviser.launch_pc else text
         advice.setdefault((file, line, subject), Advice(file, line, pc, message))
     return list(advice.values())[:MOST_ADVICE]
@@ -104,6 +113,37 @@ class _Adviser:
             else:
                 continue
             yield _Hint(waits[pc], pc, site.text, text)
+
+    def repeated_loads(self) -> Iterator[_Hint]:
+        """Only for an untiled kernel that waits for a busy cache: a tile hides no latency."""
+        timing, rows = self.timing, self.timing.worst_accesses.rows
+        gain = self.shares[:, Cause.BANDWIDTH].sum()
+        if gain < NOTABLE or rows["is_banked"].any():
+            return
+        for pc, number in rows[["pc", "region"]].tolist():
+            site, region = timing.sites[pc], timing.regions[number]
+            times = self.counters[pc, Counter.LANE_RUNS] * site.size / max(1, region.size)
+            is_load = (site.space, site.operation) == ("global", "load")
+            if is_load and times >= MUCH_REUSE and self.shares[pc].sum() >= NOTABLE:
+                text = (
+                    f"this loads all of `{region.name}` {times:,.0f} times over; have each group "
+                    "load its part once, into local memory"
+                )
+                yield _Hint(self.shares[pc, Cause.BANDWIDTH], pc, site.text, text)
+
+    def slow_arithmetic(self) -> Iterator[_Hint]:
+        machine, shares = self.machine, self.shares[:, : Cause.BARRIER].sum(axis=1)
+        has_faster_math = machine.native_math_instructions < machine.library_instructions
+        for pc in np.flatnonzero(shares[: self.launch_pc] >= NOTABLE).tolist():
+            instruction = self.engine.code.instructions[pc]
+            op, name = op_of(instruction), instruction.location.builtin
+            taken = f"takes {shares[pc]:.0%} of the cycles"
+            if op in ir.INTEGER_DIVISIONS:
+                text = f"integer division {taken}; for a power of two, use a shift or a mask"
+                yield _Hint(shares[pc], pc, "", text)
+            elif op and name in _HAS_NATIVE_FORM and has_faster_math and _is_float(instruction):
+                text = f"it {taken}; `native_{name}` is faster, and less accurate"
+                yield _Hint(shares[pc], pc, name, text)
 
     def waits(self) -> Iterator[_Hint]:
         timing, waits = self.timing, self.shares[:, Cause.DMA_WAIT]
@@ -163,6 +203,10 @@ class _Adviser:
         else:
             return
         yield _Hint((1 - occupancy.fraction) / 2, self.launch_pc, "occupancy", text)
+
+
+def _is_float(instruction: ir.Instruction) -> bool:
+    return instruction.result is not None and instruction.result.type.scalar is ir.Scalar.F32
 
 
 def _needs_lone_items(kernel: ir.Kernel) -> bool:

@@ -31,6 +31,7 @@ class Backend:
             self._scan(block, live_out[block.label])
         self.register_arrays = self._find_register_arrays()
         self._fuse()
+        self.invariant_divisions = set(self._find_invariant_divisions())
 
     def may_diverge(self, branch: ir.Instruction) -> bool:
         return self.machine.lanes > 1 and branch.operands[0] in self.varying
@@ -76,6 +77,17 @@ class Backend:
         # The index of an array in registers is a constant, once its loop is unrolled.
         is_scaling = op in (Op.SHL, Op.MUL) and op_of(reader) is Op.POINTER_ADD
         return is_scaling and reader in self.free
+
+    def _find_invariant_divisions(self) -> Iterator[ir.Instruction]:
+        """The integer divisions whose divisor does not change in their loop."""
+        changed: dict[flow.Loop, set[ir.Operand | None]] = {}
+        blocks = {block.label: block.instructions for block in self.kernel.blocks}
+        for label, loop in self.graph.innermost_loops.items():
+            for division in (n for n in blocks[label] if op_of(n) in ir.INTEGER_DIVISIONS):
+                if loop not in changed:
+                    changed[loop] = {each.result for n in loop.blocks for each in blocks[n]}
+                if division.operands[1] not in changed[loop]:
+                    yield division
 
     def _find_register_arrays(self) -> dict[ir.Instruction, ir.Allocation]:
         """The accesses to private arrays whose indices are constants, or would be once unrolled."""

@@ -1,8 +1,10 @@
 """Names what most limits a launch, from where its cycles went."""
 
+from collections.abc import Sequence
+
 from simtlab.simulator.engine.state import Integers
 from simtlab.simulator.machine import Machine
-from simtlab.simulator.timing.records import Bound, Cause, Occupancy, Roofline
+from simtlab.simulator.timing.records import Bound, Cause, Counter, Occupancy
 
 _CAUSES = {
     Bound.ISSUE: (Cause.ISSUE, Cause.UNIT_BUSY, Cause.SHARED_FETCH),
@@ -22,14 +24,13 @@ _CAUSES = {
 }
 _ACTIVITIES = {
     Bound.ISSUE: "issuing instructions",
-    Bound.LATENCY: "waiting for loads, results and branches, with nothing else to run",
+    Bound.LATENCY: "waiting, with nothing else to run",
     Bound.BANKS: "waiting for conflicting accesses to take their turns",
-    Bound.BANDWIDTH: "waiting for the caches and DRAM to move data",
+    Bound.BANDWIDTH: "waiting for data to move",
     Bound.DMA: "waiting for transfers",
     Bound.DISPATCH: "starting the launch and its groups",
     Bound.OCCUPANCY: "idling while other cores finish",
 }
-_ISSUE_WAITS = {Cause.UNIT_BUSY: "a busy unit", Cause.SHARED_FETCH: "the fetch that they share"}
 _LIMITS = {
     "warps": "as no second group would fit",
     "local memory": "for want of local memory",
@@ -40,28 +41,35 @@ _LIMITS = {
 LOW_OCCUPANCY = 0.5
 # When DRAM is this busy, nothing else would make the launch much faster.
 SATURATED = 0.8
-WORTH_NAMING = 0.05
+# Below this use of DRAM, waits for bandwidth are those of the caches.
+BUSY = 0.3
+PARTS_NAMED = 3
 
 
 def find_bound(
-    machine: Machine, core_cycles: Integers, occupancy: Occupancy, roofline: Roofline
+    machine: Machine, core_cycles: Integers, occupancy: Occupancy, counters: Sequence[int]
 ) -> tuple[Bound, str]:
     """The bound, and a sentence that gives its figures."""
     by_cause = (core_cycles.sum(axis=0) / core_cycles.sum()).tolist()
     shares = {bound: sum(by_cause[each] for each in causes) for bound, causes in _CAUSES.items()}
     bound = max(shares, key=shares.__getitem__)
-    dram_use = roofline.dram_bytes / roofline.peak_bytes_per_cycle / core_cycles[0].sum()
+    dram_use = counters[Counter.DRAM_BYTES] / machine.dram_bytes_per_cycle / core_cycles[0].sum()
     dram = f"DRAM is busy for {dram_use:.0%} of the launch"
     if bound not in (Bound.BANDWIDTH, Bound.DMA) and dram_use >= SATURATED:
         return Bound.BANDWIDTH, f"{dram}."
 
-    reason = f"{shares[bound]:.0%} of the cores' cycles go to {_ACTIVITIES[bound]}"
-    if bound is Bound.ISSUE:
-        for cause, subject in _ISSUE_WAITS.items():
-            if by_cause[cause] >= WORTH_NAMING:
-                reason += f", or to waiting for {subject} ({by_cause[cause]:.0%})"
-    elif bound is Bound.BANDWIDTH:
-        reason += f"; {dram}"
+    activity = _ACTIVITIES[bound]
+    if bound is Bound.BANKS and not counters[Counter.BANK_CONFLICTS]:
+        activity = "waiting for atomics on one place to take their turns"
+    elif bound is Bound.BANDWIDTH and by_cause[Cause.UNCOALESCED] > by_cause[Cause.BANDWIDTH]:
+        activity = "waiting for uncoalesced accesses to move their data"
+    reason = f"{shares[bound]:.0%} of the cores' cycles go to {activity}"
+    reason += _list_parts({cause: by_cause[cause] for cause in _CAUSES[bound]})
+    if bound is Bound.BANDWIDTH:
+        has_caches = machine.cache_bytes or machine.l2_bytes
+        reason += (
+            "; the caches limit that, not DRAM" if has_caches and dram_use < BUSY else f"; {dram}"
+        )
     elif bound is Bound.LATENCY and occupancy.fraction <= LOW_OCCUPANCY:
         bound = Bound.OCCUPANCY
         reason += f"; a core runs only {occupancy.warps_per_core} of its {machine.warps} warps, "
@@ -69,3 +77,17 @@ def find_bound(
     if bound is not Bound.DISPATCH and occupancy.cores_used <= LOW_OCCUPANCY * machine.cores:
         reason += f"; the launch has groups for {occupancy.cores_used} of {machine.cores} cores"
     return bound, f"{reason}."
+
+
+def _list_parts(shares: dict[Cause, float]) -> str:
+    """The causes that a bound adds up, so that it can be checked against a table of them."""
+    largest = sorted(shares, key=shares.__getitem__, reverse=True)
+    if f"{shares[largest[0]]:.0%}" == f"{sum(shares.values()):.0%}":
+        return ""
+    parts = [
+        f"{cause.name.lower().replace('_', ' ')} {shares[cause]:.0%}"
+        for cause in largest[:PARTS_NAMED]
+    ]
+    rest = sum(shares[cause] for cause in largest[PARTS_NAMED:])
+    parts.append(f"others {rest:.0%}")
+    return f" ({', '.join(part for part in parts if not part.endswith(' 0%'))})"

@@ -1,5 +1,6 @@
 """What one arithmetic instruction of the IR costs on a machine, taken alone."""
 
+from math import ceil
 from typing import NamedTuple
 
 from simtlab.frontend import ir
@@ -31,6 +32,7 @@ _SAME_BITS = {
     Op.INTEGER_TO_POINTER,
 }
 _MULTIPLIES = {Op.MUL, Op.SMUL_HI, Op.UMUL_HI}
+_LOGIC = {Op.AND, Op.OR, Op.XOR, Op.LSHR, Op.ASHR, Op.ROTATE, Op.SMIN, Op.UMIN, Op.SMAX, Op.UMAX}
 _ROUNDINGS = {Op.FLOOR, Op.CEIL, Op.TRUNC, Op.RINT, Op.ROUND}
 _FLOAT_DIVISIONS = {Op.FDIV, Op.SQRT, Op.RSQRT}
 _FLOAT_ARITHMETIC = {Op.FADD, Op.FSUB, Op.FMUL, Op.FMA}
@@ -81,6 +83,13 @@ def cost_of(instruction: ir.Instruction, machine: Machine, has_doubles: bool) ->
     return FREE
 
 
+def with_reciprocal(division: Cost, machine: Machine) -> Cost:
+    """What is left of an integer division once the work on its divisor is hoisted."""
+    share = min(1, machine.invariant_divide_instructions / machine.divide_instructions) or 1
+    instructions, latency, unit, busy = division
+    return Cost(ceil(instructions * share), ceil(latency * share), unit, ceil(busy * share))
+
+
 def flops_of(instruction: ir.Instruction) -> int:
     """For each work-item. A division or a library function counts as one."""
     match instruction:
@@ -115,8 +124,10 @@ def _scalar_cost(instruction: ir.Compute, op: Op, scalar: ir.Scalar, machine: Ma
         return FREE
     if op is Op.SELECT:
         return Cost(machine.select_instructions, machine.integer_latency, Unit.MOVE)
-    if op in (Op.MOVE, Op.FNEG, Op.FABS) or op.form is Form.COMPARE_INTEGER:
+    if op in (Op.MOVE, Op.FNEG, Op.FABS):
         return Cost(1, machine.integer_latency, Unit.MOVE)
+    if op.form is Form.COMPARE_INTEGER:
+        return Cost(1, machine.integer_latency, Unit.MOVE, machine.logic_interval)
     if op.form in (Form.INTEGER, Form.MIXED):
         return _integer_cost(op, scalar, machine)
     cost = _float_cost(instruction, op, machine)
@@ -135,6 +146,10 @@ def _integer_cost(op: Op, scalar: ir.Scalar, machine: Machine) -> Cost:
         return Cost(count, machine.divide_latency * words**2, unit)
     if op in _MULTIPLIES:
         return Cost(words**2, machine.multiply_latency * words)
+    if op in _LOGIC and machine.logic_interval > 1:  # A narrower unit, beside the adder
+        return Cost(
+            words, machine.integer_latency * words, Unit.MOVE, words * machine.logic_interval
+        )
     return Cost(words, machine.integer_latency * words)
 
 

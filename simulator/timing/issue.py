@@ -105,10 +105,15 @@ def _time_stop(model: Model, scheduler: Row, context: Row, entry: Row, now: int,
         return time_transfer(model, scheduler, context, entry, now, cycle_of(start))
     if price["action"] == Action.WAIT:
         return time_wait(model, context, entry)
-    cause = Cause.BARRIER if price["action"] == Action.BARRIER else Cause.BRANCH
-    passes_on = cycle_of(start) - now > price["latency"] // 2 + 1
+    cause, turn = Cause.BRANCH, cycle_of(start)
+    if price["action"] == Action.BARRIER:
+        core, cause = model.hierarchy.cores[scheduler["core"]], Cause.BARRIER
+        booked = max(now, core["barrier_free"])
+        core["barrier_free"] = booked + model.machine[0]["barrier_interval"]
+        turn = max(turn, booked)
+    passes_on = turn == cycle_of(start) and turn - now > price["latency"] // 2 + 1
     reason = start if passes_on else blame(entry["pc"], cause)
-    return stamp(cycle_of(start) + price["latency"], reason)
+    return stamp(turn + price["latency"], reason)
 
 
 @native

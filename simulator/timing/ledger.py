@@ -22,8 +22,8 @@ def close_accounts(model: Model) -> tuple[int, Integers, Integers]:
         moments = np.broadcast_to(moments, charged.shape)
         ticks = np.maximum(0, cycle_of(moments) * width - charged)
         charged[:] += ticks
-        np.add.at(core_ticks, (schedulers["core"], cause_of(moments)), ticks)
-        np.add.at(pc_ticks, (pc_of(moments), cause_of(moments)), ticks)
+        for table, rows in ((core_ticks, schedulers["core"]), (pc_ticks, pc_of(moments))):
+            np.add.at(table.reshape(-1), rows * len(Cause) + cause_of(moments), ticks)
 
     # Each core runs out its last group and waits for the others; then all wait for the last writes.
     charge_until(model.hierarchy.cores["finished"][schedulers["core"]])

@@ -49,8 +49,9 @@ class Timer:
         launch, recorder = self.engine.launch, self.model.recorder
         cycles, core_cycles, pc_cycles = close_accounts(self.model)
         counters = final_counters(self.model)
-        roofline = _roofline(launch.machine, counters.sum(axis=0).tolist())
-        bound, reason = find_bound(launch.machine, core_cycles, self.occupancy, roofline)
+        totals = counters.sum(axis=0).tolist()
+        roofline = _roofline(launch.machine, totals)
+        bound, reason = find_bound(launch.machine, core_cycles, self.occupancy, totals)
         worst_rows = np.flatnonzero(recorder.accesses["mask"][: self.prices.accesses])
         timing = Timing(
             cycles=cycles,
@@ -112,6 +113,6 @@ def _roofline(machine: Machine, totals: list[int]) -> Roofline:
     issuers = -(-machine.cores // machine.cores_per_socket)
     issuers *= machine.schedulers if machine.cores_per_socket == 1 else 1
     peak = 2.0 * issuers * machine.lanes * max(1, machine.vector_bytes // 4)
-    return Roofline(
-        totals[Counter.FLOPS], totals[Counter.DRAM_BYTES], peak, machine.dram_bytes_per_cycle
-    )
+    instructions = float(issuers * machine.issue_width * machine.lanes)
+    flops, dram_bytes = totals[Counter.FLOPS], totals[Counter.DRAM_BYTES]
+    return Roofline(flops, dram_bytes, peak, machine.dram_bytes_per_cycle, instructions)

@@ -12,7 +12,14 @@ from simtlab.simulator.engine.encoding import Code
 from simtlab.simulator.engine.state import Table
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.timing.backend import Backend
-from simtlab.simulator.timing.costs import FREE, Cost, cost_of, flops_of, uses_doubles
+from simtlab.simulator.timing.costs import (
+    FREE,
+    Cost,
+    cost_of,
+    flops_of,
+    uses_doubles,
+    with_reciprocal,
+)
 from simtlab.simulator.timing.loops import counted_loops, leaves_loop
 from simtlab.simulator.timing.state import (
     CONSTANT,
@@ -61,8 +68,10 @@ class _Pricer:
         rows = dict(self._kernel_rows())
         trip_counters = 0
         for loop in self.loops:
-            for instruction in (*loop.folded_steps, loop.test, loop.branch):
-                if loop.unroll > 1 and rows[instruction]["instructions"]:
+            for instruction in loop.bookkeeping:
+                if loop.is_straight:
+                    rows[instruction].update(instructions=0, is_plain=True)
+                elif loop.unroll > 1 and rows[instruction]["instructions"]:
                     rows[instruction].update(unroll=loop.unroll, trip_counter=trip_counters)
                     rows[instruction].update(is_plain=False)
                     trip_counters += 1
@@ -70,7 +79,7 @@ class _Pricer:
         table = np.zeros(len(listed), PRICE)
         for field in PRICE.names or ():
             table[field] = [row.get(field, 0) for row in listed]
-        rolled = {each for loop in self.loops if loop.unroll == 1 for each in loop.body}
+        rolled = {each for loop in self.loops if loop.is_rolled for each in loop.body}
         return Prices(table, len(self.entries), trip_counters, self.accesses, rolled)
 
     def _kernel_rows(self) -> Iterator[tuple[ir.Instruction, Fields]]:
@@ -132,6 +141,8 @@ class _Pricer:
         cost = FREE
         if instruction not in self.backend.free:
             cost = cost_of(instruction, self.machine, self.has_doubles)
+        if instruction in self.backend.invariant_divisions:
+            cost = with_reciprocal(cost, self.machine)
         return self._compute(cost) | {"flops": flops_of(instruction)}
 
     def _terminator(self, block: ir.Block, following: ir.Block | None) -> Fields:
@@ -227,6 +238,8 @@ def _spaces_loaded_later(
         for instruction in reversed(stretch):
             if isinstance(instruction, ir.Load):
                 spaces |= {instruction.space}
+            elif isinstance(instruction, ir.Barrier):  # No load moves up past one anyway.
+                spaces = frozenset()
             elif isinstance(instruction, ir.Store):
                 found[instruction] = spaces
     return found

@@ -119,6 +119,7 @@ class Roofline(NamedTuple):
     dram_bytes: int
     peak_flops_per_cycle: float  # Of the whole machine, in float multiply-adds counted as two
     peak_bytes_per_cycle: float
+    peak_instructions_per_cycle: float = 0.0  # Counted for each lane, as `lane_instructions` is
 
 
 class Advice(NamedTuple):

@@ -10,11 +10,11 @@ from tests.validation.plot import draw
 
 
 def show(title, comparisons):
-    print(f"\n{title:44}{'measured':>10}{'model':>10}{'error':>9}{'instructions':>14}")
+    print(f"\n{title:60}{'measured':>10}{'model':>10}{'error':>9}{'instructions':>14}")
     for each in comparisons:
         name = each.name + " (held out)" * each.is_held_out
         ratio = f"{each.instruction_error:+.0%}" if each.measured_instructions else ""
-        print(f"  {name:42}{each.measured:>10,}{each.modelled:>10,}{each.error:>+9.1%}{ratio:>14}")
+        print(f"  {name:58}{each.measured:>10,}{each.modelled:>10,}{each.error:>+9.1%}{ratio:>14}")
         yield each
 
 
@@ -35,14 +35,17 @@ def summarise(title, comparisons, has_families=False):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.validation", description=__doc__)
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="write the docs' plot")
-    parser.add_argument("--probes", action="store_true", help="also run the H200's probes")
+    parser.add_argument("--all", action="store_true", help="also the H200 launches used in tuning")
     options = parser.parse_args()
 
     vortex = list(show("Vortex, as cores x warps x lanes", launches.compare_vortex()))
-    hopper = list(show("Hopper", launches.compare_hopper()))
+    hopper = list(show("Hopper, as kernel(arguments) work-items/group", launches.compare_hopper()))
     held_out = list(show("Hopper, further kernels", launches.compare_hopper_held_out()))
-    if options.probes:
-        summarise("Probes", list(show("Hopper, probes", launches.compare_hopper_probes())))
+    tuning = {}
+    if options.all:
+        tuning["Hopper, textbook kernels"] = launches.compare_hopper_textbook()
+        tuning["Hopper, probes"] = launches.compare_hopper_probes()
+    tuning = {title: list(show(title, comparisons)) for title, comparisons in tuning.items()}
 
     print()
     exact = [row["count"] == count for row, count in compare_accesses()]
@@ -50,8 +53,10 @@ def main():
     summarise("Vortex", vortex)
     summarise("  seen while tuning", [each for each in vortex if not each.is_held_out])
     summarise("  held out", [each for each in vortex if each.is_held_out])
-    summarise("Hopper, seen while tuning", hopper, has_families=True)
+    summarise("Hopper", hopper, has_families=True)
     summarise("Hopper, held out", held_out, has_families=True)
+    for title, comparisons in tuning.items():
+        summarise(title, comparisons, has_families=True)
     for order in compare_myriad():
         print(f"Myriad: {order.claim}: {order.slower:,} / {order.faster:,} = {order.ratio:.2f}")
     if options.plot:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -94,6 +95,10 @@ def compare_hopper_held_out():
     return _compare_gpu(OWN_MEASUREMENTS / "launches.json", "held_out.cl")
 
 
+def compare_hopper_textbook():
+    return _compare_gpu(OWN_MEASUREMENTS / "launches.json", "textbook.cl")
+
+
 def compare_hopper_probes():
     return _compare_gpu(OWN_MEASUREMENTS / "launches.json", "probes.cl")
 
@@ -103,7 +108,7 @@ def _compare_gpu(path, source):
         if row["source"] == source:
             result = model(row, path.parent, "hopper")
             values = ", ".join(str(arg["value"]) for arg in row["args"] if "value" in arg)
-            name = f"{row['kernel']}({values})"
+            name = f"{row['kernel']}({values}) {math.prod(row['global'])}/{math.prod(row['local'])}"
             is_held_out, instructions = source == "held_out.cl", row.get("warp_instructions")
             yield _comparison(row, result, name, row["family"], is_held_out, instructions)
 

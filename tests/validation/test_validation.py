@@ -1,4 +1,4 @@
-"""Holds the figures of docs/validation.md. The model is deterministic, so they move only with it."""
+"""Holds the figures of docs/validation.md. They are deterministic, and move only with the model."""
 
 import xml.dom.minidom
 
@@ -31,7 +31,7 @@ def test_vortex_cycles(vortex, is_held_out):
 
 @pytest.mark.parametrize(
     ("compare", "limit"),
-    [(launches.compare_hopper, 0.12), (launches.compare_hopper_held_out, 0.20)],
+    [(launches.compare_hopper, 0.12), (launches.compare_hopper_held_out, 0.18)],
 )
 def test_hopper_cycles_and_order(compare, limit):
     rows = list(compare())

@@ -51,6 +51,7 @@ def values_of(setting):
 
 
 FIXED = {"lanes", "address_bits", "max_group_size", "local_memory_bytes", "segment_bytes"}
+ROOMY = {"max_group_size": 64, "local_memory_bytes": 1 << 16}
 KEYS = sorted(SETTINGS.keys() - FIXED)
 CHANGE = st.sampled_from(KEYS).flatmap(
     lambda key: st.tuples(st.just(key), values_of(SETTINGS[key]))
@@ -61,7 +62,7 @@ CHANGE = st.sampled_from(KEYS).flatmap(
 @given(st.sampled_from(machine_names()), st.lists(CHANGE, max_size=8))
 def test_any_profile_that_loads_can_be_timed(machine, changes):
     try:
-        profile = simtlab.load_machine(machine, **dict(changes), max_group_size=64)
+        profile = simtlab.load_machine(machine, **dict(changes), **ROOMY)
     except simtlab.LaunchError:
         return
     timing = timed(EVERYTHING, profile, 5 * 40, 40, n=3)

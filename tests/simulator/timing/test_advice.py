@@ -46,6 +46,14 @@ def test_a_common_word_is_a_fault_only_without_broadcast():
         (LOOP % "atomic_xchg(t, r)", "hopper", {}, "32 lanes update one word"),
         (LOOP % "l & 1 ? sin(s) : cos(s)", "hopper", {}, "part here in 2,048 of 2,048 runs"),
         ("out[i] = in[i];", "hopper", {"group": 8}, "Groups of 8 fill 25% of their warps' lanes"),
+        (LOOP % "(l + r) % (r + 1)", "hopper", {}, "Line 4: integer division takes"),
+        (LOOP % "sin(s)", "hopper", {}, "`native_sin` is faster"),
+        (
+            (LOOP % "in[l + r] * in[r + 2 * l % 8]").replace("64", "512"),
+            "hopper",
+            {"items": 2048, "group": 1024, "size": 2048, "lines_per_cycle": 1},
+            "this loads all of `in` 512 times over",
+        ),
         ("out[i] = in[i];", "myriad", {}, "move blocks to local memory by DMA"),
         (LOOP % "t[r]", "myriad", {"items": 16}, "`#pragma unroll` would overlap"),
         ("float p[64]; p[l % 64] = 1; out[i] = p[n];", "vortex", {}, "indexed at run time"),
@@ -59,6 +67,25 @@ def test_a_common_word_is_a_fault_only_without_broadcast():
 )
 def test_advice(body, machine, options, expected):
     assert expected in "\n".join(advice(body, machine, **options))
+
+
+@pytest.mark.parametrize(
+    ("body", "machine", "expected"),
+    [
+        (LOOP % "in[l * 32 % 8192 + r]", "hopper", "uncoalesced accesses"),
+        (LOOP % "t[l * 32 % 2048]", "vortex", "conflicting accesses"),
+        (LOOP % "atomic_xchg(out, r)", "hopper", "atomics on one place"),
+    ],
+)
+def test_the_bound_names_what_was_waited_for(body, machine, expected):
+    assert expected in timed(body, machine, 1024, cores=1).bound_reason
+
+
+def test_the_bound_lists_the_causes_that_it_adds_up():
+    timing = timed(LOOP % "s * in[r]", "vortex-mini", 16)
+    assert timing.bound == "latency"
+    for cause in ("fetch", "branch"):
+        assert f"{cause} {timing.causes[cause] / timing.cycles:.0%}" in timing.bound_reason
 
 
 @pytest.mark.parametrize(

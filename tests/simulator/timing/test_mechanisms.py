@@ -112,6 +112,35 @@ def test_more_resident_groups_hide_latency():
     assert few.bound is Bound.OCCUPANCY
 
 
+@pytest.mark.parametrize(
+    ("statement", "measured"),  # Cycles of an H200's core for each warp, from h200/probes.cl
+    [
+        ("sum += in[l % 32 * 8 + r];", 8.3),
+        ("sum += in[l % 32 * 32 + r];", 32.3),  # One bank
+        ("sum += in[l % 32 * 33 + r];", 8.9),  # As many lines, but all banks
+        ("barrier(CLK_LOCAL_MEM_FENCE);", 2.3),
+        ("x ^= x >> 7;", 1.1),
+    ],
+)
+def test_hopper_rates(statement, measured):
+    body = f"float sum = 0; uint x = i; for (int r = 0; r < n; r++) {statement} out[i] = sum + x;"
+    cycles = cycles_per_trip(body, "hopper", 256, items=1024, group=64, cores=1)
+    assert cycles / 32 == pytest.approx(measured, rel=0.15)
+
+
+def test_a_grid_stride_loop_is_not_unrolled_so_each_load_takes_its_latency():
+    body = "float s = 0; for (int r = 0; r < 32 * n; r += %s) s += in[r + l]; out[i] = s;"
+    assert cycles_per_trip(body % "get_global_size(0)", "hopper") == pytest.approx(750, rel=0.1)
+    assert cycles_per_trip(body % 32, "hopper") < 750 / 8
+
+
+def test_the_loads_of_two_tiles_overlap():
+    body = """local float a[32], b[32]; a[l] = in[i]; b[l] = %s;
+    barrier(CLK_LOCAL_MEM_FENCE); out[i] = a[1] + b[1];"""
+    one, two = (timed(body % value, "hopper").cycles for value in ("0", "in[i + 1024]"))
+    assert two - one < 750 / 8
+
+
 def test_atomics_on_one_word_take_turns():
     body = "atomic_xchg(&out[i & n], 1);"
     one, many = (timed(body, "hopper", 1 << 14, 256, n=n).cycles for n in (0, (1 << 14) - 1))

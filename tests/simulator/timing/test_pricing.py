@@ -25,6 +25,12 @@ def instructions_per_trip(statement, machine, pragma="", setup="", finish=""):
         ("x = x * y + y;", "hopper", "#pragma unroll 1", 1 + 3),
         ("x = x * y + y;", "myriad", "", 1 + 3),
         ("x += in[r];", "hopper", "", 2 + 4 / 16),
+        ("x += in[r] * out[r];", "hopper", "", 3 + 5 / 8),  # Sixteen loads in flight
+        ("for (int c = 0; c < 3; c++) x = x * y + y;", "hopper", "#pragma unroll 1", 3 + 3),
+        ("for (int c = 0; c < 4; c++) x = x * y + y;", "hopper", "", 4 + 3 / 16),
+        ("for (int c = 0; c < 3; c++) x = x * y + y;", "vortex-mini", "", 1 + 3 * 3 + 2),
+        ("x = as_float(as_int(x) / n);", "hopper", "#pragma unroll 1", 8 + 3),
+        ("x = as_float(n / as_int(x));", "hopper", "#pragma unroll 1", 30 + 3),
         ("x = sin(x);", "hopper", "#pragma unroll 1", 21 + 3),
         ("x = native_sin(x);", "hopper", "#pragma unroll 1", 2 + 3),
     ],

@@ -1,4 +1,4 @@
-"""Fill in the `cycles` of launches.json on an NVIDIA GPU that has CuPy and Nsight Compute.
+"""Fill in the measurements of launches.json on an NVIDIA GPU that has CuPy and Nsight Compute.
 
     python measure.py > new.json
 
@@ -54,13 +54,16 @@ def launch_all(rows):
 
 def profile(rows):
     command = ["ncu", "--csv", "--print-units", "base", "--clock-control", "none"]
-    command += ["--metrics", "gpc__cycles_elapsed.max", sys.executable, __file__, "--launch"]
+    command += ["--metrics", "gpc__cycles_elapsed.max,smsp__inst_executed.sum"]
+    command += [sys.executable, __file__, "--launch"]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     table = csv.DictReader(line for line in output.splitlines() if line.startswith('"'))
-    cycles = [int(record["Metric Value"].replace(",", "")) for record in table]
+    values = [int(record["Metric Value"].replace(",", "")) for record in table]
+    cycles, instructions = values[::2], values[1::2]
     assert len(cycles) == RUNS * len(rows), output
     for index, row in enumerate(rows):
         row["cycles"] = statistics.median(cycles[RUNS * index : RUNS * (index + 1)])
+        row["warp_instructions"] = instructions[RUNS * index]
     print("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]")
 
 

@@ -36,3 +36,24 @@ kernel void local_atomics(global uint *out, int mask) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = bins[i];
 }
+
+// Reads words `stride` apart that stay in a core's cache.
+kernel void read_cached(global const int *in, global int *out, int stride, int rounds) {
+    int at = (get_local_id(0) & 31) * stride, sum = 0;
+    for (int r = 0; r < rounds; r++) sum += in[at + r];
+    out[get_global_id(0)] = sum;
+}
+
+kernel void barriers(global int *out, int rounds) {
+    for (int r = 0; r < rounds; r++) barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = rounds;
+}
+
+kernel void shifts(global uint *out, int rounds) {
+    uint x = get_global_id(0);
+    for (int r = 0; r < rounds; r++) x ^= x >> 7;
+    out[get_global_id(0)] = x;
+}
+
+// The least that a kernel can do with an argument.
+kernel void one_store(global int *out) { out[get_global_id(0)] = 1; }
