@@ -1,6 +1,6 @@
 """A timeline in text. Each column shows what took most of its cycles."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 import numpy as np
@@ -17,6 +17,8 @@ _MARGIN = 12
 # A letter and its style, so that the picture needs no colour
 Glyph = tuple[str, str]
 _BLANK, _READY, _TRANSFER = (" ", ""), (".", "dim"), ("=", "bold blue")
+# A ready warp holds up no core, and one at a barrier only waits for the others.
+_BLAME = {"issue": 0.0, "barrier": 0.001}
 # The same in every picture. Capitals are for memory.
 _LETTERS = {
     "issue": "#",
@@ -85,29 +87,41 @@ class _Painter:
             glyph = _LETTERS.get(name, "?"), colour(name)
             self.names[glyph] = label(name)
             self._waits.append(_READY if name == "issue" else glyph)
+        self._weights = np.array([[_BLAME.get(name, 1.0)] for name, _ in timing.causes])
         self.names |= {_READY: "ready", _TRANSFER: "transfer"}
 
     def rows(self) -> Iterator[tuple[str, list[Glyph]]]:
         issues, transfers = self._detail.issues, self._detail.transfers
         cores = np.unique(issues.core).tolist()
+        tracks = list(warp_tracks(issues))
         for core in cores[:CORES_SHOWN]:
-            yield f"core {core}", self._paint(track_of(issues, np.flatnonzero(issues.core == core)))
+            whole = track_of(issues, np.flatnonzero(issues.core == core))
+            slots = {slot: track for owner, slot, track in tracks if owner == core}
+            yield f"core {core}", self._paint(whole, self._share_waits(whole, slots.values()))
             if (own := transfers.core == core).any():
                 covered = coverage(transfers.start[own], transfers.end[own], self._edges)
                 yield " DMA", [_TRANSFER if cycles > 0.5 else _BLANK for cycles in covered]
-            if core == cores[0] and len(np.unique(issues.context[issues.core == core])) > 1:
-                for owner, slot, track in islice(warp_tracks(issues), WARPS_SHOWN):
-                    if owner == core:
-                        yield f" slot {slot}", self._paint(track)
+            if core == cores[0] and len(slots) > 1:
+                for slot, track in islice(slots.items(), WARPS_SHOWN):
+                    yield f" slot {slot}", self._paint(track, self._measure_waits(track))
         if len(cores) > CORES_SHOWN:
             yield f"... and {len(cores) - CORES_SHOWN} more cores, which --html shows", []
 
-    def _paint(self, track: Track) -> list[Glyph]:
+    def _measure_waits(self, track: Track) -> np.ndarray:
+        """Cycles by [cause, column]."""
         causes = self._detail.issues.cause[track.events]
-        cycles = [coverage(track.start, track.end, self._edges)]
-        for cause in range(len(self._waits)):
-            own = causes == cause
-            cycles.append(coverage(track.wait_start[own], track.start[own], self._edges))
+        owns = (causes == cause for cause in range(len(self._waits)))
+        return np.array([coverage(track.wait_start[o], track.start[o], self._edges) for o in owns])
+
+    def _share_waits(self, core: Track, slots: Iterable[Track]) -> np.ndarray:
+        """Divide a core's waits among its warps' causes, as the model's totals do."""
+        waits = self._measure_waits(core)
+        blame = np.sum([self._measure_waits(slot) for slot in slots], axis=0) * self._weights
+        total = blame.sum(axis=0)
+        return np.divide(blame * waits.sum(axis=0), total, out=waits, where=total > 0)
+
+    def _paint(self, track: Track, waits: np.ndarray) -> list[Glyph]:
+        cycles = [coverage(track.start, track.end, self._edges), *waits]
         unused = np.diff(self._edges) - np.sum(cycles, axis=0)
         glyphs = [self._issue, *self._waits, _BLANK]
         return [glyphs[winner] for winner in np.argmax([*cycles, unused], axis=0)]

@@ -49,6 +49,15 @@ def test_a_terminal_of_80_columns_gets_every_bank(capsys, monkeypatch, transpose
     assert re.search(r"pass 1 +#{32}  0-31\n", out)
 
 
+def test_a_cores_row_agrees_with_the_totals(capsys, tmp_path):
+    # Here the warp that issues next has mostly waited for its fetch, and the others for the banks.
+    simtlab.load_launch("broadcast_vortex").run(check=False, trace=tmp_path / "t")
+    out = run_command(capsys, "view", tmp_path / "t").out
+    assert re.search(r"Causes +\d+% +bank conflict", out)
+    [core] = re.findall(r"core 0 +(.*)", out)
+    assert core.count("B") > len(core) / 2
+
+
 def test_a_line_chooses_the_accesses(capsys, transpose):
     out = run_command(capsys, "view", transpose, "--line", 11).out
     [row] = re.findall(r"pass 1 (.*)", out)

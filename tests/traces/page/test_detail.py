@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+import simtlab
 from simtlab.traces.wording import colour, label
 from tests.support.viewer import number, numbers_in
 
@@ -96,6 +97,14 @@ def test_the_timeline_shows_recorded_events_in_their_colours(show):
         if viewer.colour("timeline", x, 150) == colour(cause):  # Or else an edge or a caption
             checked.add(cause)
     assert len(checked) >= 3
+
+
+def test_a_cores_row_agrees_with_the_totals(show, tmp_path):
+    simtlab.load_launch("broadcast_vortex").run(check=False, trace=tmp_path / "t")
+    viewer = show(tmp_path / "t", link="view=timeline")
+    assert viewer.trace.bound == "banks"
+    colours = [viewer.colour("timeline", x, 50) for x in range(300, 1200, 100)]
+    assert colours.count(colour("bank_conflict")) > len(colours) / 2
 
 
 def test_a_click_on_a_wait_selects_what_was_waited_for(show):

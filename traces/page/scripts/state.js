@@ -39,12 +39,13 @@ export function views() {
   return ["overview", ...timed, ...(page.comparison ? ["compare"] : [])];
 }
 
-// Starts on what most needs a look: a bug, else the best advice, else the costliest line.
+// Starts on what most needs a look: a bug, else the best advice on an instruction, else the
+// costliest line.
 export function selectLaunch(launch) {
   update({ launch, opened: [], lane: -1 });
   showAll();
   const buggy = launch.lines.find((line) => line.findings.length);
-  const advice = launch.timing?.advice[0];
+  const advice = launch.timing?.advice.find(({ pc }) => launch.instructions[pc].ir);
   if (buggy) selectLine(buggy);
   else if (advice) selectPc(advice.pc);
   else selectLine(best(launch.lines, (line) => (line.cost.counters.runs ? line.cost.cycles : 0)));

@@ -14,7 +14,7 @@ import {
   transferBand,
 } from "./timeline_marks.js";
 import { layOutRows } from "./timeline_rows.js";
-import { inks, spanAt, Tiles } from "./timeline_tiles.js";
+import { inks, spanAt, Tiles, typicalSpan } from "./timeline_tiles.js";
 import { drawAxis, drawCursor, makeNavigable, timeScale, zoomOnSelection } from "./viewport.js";
 
 const ROOMY_WARP = 6; // All cores open if every warp then gets this many pixels.
@@ -190,7 +190,8 @@ function targetAt(x, pointerY) {
     });
     return { row, transfer };
   }
-  return { row, ...spanAt(row.events, time, inks()) };
+  const palette = inks();
+  return { row, ...typicalSpan(row, spanAt(row.events, time, palette), time, palette) };
 }
 
 function pickAt(x, y) {

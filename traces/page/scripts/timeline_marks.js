@@ -3,7 +3,7 @@
 import { textSize, themeColour } from "./dom.js";
 import { counted, firstAtLeast } from "./numbers.js";
 import { state } from "./state.js";
-import { eachSpan, inks, spanAt } from "./timeline_tiles.js";
+import { eachSpan, inks, spanAt, typicalSpan } from "./timeline_tiles.js";
 
 const CAPTION_ROOM = 30;
 const BARRIER_ROOM = 7; // Closer than this on average, the marks would hide the colours.
@@ -74,8 +74,9 @@ export function drawCaptions(context, scale, row) {
   const { issues } = launch.events;
   const palette = inks();
   for (let x = scale.left; x < scale.right && row.height >= 0.9 * textSize(); x += CAPTION_ROOM) {
-    const span = spanAt(row.events, scale.cycle(x), palette);
-    if (!span) continue;
+    const own = spanAt(row.events, scale.cycle(x), palette);
+    if (!own || own.end - own.start < CAPTION_ROOM * scale.perPixel) continue;
+    const span = typicalSpan(row, own, scale.cycle(x), palette);
     const { label, colour, strength } = palette.all[span.ink];
     const isIssue = span.ink === palette.issue;
     const pc = (isIssue ? issues.pc : issues.blamed_pc)[span.event];

@@ -3,7 +3,7 @@
 // blocks. Columns are painted in tiles, which panning reuses.
 
 import { pixelRatio, themeColour } from "./dom.js";
-import { firstAtLeast } from "./numbers.js";
+import { best, firstAtLeast, groupBy } from "./numbers.js";
 import { isDimmed } from "./pieces.js";
 import { state, update } from "./state.js";
 
@@ -14,6 +14,7 @@ const SLOW_MS = 25;
 const PAUSE_MS = 120;
 const DIMMED = 0.14;
 const READY = 0.3;
+const LAST_RESORT = 0.001;
 
 // An "ink" is a cause, or the extra one of a warp that is ready while others issue.
 export function inks() {
@@ -52,6 +53,28 @@ export function spanAt(track, time, palette) {
     if (start <= time && time < end) found = { start, end, ink, event };
   });
   return found;
+}
+
+// The tracks whose waits explain a row's: for a core with several warps, those of them all.
+function slotsOf({ kind, core }) {
+  return kind === "core" && core.contexts.size > 1 ? [...core.contexts.values()] : [];
+}
+
+// How far a warp's state explains why its core waits. One at a barrier waits for the other warps,
+// so it counts only where they have no reason to give.
+function blameFor(ink, { all, issue, ready }) {
+  if (ink === issue || ink === ready) return 0;
+  return all[ink].name === "barrier" ? LAST_RESORT : 1;
+}
+
+// The row's own `span` at `time` or, in a core's wait, that of a warp with the commonest cause.
+export function typicalSpan(row, span, time, palette) {
+  if (!span || span.ink === palette.issue) return span;
+  const spans = slotsOf(row).flatMap((track) => spanAt(track, time, palette) ?? []);
+  const weigh = (same) => same.length * blameFor(same[0].ink, palette);
+  const [typical] = best(groupBy(spans, ({ ink }) => ink).values(), weigh) ?? [span];
+  const [start, end] = [Math.max(span.start, typical.start), Math.min(span.end, typical.end)];
+  return { ...typical, start, end };
 }
 
 export class Tiles {
@@ -104,7 +127,9 @@ export class Tiles {
     const image = new ImageData(TILE_WIDTH * ratio, this.height * ratio);
     for (const row of this.rows.filter((each) => each.events)) {
       const columns = this.#isDense(row.events) ? TILE_WIDTH / DENSE_COLUMN : image.width;
-      const shares = this.#measure(row.events, number, columns);
+      const shares = this.#measure([row.events], number, columns);
+      const slots = slotsOf(row);
+      if (slots.length) this.#shareWaits(shares, this.#measure(slots, number, columns));
       this.#stack(image, shares, (row.y - this.top) * ratio, row.height * ratio);
     }
     const tile = new OffscreenCanvas(image.width, image.height);
@@ -118,20 +143,38 @@ export class Tiles {
     return track.length > 100 + (cycle[track.at(-1)] - cycle[track[0]]) / this.perPixel;
   }
 
-  // The share of each of a tile's columns that each ink takes.
-  #measure(track, number, columns) {
+  // The share of each of a tile's columns that each ink takes, summed over `tracks`.
+  #measure(tracks, number, columns) {
     const count = this.pixels.length;
     const shares = new Float32Array(columns * count);
     const cycles = TILE_WIDTH * this.perPixel;
     const [from, perCycle] = [number * cycles, columns / cycles];
-    eachSpan(track, from, from + cycles, this.inks, (start, end, ink) => {
+    const add = (start, end, ink) => {
       const left = Math.max((start - from) * perCycle, 0);
       const right = Math.min((end - from) * perCycle, columns);
       for (let column = Math.floor(left); column < right; column++) {
         shares[column * count + ink] += Math.min(right, column + 1) - Math.max(left, column);
       }
-    });
+    };
+    for (const track of tracks) eachSpan(track, from, from + cycles, this.inks, add);
     return shares;
+  }
+
+  // Divides a core's waits among its warps' causes, as the model's totals do.
+  #shareWaits(shares, ofWarps) {
+    const { all, issue } = this.inks;
+    const weights = all.map((_, ink) => blameFor(ink, this.inks));
+    for (let first = 0; first < shares.length; first += all.length) {
+      let [waited, blame] = [0, 0];
+      for (let ink = 0; ink < all.length; ink++) {
+        if (ink !== issue) waited += shares[first + ink];
+        blame += weights[ink] * ofWarps[first + ink];
+      }
+      for (let ink = 0; ink < all.length && blame > 0; ink++) {
+        if (ink !== issue)
+          shares[first + ink] = (waited * weights[ink] * ofWarps[first + ink]) / blame;
+      }
+    }
   }
 
   #stack(image, shares, top, height) {
