@@ -159,7 +159,11 @@ class _Run:
                 self.measurements[index] = measurement
                 if is_final:
                     self._journal.record(self._keys[index], measurement)
+                self._report()  # At once, so that an interruption counts what the journal holds
             self._threads = self._cluster.threads()
+        self._report()
+
+    def _report(self) -> None:
         if self._plan.progress:
             self._plan.progress(len(self.measurements), self._size, self._threads)
 
