@@ -118,7 +118,8 @@ class _Painter:
         waits = self._measure_waits(core)
         blame = np.sum([self._measure_waits(slot) for slot in slots], axis=0) * self._weights
         total = blame.sum(axis=0)
-        return np.divide(blame * waits.sum(axis=0), total, out=waits, where=total > 0)
+        np.divide(blame * waits.sum(axis=0), total, out=waits, where=total > 0)
+        return waits
 
     def _paint(self, track: Track, waits: np.ndarray) -> list[Glyph]:
         cycles = [coverage(track.start, track.end, self._edges), *waits]
