@@ -21,7 +21,7 @@ def evaluate(formula: str, look_up: Callable[[str], float]) -> float:
     if len(formula) > _LONGEST:
         raise ValueError(f"a formula has at most {_LONGEST} characters")
     try:
-        return _value(ast.parse(formula.strip(), mode="eval").body, look_up)
+        return _value(ast.parse(" ".join(formula.split()), mode="eval").body, look_up)
     except SyntaxError:
         raise ValueError(_HELP) from None
     except ArithmeticError as error:

@@ -52,7 +52,10 @@ def _load(what: object) -> Machine:
     path = Path(what)
     if isinstance(what, str) and not path.suffix and len(path.parts) <= 1:
         return _bundled(what)
-    return _from_data(read_toml(path), str(path), path.stem)
+    data = read_toml(path)
+    if not data:
+        raise LaunchError(f"{path}: the profile is empty")
+    return _from_data(data, str(path), path.stem)
 
 
 def _bundled_path(name: str) -> Path:

@@ -19,6 +19,7 @@ from simtlab.simulator.timing.coalescer import (
     find_segments,
     list_lines,
 )
+from simtlab.simulator.timing.division import quotient_up
 from simtlab.simulator.timing.recorder import keep_lanes, new_access_row
 from simtlab.simulator.timing.records import Counter
 from simtlab.simulator.timing.state import Action, Lanes, Model, Path
@@ -29,7 +30,7 @@ STACKS_ADDRESS = 1 << 40
 @native
 def digest_access(model: Model, context: Row, event: Row, price: Row, entry: Row) -> None:
     pc, mask = event["pc"], event["detail"]
-    entry["count"], entry["fewest"], entry["first_line"], entry["cache_passes"] = 1, 1, -1, 0
+    entry["count"], entry["fewest"], entry["cycles"], entry["first_line"] = 1, 1, 1, -1
     if mask == 0:  # Every lane was skipped as a fault.
         return
     allocation = _gather_addresses(model, event, mask)
@@ -102,7 +103,7 @@ def _count_uses(model: Model, context: Row, price: Row, entry: Row, mask: int, s
     if differences or context["is_watched"]:
         if is_banked or machine["cache_shares_banks"]:
             _count_passes(machine, lanes, price, pattern, size)
-            pattern["cache_passes"] = pattern["count"]
+            pattern["passes"] = pattern["count"]
         if not is_banked:
             pattern["count"] = find_segments(lanes, mask, size, grain)
             pattern["fewest"] = fewest_segments(mask, size, grain, pattern["count"])
@@ -110,7 +111,7 @@ def _count_uses(model: Model, context: Row, price: Row, entry: Row, mask: int, s
             for index in range(pattern["count"]):
                 segments[index] = lanes.segments[index] - pattern["first_segment"]
     entry["count"], entry["fewest"] = pattern["count"], pattern["fewest"]
-    entry["cache_passes"] = pattern["cache_passes"]
+    entry["cycles"] = pattern["passes"]
     return bool(differences)
 
 
@@ -135,7 +136,12 @@ def _find_lines(model: Model, price: Row, entry: Row, mask: int) -> None:
     for index in range(entry["count"]):
         lanes.segments[index] = first + model.pattern_segments[price["access"], index]
     per_line = machine["segments_per_line"]
-    entry["first_line"] = list_lines(lanes, entry["count"], per_line, lines, model.clock[0])
+    clock = model.clock[0]
+    used_before = clock["lines_in_use"]
+    entry["first_line"] = list_lines(lanes, entry["count"], per_line, lines, clock)
+    look_ups = quotient_up(clock["lines_in_use"] - used_before, machine["lines_per_cycle"])
+    each_piece = max(look_ups, quotient_up(entry["count"], machine["segments_per_cycle"]))
+    entry["cycles"] = max(entry["cycles"], each_piece * price["pieces"])
     if price["action"] == Action.ATOMIC:
         count_repeats(lanes, mask, machine["line_bytes"], lines, entry["first_line"])
 

@@ -38,7 +38,9 @@ class Backend:
 
     def _scan(self, block: ir.Block, live_out: set[ir.Register]) -> None:
         """Backwards, keeping the readers of each live register. None stands for other blocks."""
-        readers: dict[ir.Operand, set[ir.Instruction | None]] = {r: {None} for r in live_out}
+        named = {r for each in block.instructions for r in (each.result, *each.operands)}
+        readers: dict[ir.Operand, set[ir.Instruction | None]]
+        readers = {register: {None} for register in live_out.intersection(named)}
         for instruction in reversed(block.instructions):
             if instruction.result:
                 first, *others = readers.pop(instruction.result, {None})

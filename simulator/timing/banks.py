@@ -9,6 +9,7 @@ from simtlab.simulator.engine.state import Integers
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import count_lanes, has_lane, lane_bit, lowest_lane
+from simtlab.simulator.timing.division import remainder
 from simtlab.simulator.timing.state import Lanes
 
 
@@ -89,10 +90,9 @@ def _pairs_up(addresses: Integers, mask: int, distance: int) -> bool:
 def _serve(rule: BankRule, lanes: Lanes, start: int, size: int) -> tuple[int, int]:
     """Queue one lane's words at their banks. Gives the pass of its first word, and its latest."""
     shift = lowest_lane(rule.bank_bytes)
-    is_power_of_two = rule.banks & (rule.banks - 1) == 0
     first, latest = -1, 0
     for word in range(start >> shift, (start + size - 1 >> shift) + 1):
-        bank = word & (rule.banks - 1) if is_power_of_two else word % rule.banks
+        bank = remainder(word, rule.banks)
         queued = lanes.depths[bank]
         depth = 0 if rule.broadcasts else queued
         while depth < queued and lanes.words[bank, depth] != word:

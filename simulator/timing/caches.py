@@ -7,6 +7,7 @@ and does not allocate on a write; the second writes back. Both evict the least r
 from simtlab.simulator.engine.state import Row
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import count_lanes, first_lanes
+from simtlab.simulator.timing.division import remainder
 from simtlab.simulator.timing.dram import access_dram
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.resources import book, note_wait, transport
@@ -27,7 +28,7 @@ def find_way(cache: Cache, number: int, line: int) -> Row:
     if cache.hashes:
         index = (line * GOLDEN_RATIO & 0xFFFFFFFF) * sets >> 32
     else:
-        index = line & (sets - 1) if sets & (sets - 1) == 0 else line % sets
+        index = remainder(line, sets)
     ways = cache.ways[number, index]
     oldest, newest = 0, 0
     for position in range(ways.size):

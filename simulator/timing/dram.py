@@ -2,6 +2,7 @@
 
 from simtlab.simulator.engine.state import Row
 from simtlab.simulator.native import native
+from simtlab.simulator.timing.division import quotient, remainder
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.resources import note_wait, transport
 from simtlab.simulator.timing.stamps import blame
@@ -14,8 +15,8 @@ def access_dram(machine: Row, hierarchy: Hierarchy, arrival: int, address: int, 
     request = hierarchy.request[0]
     floor, penalty = request["shared_floor"], machine["dram_row_miss_cycles"]
     if penalty:
-        row = address // machine["dram_row_bytes"]
-        bank = row % machine["dram_banks"]
+        row = quotient(address, machine["dram_row_bytes"])
+        bank = remainder(row, machine["dram_banks"])
         opening = 0 if hierarchy.open_rows[bank] == row else penalty
         hierarchy.open_rows[bank] = row
         arrival = transport(request, hierarchy.dram_banks[bank], floor, arrival, float(opening))

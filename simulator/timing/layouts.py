@@ -105,9 +105,12 @@ def _pad(
     # A wide access must stay aligned.
     widest = max(timing.sites[rows[number]["pc"]].size for number in judged)
     for padding in (each for each in PADDINGS if each * element % widest == 0):
-        counts = [passes(number, padding) for number in judged]
-        if total(counts) < best and counts[0] < rows[index]["count"]:
-            best, found = total(counts), (padding, counts[0])
+        own = passes(index, padding)
+        if own >= rows[index]["count"]:
+            continue
+        counts = [own, *(passes(number, padding) for number in judged[1:])]
+        if total(counts) < best:
+            best, found = total(counts), (padding, own)
         if best <= total(rows["fewest"][judged].tolist()):
             break
     return found

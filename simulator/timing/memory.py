@@ -66,7 +66,7 @@ def _serve(model: Model, price: Row, entry: Row, unit: Row, arrival: int) -> tup
     machine, request = model.machine[0], model.hierarchy.request[0]
     is_banked = price["path"] == Path.BANKS
     request["is_wasteful"] = entry["count"] >= 2 * entry["fewest"]
-    cycles = entry["count"] if is_banked else _cache_cycles(model, price, entry)
+    cycles = entry["cycles"]
     waste = blame(entry["pc"], Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
     work = blame(entry["pc"], Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
     turn = book(unit, arrival, arrival, float(cycles), waste if request["is_wasteful"] else work)
@@ -78,18 +78,6 @@ def _serve(model: Model, price: Row, entry: Row, unit: Row, arrival: int) -> tup
     request["latency"] = machine["local_latency"] + entry["fewest"] - 1
     latency = 1 if price["action"] == Action.STORE else machine["local_latency"]
     return turn, turn + latency + cycles - 1
-
-
-@native
-def _cache_cycles(model: Model, price: Row, entry: Row) -> int:
-    machine, lines, node = model.machine[0], 0, entry["first_line"]
-    while node >= 0:
-        lines += 1
-        node = model.hierarchy.lines[node]["next"]
-    look_ups = -(-lines // machine["lines_per_cycle"])
-    each_piece = max(look_ups, -(-entry["count"] // machine["segments_per_cycle"]))
-    cycles: int = max(each_piece * price["pieces"], entry["cache_passes"])
-    return cycles
 
 
 @native

@@ -33,8 +33,8 @@ def make_recorder(
         barriers=np.zeros(capacity, records.BARRIER),
         transfers=np.zeros(capacity, records.TRANSFER),
         accesses=np.zeros(rows, records.ACCESS),
-        addresses=np.zeros((rows, lanes), np.int64),
-        served_by=np.zeros((rows, lanes), np.int16),
+        addresses=np.empty((rows, lanes), np.int64),
+        served_by=np.empty((rows, lanes), np.int16),
     )
 
 
@@ -43,7 +43,8 @@ def _ends(chosen: range | None, limit: int) -> tuple[int, int]:
 
 
 def take_accesses(recorder: Recorder, rows: np.ndarray) -> Accesses:
-    return Accesses(recorder.accesses[rows], recorder.addresses[rows], recorder.served_by[rows])
+    tables = recorder.accesses, recorder.addresses, recorder.served_by
+    return Accesses(*(table.take(rows, axis=0) for table in tables))  # Far quicker than indexing
 
 
 def take_detail(recorder: Recorder, window: Window, launch_pc: int, is_whole: bool) -> Detail:
@@ -51,7 +52,7 @@ def take_detail(recorder: Recorder, window: Window, launch_pc: int, is_whole: bo
 
     def in_order(name: str, by: str) -> np.ndarray:
         table: np.ndarray = getattr(recorder, name)[: watch[name]]
-        return table[np.argsort(table[by], kind="stable")]
+        return table.take(np.argsort(table[by], kind="stable"))
 
     issues = in_order("issues", "cycle")
     for field in ("pc", "blamed_pc"):  # The launcher has several.

@@ -48,7 +48,7 @@ def make_model(
         trees=np.full((schedulers.size, 2 * leaves), NEVER, np.int64),
         units=_zeros(schedulers.size, len(state.Unit)),
         contexts=contexts,
-        queues=np.zeros(queued, state.ENTRY),
+        queues=np.empty(queued, state.ENTRY),
         scoreboards=_zeros(contexts.size, prices.registers),
         trips=_zeros(contexts.size, prices.trip_counters),
         slots=slots,
@@ -183,7 +183,7 @@ def _hierarchy(
         dma_engines=_zeros(machine["dma_engines"]),
         first_level=cache(sockets, first_level_bytes, machine["cache_ways"]),
         second_level=cache(1, machine["l2_bytes"], machine["l2_ways"]),
-        lines=np.zeros(
+        lines=np.empty(
             machine["shared_lines"] + contexts * machine["lines_per_access"], state.LINE
         ),
         shares=np.zeros(pcs),

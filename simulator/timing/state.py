@@ -99,7 +99,7 @@ ENTRY = np.dtype(
         # Accesses: passes or segments. BARRIER, RETURN: the WarpStatus. WAIT: the event.
         ("count", np.int32),
         ("fewest", np.int16),
-        ("cache_passes", np.int16),  # Over the banks, if the cache shares them
+        ("cycles", np.int16),  # For which an access holds the load-store unit
         ("first_line", np.int32),  # A LINE, or -1
         ("record", np.int32),  # Its row among the recorded accesses, or -1
     ]
@@ -213,7 +213,7 @@ CORE = row_type("next_load", "finished", "barrier_free")
 SOCKET = row_type("fetch_free", "next_miss")
 WAY = row_type("tag", "used", "present", "dirty", "filled")
 # How the lanes of an access lay the last time, and what that took
-PATTERN = row_type("mask", "count", "fewest", "first_segment", "cache_passes")
+PATTERN = row_type("mask", "count", "fewest", "first_segment", "passes")
 
 # The access being timed
 REQUEST = row_type(

@@ -48,6 +48,7 @@ def test_derived_values_follow_overrides():
     assert machine.target.has_dma
     assert load_machine(machine.to_data(), lanes=3).segment_bytes == 16
     assert load_machine("vortex-mini").banks == 4
+    assert load_machine("vortex-mini", banks="2\xa0*\xa0lanes").banks == 8
 
 
 def test_format_1():
@@ -102,6 +103,7 @@ def test_bad_overrides_are_refused_by_name(overrides, message):
         ("cores = { valeu = 2 }", "cores must be"),
         ("cores = [2]", "cores must be"),
         ("cores = ", ""),
+        ("# Nothing\n", "empty"),
     ],
 )
 def test_bad_files_are_named(text, message, tmp_path):
