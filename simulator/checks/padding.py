@@ -1,6 +1,7 @@
 """The bytes of a type that a correct program may leave unwritten, and still copy."""
 
 import re
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +17,24 @@ def spare_bytes(ctype: CType) -> NDArray[np.bool_]:
     That is the members named as filler, the bytes that some member of a union does not cover, and
     the arrays within a struct, which are commonly filled only up to a count.
     """
-    spare = np.zeros(ctype.size, np.bool_)
-    match ctype:
-        case ArrayType():
-            spare[:] = True
-        case VectorType(element=element, width=width):
-            spare[element.size * width :] = True
-        case StructType(members=members, is_union=is_union):
-            spare[:] = not is_union
-            for member in members or ():
-                own = np.ones(ctype.size, np.bool_)
-                if not _FILLER_NAME.search(member.name):
-                    own[member.offset :][: member.type.size] = spare_bytes(member.type)
-                spare = spare | own if is_union else spare & own
-    return spare
+
+    @cache  # A struct may hold the same type many times over, at any depth.
+    def of(ctype: CType) -> NDArray[np.bool_]:
+        spare = np.zeros(ctype.size, np.bool_)
+        match ctype:
+            case ArrayType():
+                spare[:] = True
+            case VectorType(element=element, width=width):
+                spare[element.size * width :] = True
+            case StructType(members=members, is_union=is_union):
+                spare[:] = not is_union
+                for member in members or ():
+                    own = True if _FILLER_NAME.search(member.name) else of(member.type)
+                    if is_union:
+                        spare[: member.type.size] |= own
+                        spare[member.type.size :] = True
+                    else:
+                        spare[member.offset :][: member.type.size] = own
+        return spare
+
+    return of(ctype)

@@ -185,3 +185,11 @@ def test_shadows_are_few_and_only_for_written_buffers():
         pass
     words = checker.state.races.pool.view(np.int64)
     assert np.count_nonzero(words) == count  # One stamp for each word; the values are zeros.
+
+
+def test_a_struct_that_doubles_at_every_level_is_not_walked_member_by_member():
+    levels = "".join(f"typedef struct {{ s{n} a, b; }} s{n + 1};" for n in range(24))
+    source = f"typedef char s0; {levels} kernel void k(global s24 *p) {{ p->{'b.' * 23}b = 7; }}"
+    data = np.zeros(1 << 24, np.int8)
+    assert simtlab.compile(source).run("k", 1, 1, [data], timing=False).passed
+    assert data[-1] == 7
