@@ -50,6 +50,11 @@ def enqueue_task(queue: Queue, kernel: Kernel, ordering: Ordering) -> None:
 def _ndrange(code: ir.Kernel, whole: Sizes, group: Sizes, offset: Sizes) -> launch.NDRange:
     machine = caller().machine
     require(whole, Code.INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL")
+    require(
+        group or not code.required_group_size,
+        Code.INVALID_WORK_GROUP_SIZE,
+        f"kernel '{code.name}' has a reqd_work_group_size, so local_work_size may not be NULL",
+    )
     try:
         return make_ndrange(code, machine, whole, group or None, offset or None)
     except LaunchError as error:
@@ -61,7 +66,9 @@ def _ndrange(code: ir.Kernel, whole: Sizes, group: Sizes, offset: Sizes) -> laun
             failure = Code.INVALID_WORK_ITEM_SIZE
         else:
             failure = Code.INVALID_WORK_GROUP_SIZE
-        raise ClError(failure, f"kernel '{code.name}': {error}") from None
+        subject = f"kernel '{code.name}'"
+        words = str(error) if subject in str(error) else f"{subject}: {error}"
+        raise ClError(failure, words) from None
 
 
 def _enqueue(

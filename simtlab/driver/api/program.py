@@ -1,5 +1,6 @@
 """Programs: creating, building, compiling and linking them (section 5.6)."""
 
+import re
 from collections.abc import Sequence
 
 from simtlab.driver.api.context import Context, InContext
@@ -26,6 +27,7 @@ from simtlab.frontend.options import parse_options
 from simtlab.text import decode_text
 
 _BUILD_SUCCESS, _BUILD_NONE, _BUILD_ERROR = 0, -1, -2
+_LATER_STANDARD = re.compile(r"(?<!\S)-cl-std=CL[23]\.0(?!\S)")
 _LINKER_OPTIONS = (
     "-create-library",
     "-enable-link-options",
@@ -62,13 +64,22 @@ class Program(InContext):
         require(self.source is not None, Code.INVALID_OPERATION, "the program has no source")
         return decode_text(self.source or b"")
 
-    def begin(self, options: int, invalid_options: Code) -> None:
+    def begin(self, options: int, invalid_options: Code) -> str:
+        """Start a build, and give the options for the compiler."""
         require(not self.kernel_count, Code.INVALID_OPERATION, "the program still has kernels")
         self.options = host().read_text(options)
+        # Khronos's C++ bindings ask for 2.0 by default, whatever the device and the source.
+        if later := _LATER_STANDARD.search(self.options):
+            caller().journal.warn(
+                f"the host builds with {later[0]}, but simtlab compiles OpenCL C 1.2: "
+                "a later feature is an error, and __OPENCL_C_VERSION__ is 120"
+            )
+        usable = _LATER_STANDARD.sub("-cl-std=CL1.2", self.options)
         try:
-            parse_options(self.options)
+            parse_options(usable)
         except CompileError as error:
             raise self.fail(invalid_options, error) from None
+        return usable
 
     def make(self, type: BinaryType, units: Sequence[Unit], notify: Notify, failure: Code) -> None:
         notify.schedule(self)
@@ -125,11 +136,11 @@ def create_with_built_in_kernels(context: Context, devices: Devices, kernel_name
 
 @entry("clBuildProgram")
 def build_program(program: Program, devices: Devices, options: int, notify: Notify) -> None:
-    program.begin(options, Code.INVALID_BUILD_OPTIONS)
+    usable = program.begin(options, Code.INVALID_BUILD_OPTIONS)
     if program.source is None and program.binary:
         units = program.binary.units
     else:
-        units = (Unit(program.text(), program.options),)
+        units = (Unit(program.text(), usable),)
     program.make(BinaryType.EXECUTABLE, units, notify, Code.BUILD_PROGRAM_FAILURE)
 
 
@@ -151,8 +162,8 @@ def compile_program(
     for name, header in zip(names, headers, strict=True):
         texts.setdefault(host().read_text(name), header.text())  # The first of a name counts.
     source = program.text()
-    program.begin(options, Code.INVALID_COMPILER_OPTIONS)
-    unit = Unit(source, program.options, tuple(texts.items()))
+    usable = program.begin(options, Code.INVALID_COMPILER_OPTIONS)
+    unit = Unit(source, usable, tuple(texts.items()))
     program.make(BinaryType.COMPILED_OBJECT, [unit], notify, Code.COMPILE_PROGRAM_FAILURE)
 
 

@@ -12,6 +12,8 @@ MESSAGES = {
     "scan": "the barrier between them does not fence global memory",
     "profiling": "every event takes 1 ns; use `simtlab exec --timing`",
     "definedness": "uninitialized: ",
+    "a_later_standard": "builds with -cl-std=CL2.0, but simtlab compiles OpenCL C 1.2",
+    "a_required_group_size": "CL_INVALID_WORK_GROUP_SIZE: kernel 'pairs' requires the local size 2",
     "read_only_buffers": "readonly-write: ",
     "a_launch_while_mapped": "argument 'a' of kernel 'twice' is still mapped for writing",
 }
@@ -38,6 +40,7 @@ def test_pyopencl(tmp_path):
 
     assert replay("linked").buffers["a"].tolist() == [27]
     assert replay("answer").buffers["a"].tolist() == [42]
+    assert replay("version").buffers["a"].tolist() == [120]
     assert replay("halfway").buffers["out"].all()
     assert [each.kind for each in replay("undefined_beside_that").findings] == ["uninitialized"]
 

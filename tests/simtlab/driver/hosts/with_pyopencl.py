@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_raises_regex
 from pyopencl.elementwise import ElementwiseKernel
 from pyopencl.reduction import ReductionKernel
 from pyopencl.scan import InclusiveScanKernel
@@ -259,6 +259,23 @@ def case_definedness():
     cl.enqueue_copy(queue, copy, buffer)
     _branch_on("by_a_copy", copy, 3)
     _branch_on("undefined_in_a_copy", copy, 4)
+
+
+def case_a_later_standard():
+    source = "kernel void version(global int *a) { *a = __OPENCL_C_VERSION__; }"
+    buffer = upload(np.int32([0]))
+    cl.Program(context, source).build("-cl-std=CL2.0").version(queue, (1,), None, buffer)
+    assert download(buffer)[0] == 120
+    with assert_raises_regex(cl.Error, "OpenCL C 2.0 function"):
+        cl.Program(context, "kernel void k() { get_local_linear_id(); }").build("-cl-std=CL2.0")
+
+
+def case_a_required_group_size():
+    pairs = kernel("kernel __attribute__((reqd_work_group_size(2, 1, 1))) void pairs() {}")
+    pairs(queue, (4,), (2,))
+    for wrong in (None, (4,)):
+        with assert_raises_regex(cl.Error, "INVALID_WORK_GROUP_SIZE"):
+            pairs(queue, (4,), wrong)
 
 
 def case_read_only_buffers():
