@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from simtlab.simulator.results import add_up
 from simtlab.traces.lines import LineRow, line_rows, lines_to_show, source_lines
 from simtlab.traces.records import LaunchRecord
 from simtlab.traces.wording import describe_sizes, verdict
+
+_ALIKE = 0.4  # The share of their characters that two versions of a line have in common
+_LONGEST = 120  # Characters of a line that are compared
+_MOST_CANDIDATES = 400  # Beyond this many pairs, edited lines are paired in order.
 
 
 class Side(NamedTuple):
@@ -128,9 +132,36 @@ def _listing(launches: Sequence[LaunchRecord], others: Sequence[LaunchRecord]) -
 
 
 def _align(before: list[LineRow], after: list[LineRow]) -> Iterator[Pair]:
-    texts, new_texts = (["".join(row.text.split()) for row in rows] for rows in (before, after))
+    texts, new_texts = ([_essence(row) for row in rows] for rows in (before, after))
     matcher = SequenceMatcher(None, texts, new_texts)
     for tag, start, stop, new_start, new_stop in matcher.get_opcodes():
-        for old, new in zip_longest(before[start:stop], after[new_start:new_stop]):
+        pair_up = _pair_edited if tag == "replace" else zip_longest
+        for old, new in pair_up(before[start:stop], after[new_start:new_stop]):
             change = (new.cycles if new else 0) - (old.cycles if old else 0)
             yield Pair(old, new, tag != "equal", change)
+
+
+def _essence(row: LineRow) -> str:
+    """A line without its spaces, except that only its indent tells one brace from another."""
+    text = "".join(row.text.split())
+    return row.text.rstrip() if text in ("{", "}") else text
+
+
+def _pair_edited(
+    before: list[LineRow], after: list[LineRow]
+) -> Iterator[tuple[LineRow | None, LineRow | None]]:
+    """The two lines that are most alike face each other, and then likewise above and below."""
+
+    def likeness(place: tuple[int, int]) -> float:
+        one, other = (_essence(row)[:_LONGEST] for row in (before[place[0]], after[place[1]]))
+        return SequenceMatcher(None, one, other).ratio()
+
+    is_small = 0 < len(before) * len(after) <= _MOST_CANDIDATES
+    best = is_small and max(product(range(len(before)), range(len(after))), key=likeness)
+    if not best or likeness(best) < _ALIKE:
+        yield from zip_longest(before, after)
+        return
+    old, new = best
+    yield from _pair_edited(before[:old], after[:new])
+    yield before[old], after[new]
+    yield from _pair_edited(before[old + 1 :], after[new + 1 :])

@@ -49,6 +49,15 @@ def test_two_kernels_of_one_file_are_paired(capsys, tmp_path):
     assert re.search(r" 8 +int i = get_global_id", text)
 
 
+def test_an_edited_line_faces_its_new_version(capsys, tmp_path):
+    edited = TWO_KERNELS.replace("out[i] = i;", "barrier(CLK_LOCAL_MEM_FENCE);\nout[i] = 2 * i;")
+    for name, source in (("a", TWO_KERNELS), ("b", edited)):
+        program, out = simtlab.compile(source), np.zeros(64, np.int32)
+        program.run("dense", 64, 32, [out], check=False, trace=tmp_path / name)
+    text = run_command(capsys, "compare", tmp_path / "a", tmp_path / "b").out
+    assert re.search(r" 9 +- out\[i\] = i;\n +10 +\+ out\[i\] = 2 \* i;", text)
+
+
 def test_a_changed_machine_is_named(capsys, tmp_path):
     record(tmp_path / "a", "collatz", "vortex")
     record(tmp_path / "b", "collatz", simtlab.load_machine("vortex", cores=2))

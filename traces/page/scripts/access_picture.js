@@ -117,8 +117,10 @@ function layOut(grid, access, width, height) {
   const laneWidth = Math.min(across / lanes, 5 * em);
   const laneHeight = clamp(laneWidth, 1.2 * em, 2 * em);
   const spare = height - laneHeight - 3.6 * em;
-  const rowHeight = clamp((0.84 * spare) / grid.rows.length, 3, 2.4 * em);
-  const wires = clamp(spare - rowHeight * grid.rows.length, 1.2 * em, 8 * em);
+  // Wires lead lanes to their banks. Lanes that share a column of segments have nothing in common.
+  const [share, longestWires] = access.is_banked ? [0.84, 8 * em] : [0.94, 0.5 * em];
+  const rowHeight = clamp((share * spare) / grid.rows.length, 3, 2.4 * em);
+  const wires = Math.min(Math.max(spare - rowHeight * grid.rows.length, 1.2 * em), longestWires);
   const top = laneHeight + wires + 1.4 * em;
   const bottom = top + rowHeight * grid.rows.length;
   const unit = across / grid.columns;
@@ -196,7 +198,7 @@ function cellShape(access, cells, frame, kind) {
 function laneShape(access, lane, cell, frame, kind) {
   const { laneWidth, laneHeight, em } = frame;
   const shapes = [box(frame.laneX(lane) + 0.5, 1, laneWidth - 1, laneHeight, String(lane), em)];
-  if (cell) {
+  if (cell && access.is_banked) {
     const [x, y] = [frame.laneX(lane) + laneWidth / 2, laneHeight + 1];
     const [toX, toY] = [frame.x(cell.column + cell.width / 2), frame.top - 1.3 * em];
     const bend = (y + toY) / 2;

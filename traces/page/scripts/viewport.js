@@ -77,7 +77,7 @@ export function drawAxis(context, scale, y) {
   for (const cycle of roundSteps(scale.from, scale.to, 7 * em * scale.perPixel)) {
     const [x, label] = [Math.round(scale.x(cycle)), whole(cycle)];
     context.fillRect(x, y - 0.4 * em, 1, em);
-    if (x + context.measureText(label).width < scale.right) context.fillText(label, x + 4, y);
+    if (x + 4 + context.measureText(label).width < scale.right) context.fillText(label, x + 4, y);
   }
 }
 
