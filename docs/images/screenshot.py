@@ -28,11 +28,14 @@ def camera():
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
-        def shoot(target, out, link="", *, against=None, panel=None, size=LAPTOP, scale=1.5):
+        def shoot(
+            target, out, link="", *, against=None, access=None, panel=None, size=LAPTOP, scale=1.5
+        ):
             """A target is a name, a path or a `LaunchFile`, alone or as (label, target).
 
             `link` is what follows "#" in the page's address, `against` is a second target to
-            compare with, and `panel` crops the picture to one panel, such as "timeline".
+            compare with, `access` is the text of one to choose in the memory view, and `panel`
+            crops the picture to one panel, such as "timeline".
             """
             traces = [_record(each, Path(folder)) for each in (target, against) if each]
             page_file = Path(folder) / "page.html"
@@ -42,6 +45,9 @@ def camera():
             with browser.new_page(viewport=viewport, device_scale_factor=scale) as page:
                 page.goto(f"{page_file.as_uri()}#{link}")
                 page.wait_for_selector("#status", state="hidden")
+                if access:
+                    page.locator("#sites").get_by_text(access, exact=True).click()
+                    page.locator("#access").get_by_text(access, exact=True).wait_for()
                 _save((page.locator(f"#{panel}") if panel else page).screenshot(), out)
 
         yield shoot
@@ -70,6 +76,7 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("--link", default="", help="the view and selection: see docs/viewer.md")
     parser.add_argument("--against", metavar="TARGET", help="compare with this")
+    parser.add_argument("--access", metavar="TEXT", help="choose this in the memory view")
     parser.add_argument("--panel", help="verdict, source, access, mask, timeline, summary, compare")
     parser.add_argument("--size", type=int, nargs=2, default=LAPTOP, metavar=("WIDTH", "HEIGHT"))
     parser.add_argument("--scale", type=float, default=1.5, help="pixels for each CSS pixel")

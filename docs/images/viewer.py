@@ -8,7 +8,7 @@ FOLDER = Path(__file__).parent
 WIDE = (1280, 440)
 
 with camera() as shoot:
-    shoot("transpose_conflicts", FOLDER / "viewer.png", size=(1360, 780))
+    shoot("transpose_conflicts", FOLDER / "viewer.png", size=(1360, 768))
     shoot(
         "dma_double_buffer", FOLDER / "viewer-timeline.png", "view=timeline&theme=dark", size=WIDE
     )
@@ -22,5 +22,5 @@ with camera() as shoot:
         "transpose_conflicts",
         FOLDER / "viewer-compare.png",
         against="transpose_padded",
-        size=(1280, 580),
+        size=(1280, 610),
     )

@@ -30,25 +30,26 @@ class Picture(NamedTuple):
     panel: str
     height: int
     against: str | None = None
+    access: str | None = None
 
 
 # Each is named after the example that it shows.
 PICTURES = {
     "add_strided": Picture("view=memory&line=12", "access", 720),
-    "add_coalesced": Picture("view=memory&line=12", "access", 380),
-    "transpose_conflicts": Picture("view=memory&line=24", "access", 720),
-    "transpose_padded": Picture("view=memory&line=24", "access", 320),
+    "add_coalesced": Picture("view=memory&line=12", "access", 330),
+    "transpose_conflicts": Picture("view=memory", "access", 720, access="tile[x][y]"),
+    "transpose_padded": Picture("view=memory", "access", 320, access="tile[x][y]"),
     "broadcast_hopper": Picture("view=memory&line=19", "access", 320),
     "broadcast_vortex": Picture("view=memory&line=19", "access", 720),
     "branch_by_lane": Picture("view=divergence", "mask", 640),
-    "reduce_interleaved": Picture("view=divergence&line=19", "mask", 640),
-    "scan_naive": Picture("view=compare", "compare", 740, "scan_blocked"),
-    "matmul_naive": Picture("view=compare", "compare", 640, "matmul_tiled"),
+    "reduce_interleaved": Picture("view=divergence&line=17", "mask", 640),
+    "scan_naive": Picture("view=compare", "compare", 772, "scan_blocked"),
+    "matmul_naive": Picture("view=compare", "compare", 655, "matmul_tiled"),
     "occupancy_low": Picture("view=timeline", "timeline", 380),
     "occupancy_high": Picture("view=timeline", "timeline", 640),
     "dma_single_buffer": Picture("view=timeline", "timeline", 560),
     "dma_double_buffer": Picture("view=timeline", "timeline", 560),
-    "dense_scalar": Picture("view=compare", "compare", 690, "dense_half8"),
+    "dense_scalar": Picture("view=compare", "compare", 670, "dense_half8"),
     "race_hidden": Picture("view=source&line=16", "source", 480),
 }
 
@@ -96,9 +97,10 @@ def take_pictures(examples):
     camera = runpy.run_path(FOLDER.parent / "images" / "screenshot.py")["camera"]
     with camera() as shoot, contextlib.redirect_stdout(io.StringIO()):
         for example in examples:
-            link, panel, height, against = PICTURES[example]
+            link, panel, height, against, access = PICTURES[example]
             out = FOLDER / "pictures" / f"{example}.png"
-            shoot(example, out, link, against=against, panel=panel, size=(WIDTH, height), scale=1)
+            frame = {"panel": panel, "size": (WIDTH, height), "scale": 1}
+            shoot(example, out, link, against=against, access=access, **frame)
 
 
 def main():
