@@ -13,6 +13,7 @@ from simtlab.simulator.machine.settings import FORMAT, OVERRIDDEN, SETTINGS, Mac
 from simtlab.text import read_toml
 
 _BUNDLED = Path(__file__).parent.parent / "profiles"
+_KEYS_NAMED = 4
 _TEXTS = ("name", "about", "caveat", "base")
 
 
@@ -55,7 +56,18 @@ def _load(what: object) -> Machine:
     data = read_toml(path)
     if not data:
         raise LaunchError(f"{path}: the profile is empty")
-    return _from_data(data, str(path), path.stem)
+    return _own_up_to_changes(_from_data(data, str(path), path.stem))
+
+
+def _own_up_to_changes(machine: Machine) -> Machine:
+    """An edited profile must not pass for the validated one whose caveat it has kept."""
+    for original in map(_bundled, machine_names()):
+        changed = [key for key in SETTINGS if getattr(machine, key) != getattr(original, key)]
+        if machine.caveat == original.caveat and changed:
+            keys = ", ".join(changed[:_KEYS_NAMED]) + " and more" * (len(changed) > _KEYS_NAMED)
+            caveat = f"Differs from {original.name} in {keys}. Of that one: {original.caveat}"
+            return Machine(machine.name, machine.about, caveat, machine.entries)
+    return machine
 
 
 def _bundled_path(name: str) -> Path:

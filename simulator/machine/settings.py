@@ -96,7 +96,7 @@ class Machine:
     unroll: int = _number(
         1,
         "iterations",
-        "Of a counted loop without a pragma, over the words that each loads",
+        "Unrolled without a pragma; fewer if each loads several words",
         1,
         256,
     )

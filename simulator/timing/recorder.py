@@ -43,8 +43,10 @@ def _ends(chosen: range | None, limit: int) -> tuple[int, int]:
 
 
 def take_accesses(recorder: Recorder, rows: np.ndarray) -> Accesses:
-    tables = recorder.accesses, recorder.addresses, recorder.served_by
-    return Accesses(*(table.take(rows, axis=0) for table in tables))  # Far quicker than indexing
+    # For records, `take` is far quicker than indexing.
+    return Accesses(
+        recorder.accesses.take(rows), recorder.addresses[rows], recorder.served_by[rows]
+    )
 
 
 def take_detail(recorder: Recorder, window: Window, launch_pc: int, is_whole: bool) -> Detail:

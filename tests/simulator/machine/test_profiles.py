@@ -41,6 +41,14 @@ def test_a_copied_profile_is_the_same_machine(name, tmp_path):
     assert load_machine(json.loads(json.dumps(machine.to_data()))).rows() == machine.rows()
 
 
+def test_an_edited_copy_does_not_claim_to_be_validated(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(profile_text("hopper"))
+    assert load_machine(path).caveat == load_machine("hopper").caveat
+    path.write_text(profile_text("hopper").replace("value = 750", "value = 75"))
+    assert load_machine(path).caveat.startswith("Differs from hopper in dram_latency.")
+
+
 def test_derived_values_follow_overrides():
     machine = load_machine("vortex-mini", warps=np.int64(8), lanes="16", has_dma="true")
     assert (machine.banks, machine.segment_bytes, machine.max_group_size) == (16, 64, 128)

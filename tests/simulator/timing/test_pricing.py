@@ -39,6 +39,21 @@ def test_trips(statement, machine, pragma, expected):
     assert instructions_per_trip(statement, machine, pragma) == expected
 
 
+@pytest.mark.parametrize(
+    ("header", "trips"),
+    [
+        ("int c = 7; c >= 0; c--", 8),
+        ("int c = -2; c <= 2; c++", 5),
+        ("int c = 0; c < 1; c++", 1),
+        ("uint c = 0; c != 12; c += 4", 3),
+    ],
+)
+def test_a_loop_of_constant_trips_costs_its_bodies_alone(header, trips):
+    body = "float x = in[i]; %s x = x * x + x; out[i] = x;"
+    once, looped = (timed(body % each, "hopper").counters for each in ("", f"for ({header})"))
+    assert looped["warp_instructions"] - once["warp_instructions"] == trips - 1
+
+
 @pytest.mark.parametrize(("machine", "expected"), [("vortex-mini", 4 + 2), ("myriad", 1 + 3)])
 def test_a_vector_takes_an_instruction_for_each_register(machine, expected):
     options = {"setup": "float4 v = vload4(0, in);", "finish": "+ dot(v, v)"}
