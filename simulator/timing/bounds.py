@@ -22,6 +22,8 @@ _CAUSES = {
     Bound.DISPATCH: (Cause.DISPATCH,),
     Bound.OCCUPANCY: (Cause.IDLE,),
 }
+# They are split between two bounds, so issue must outweigh them together.
+_MEMORY_WAITS = (Cause.MEMORY_LATENCY, Cause.CACHE_MISS, Cause.BANDWIDTH, Cause.UNCOALESCED)
 _ACTIVITIES = {
     Bound.ISSUE: "issuing instructions",
     Bound.LATENCY: "waiting, with nothing else to run",
@@ -53,6 +55,8 @@ def find_bound(
     by_cause = (core_cycles.sum(axis=0) / core_cycles.sum()).tolist()
     shares = {bound: sum(by_cause[each] for each in causes) for bound, causes in _CAUSES.items()}
     bound = max(shares, key=shares.__getitem__)
+    if bound is Bound.ISSUE and sum(by_cause[each] for each in _MEMORY_WAITS) > shares[bound]:
+        bound = max(Bound.LATENCY, Bound.BANDWIDTH, key=shares.__getitem__)
     dram_use = counters[Counter.DRAM_BYTES] / machine.dram_bytes_per_cycle / core_cycles[0].sum()
     dram = f"DRAM is busy for {dram_use:.0%} of the launch"
     if bound not in (Bound.BANDWIDTH, Bound.DMA) and dram_use >= SATURATED:

@@ -1,5 +1,9 @@
+import numpy as np
 import pytest
 
+import simtlab
+from simtlab.simulator.timing.bounds import find_bound
+from simtlab.simulator.timing.records import Cause, Counter
 from tests.support.timing import timed
 
 TRANSPOSE = """local float tile[32][%d]; int lx = l %% 32, ly = l / 32;
@@ -79,6 +83,14 @@ def test_advice(body, machine, options, expected):
 )
 def test_the_bound_names_what_was_waited_for(body, machine, expected):
     assert expected in timed(body, machine, 1024, cores=1).bound_reason
+
+
+def test_issue_is_not_the_bound_when_waits_for_memory_add_up_to_more():
+    timing = timed("out[0] = 1;", "hopper", 32)
+    cycles = np.zeros((1, len(Cause)), np.int64)
+    cycles[0, [Cause.ISSUE, Cause.BANDWIDTH, Cause.CACHE_MISS]] = 40, 35, 25
+    machine, counters = simtlab.load_machine("hopper"), [0] * len(Counter)
+    assert find_bound(machine, cycles, timing.occupancy, counters)[0] == "bandwidth"
 
 
 def test_the_bound_lists_the_causes_that_it_adds_up():
