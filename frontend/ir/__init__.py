@@ -30,7 +30,15 @@ from simtlab.frontend.ir.instructions import (
     Wait,
 )
 from simtlab.frontend.ir.ops import INTEGER_DIVISIONS, AtomicOp, Form, Op, Quantity
-from simtlab.frontend.ir.program import UNROLL_FULLY, Block, Kernel, Module, Parameter, Recipe, Variable
+from simtlab.frontend.ir.program import (
+    UNROLL_FULLY,
+    Block,
+    Kernel,
+    Module,
+    Parameter,
+    Recipe,
+    Variable,
+)
 from simtlab.frontend.ir.values import (
     F16,
     F32,

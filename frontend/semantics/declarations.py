@@ -161,10 +161,10 @@ def declare_function(
         if not x * y * z:
             raise context.error(size.span, "a required work-group size cannot be zero")
         function.required_group_size = x, y, z
-    for name in ("reqd_work_group_size", "work_group_size_hint"):
-        if size := attributes.find(marks, name):
+    for attribute in ("reqd_work_group_size", "work_group_size_hint"):
+        if size := attributes.find(marks, attribute):
             numbers = attributes.integer_arguments(context, size, 3)
-            function.attributes[name] = ",".join(map(str, numbers))
+            function.attributes[attribute] = ",".join(map(str, numbers))
     if (hint := attributes.find(marks, "vec_type_hint")) and hint.arguments:
         function.attributes[hint.name] = str(type_of_operand(context, hint.arguments[0]).type)
     if function.is_kernel:

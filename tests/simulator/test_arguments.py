@@ -141,5 +141,5 @@ def test_private_memory_counts_where_it_shares_the_local_store():
     source = "kernel void k(global int *at) { int big[10000]; big[*at] = 1; }"
     program = simtlab.compile(source, machine="myriad")
     assert program.run("k", 12, None, [np.zeros(1, np.int32)]).findings == []
-    with pytest.raises(simtlab.LaunchError, match="local and private memory.*big: 40,000 x 3"):
+    with pytest.raises(simtlab.LaunchError, match=r"local and private memory.*big: 40,000 x 3"):
         program.run("k", 12, 3, [np.zeros(1, np.int32)])

@@ -101,7 +101,8 @@ def test_a_read_only_buffer_keeps_its_contents(switches):
     assert not a.any()
 
 
-COPY = """kernel void k(global const uchar *in, global uchar *out, uint width, int stride, uint size) {
+COPY = """kernel void k(global const uchar *in, global uchar *out,
+                        uint width, int stride, uint size) {
     uchar scratch[24];
     for (int i = 0; i < 24; i++) scratch[i] = 99;
     item_dma_event_t event =
