@@ -78,7 +78,7 @@ JOBS = {
 LONG_JOBS = {
     "sad": lambda: workloads.sad(12, 8),
     "matmul": lambda: matmul(384),
-    "mandelbrot": lambda: mandelbrot(768, 128),
+    "mandelbrot": lambda: mandelbrot(1536, 128),
     "waves": lambda: waves(1 << 18, 24),
 }
 

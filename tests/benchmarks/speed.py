@@ -13,6 +13,7 @@ MODES = {
     "timing": {"check": False, "timing": True},
     "both": {"check": True, "timing": True},
 }
+ROUNDS = 3
 RATIOS = [
     ("results", "Oclgrind"),
     ("checks", "Oclgrind races"),
@@ -22,8 +23,9 @@ RATIOS = [
 
 
 def simtlab_seconds(make_workload, mode, repeats=3, clock=time.process_time, threads=1):
-    """The best time of `Program.run`, which leaves out the first run's one-time compiling."""
+    """The best time of `Program.run`, after a first run that does all the compiling."""
     program = make_workload().compile()
+    make_workload().run(program, **MODES[mode])
     times = []
     for _ in range(repeats):
         workload = make_workload()
@@ -35,12 +37,18 @@ def simtlab_seconds(make_workload, mode, repeats=3, clock=time.process_time, thr
     return min(times)
 
 
+def _best_of_rounds(job):
+    """All sides take turns, so that a slow spell of the computer favours none."""
+    rounds = [
+        {peer: peer_seconds(peer, job) for peer in PEERS}
+        | {mode: simtlab_seconds(JOBS[job], mode, repeats=1) for mode in MODES}
+        for _ in range(ROUNDS)
+    ]
+    return {side: min(each[side] for each in rounds) for side in rounds[0]}
+
+
 def against_peers(jobs):
-    seconds = {
-        job: {peer: peer_seconds(peer, job) for peer in PEERS}
-        | {mode: simtlab_seconds(JOBS[job], mode) for mode in MODES}
-        for job in jobs
-    }
+    seconds = {job: _best_of_rounds(job) for job in jobs}
     print_table(
         "Kernel CPU milliseconds",
         ["job", *PEERS, *MODES],
