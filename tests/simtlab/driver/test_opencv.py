@@ -1,4 +1,4 @@
-from tests.support.hosts import case_names, launches_in, run_cases
+from tests.support.hosts import case_names, launches_in, require_opencl, run_cases
 
 # OpenCV falls back on the CPU in silence, so each case has to be seen launching its kernel.
 KERNELS = {
@@ -22,6 +22,7 @@ KERNELS = {
 
 
 def test_opencv_matches_its_own_cpu_code_with_no_findings(tmp_path):
+    require_opencl()  # Unlike pyopencl, OpenCV brings no loader of its own.
     done, cases = run_cases("with_opencv.py", tmp_path)
     assert list(cases) == case_names("with_opencv.py") == list(KERNELS)
     assert {name: case.stderr for name, case in cases.items() if not case.passed} == {}
