@@ -120,6 +120,18 @@ def _cell(value: object) -> object:
     )
 
 
+def split_list(text: str) -> list[str]:
+    """At each comma that is outside brackets, so that `min(lanes, 8)` is one value."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts if part.strip()]
+
+
 def suggest(name: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `name` most likely misspells, if any is close: one slip in three."""
     if len(name) > 100:

@@ -14,7 +14,7 @@ from simtlab.cli.progress import showing_progress
 from simtlab.errors import LaunchError
 from simtlab.files import write_atomically
 from simtlab.launches.file import LaunchFile, warnings_of
-from simtlab.result import Result
+from simtlab.result import Result, check_trace_path
 from simtlab.simulator.timing.records import DEFAULT_EVENTS, MOST_EVENTS, Window
 from simtlab.text import printable
 from simtlab.traces.windows import NO_END
@@ -73,6 +73,7 @@ def execute(arguments: argparse.Namespace) -> int:
         _prepare_folder(arguments.out, file)
     if arguments.trace:
         require_writable(arguments.trace, "--trace")
+        check_trace_path(arguments.trace, targets.profile_files([arguments.machine or ""]))
     checks = targets.checks_of(arguments)
     with showing_progress():
         result = file.run(

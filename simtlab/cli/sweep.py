@@ -12,11 +12,16 @@ from simtlab.cli.progress import showing_progress
 from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, heading
 from simtlab.errors import LaunchError
 from simtlab.files import write_atomically
+from simtlab.launches.building import Overrides
+from simtlab.launches.file import LaunchFile, files_of
 from simtlab.launches.reader import find_launch
+from simtlab.program import FilePath
 from simtlab.simulator.machine.kinds import Value
 from simtlab.sweeps.grid import Grid, Knob, make_axis, name_machines
 from simtlab.sweeps.results import Sweep, describe, spell, summarise
 from simtlab.sweeps.runner import Plan, run_sweep
+from simtlab.text import split_list
+from simtlab.traces.file import check_destination
 from simtlab.traces.wording import MODELLED, plural
 
 FAULTS_SHOWN = 6  # Points for each reason
@@ -50,7 +55,10 @@ def execute(arguments: argparse.Namespace) -> int:
     files = [os.path.realpath(path) for path in named if path]
     if len(set(files)) < len(files):
         raise LaunchError("the target, --csv, --html and --journal must all be different files")
-    sweep = _run(arguments, grid)
+    inputs: set[FilePath] = {*targets.profile_files(split_list(arguments.machine or ""))}
+    sweep = _run(arguments, grid, inputs)
+    for path in paths.values():
+        check_destination(path, inputs)
     for flag, path in paths.items():
         write_atomically(path, exports[flag](sweep).encode())
     if arguments.json:
@@ -66,25 +74,13 @@ def _grid(arguments: argparse.Namespace) -> Grid:
     macros = [each.partition("=")[::2] for each in arguments.defines if "=" in each]
     listed = {Knob.SETTING: arguments.set, Knob.MACRO: macros, Knob.PARAMETER: arguments.param}
     axes = [
-        make_axis(knob, name, map(_value, _split(text)))
+        make_axis(knob, name, map(_value, split_list(text)))
         for knob, pairs in listed.items()
         for name, text in pairs
     ]
     flags = {**vars(arguments), "defines": [each for each in arguments.defines if "=" not in each]}
     options = targets.overrides_of(argparse.Namespace(**flags)).options
-    return Grid(axes, name_machines(_split(arguments.machine or "")), options)
-
-
-def _split(text: str) -> list[str]:
-    """At each comma that is outside brackets, so that `min(lanes, 8)` is one value."""
-    parts, depth = [""], 0
-    for character in text:
-        depth += (character in "([{") - (character in ")]}")
-        if character == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts if part.strip()]
+    return Grid(axes, name_machines(split_list(arguments.machine or "")), options)
 
 
 def _value(text: str) -> Value:
@@ -95,7 +91,14 @@ def _value(text: str) -> Value:
     return {"true": True, "false": False}.get(text, text)
 
 
-def _run(arguments: argparse.Namespace, grid: Grid) -> Sweep:
+def _run(arguments: argparse.Namespace, grid: Grid, inputs: set[FilePath]) -> Sweep:
+    """`inputs` gains the files that the points read, which may depend on their parameters."""
+
+    def load(overrides: Overrides) -> LaunchFile:
+        file = targets.load_target(arguments, overrides)
+        inputs.update(files_of(file))
+        return file
+
     finished = 0
     with showing_progress() as line:
 
@@ -116,7 +119,7 @@ def _run(arguments: argparse.Namespace, grid: Grid) -> Sweep:
         )
         path = find_launch(arguments.target)
         try:
-            return run_sweep(path, lambda each: targets.load_target(arguments, each), grid, plan)
+            return run_sweep(path, load, grid, plan)
         except KeyboardInterrupt:
             again = "the same command" + " without --fresh" * arguments.fresh
             message = f"interrupted with {finished:,} of {grid.size:,} points done; {again} resumes"

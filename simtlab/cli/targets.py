@@ -1,7 +1,7 @@
 """What `run`, `debug` and `sweep` share: the target, and the flags that change how it runs."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from simtlab.errors import LaunchError
@@ -9,6 +9,7 @@ from simtlab.launches.building import Overrides, quote
 from simtlab.launches.file import LaunchFile
 from simtlab.launches.reader import find_launch, read_launch
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.machine import machine_names
 
 _LAUNCH_SUFFIXES = (".toml", ".json", ".sim")
 _KERNEL_FLAGS = ("kernel", "global", "local", "offset", "arg")
@@ -152,6 +153,11 @@ def load_target(arguments: argparse.Namespace, overrides: Overrides | None = Non
             f"--{kernel_flags[0]} goes with a .cl file, not {path.name}; edit that, or use --param"
         )
     return read_launch(path, overrides)
+
+
+def profile_files(machines: Iterable[str]) -> list[str]:
+    """The values of --machine that are files, which no output may replace."""
+    return [each for each in machines if each not in machine_names()]
 
 
 def is_launch_file(path: Path) -> bool:

@@ -170,6 +170,7 @@ def test_a_scheduler_that_goes_away_is_an_error(tmp_path, monkeypatch):
         ("--workers 0", "at least 1"),
         ("--csv absent/t.csv", "cannot write there"),
         ("--html k.json", "must all be different files"),
+        ("--csv k.cl --workers 1", "k.cl: this file is an input"),
         ("--scheduler nonsense://", "cannot reach a Dask scheduler"),
     ],
 )
