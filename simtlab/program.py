@@ -110,6 +110,8 @@ def compile_file(
     path: FilePath, options: str = "", machine: Machine | FilePath | None = None
 ) -> Program:
     """Like `compile`, with includes found beside the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise CompileError(f"expected the name of a file, not {path!r:.60}", "<source>", 1, 1)
     file = os.fspath(path)
     try:
         source = read_text(file, MAX_FILE_SIZE)

@@ -19,7 +19,7 @@ from simtlab.driver.journal import Choice, Journal, Recording, Tally
 from simtlab.errors import Error
 from simtlab.program import DEFAULT_MAX_STEPS, make_switches
 from simtlab.simulator.launch import Launch
-from simtlab.simulator.machine import load_machine
+from simtlab.simulator.machine import configure_machine
 from simtlab.simulator.results import Finding
 from simtlab.traces.wording import plural
 
@@ -75,7 +75,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise Error("a run with --seed is not timed, so it cannot take --timing or --trace")
     display = _Display()
     journal = Journal(
-        load_machine(arguments.machine or "vortex", **dict(arguments.set)),
+        configure_machine(arguments.machine or "vortex", dict(arguments.set)),
         make_switches(targets.checks_of(arguments), is_timed, arguments.seed),
         DEFAULT_MAX_STEPS if arguments.max_steps is ... else arguments.max_steps,
         _recording(arguments),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from simtlab.frontend.options import parse_options
 from simtlab.program import FilePath, Program, compile_file
-from simtlab.simulator.machine import Machine, load_machine
+from simtlab.simulator.machine import Machine, configure_machine
 from simtlab.simulator.machine.kinds import Value
 
 
@@ -32,9 +32,9 @@ def build(
     includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
     options = " ".join(filter(None, [*includes, options, overrides.options]))
     if chosen := overrides.machine or machine:
-        return compile_file(source, options, load_machine(chosen, **overrides.settings))
+        return compile_file(source, options, configure_machine(chosen, overrides.settings))
     program = compile_file(source, options)  # The source chooses the machine.
-    changed = load_machine(program.machine, **overrides.settings)
+    changed = configure_machine(program.machine, overrides.settings)
     if changed.target == program.machine.target:
         return Program(program._module, changed)
     return compile_file(source, options, changed)

@@ -17,7 +17,7 @@ from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import read_expected
 from simtlab.launches.file import LaunchFile, Step
 from simtlab.program import DEFAULT_MAX_STEPS, FilePath, Program, find_kernel
-from simtlab.simulator.machine import Machine, load_machine, machine_names
+from simtlab.simulator.machine import Machine, configure_machine, load_machine, machine_names
 from simtlab.simulator.machine.kinds import did_you_mean
 from simtlab.text import printable, read_json, read_toml
 
@@ -184,7 +184,7 @@ def _read_machine(node: Node) -> Machine:
         for key, value in node.table().items()
         if key != "base"
     }
-    return node.attempt(lambda: load_machine(base, **changes))
+    return node.attempt(lambda: configure_machine(base, changes))
 
 
 class _StepReader:

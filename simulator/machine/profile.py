@@ -28,13 +28,18 @@ def profile_text(name: str) -> str:
 
 
 def load_machine(
-    name_or_path: str | os.PathLike[str] | Machine | Mapping[str, Any], /, **overrides: Value
+    name_or_path: str | os.PathLike[str] | Machine | Mapping[str, Any], **overrides: Value
 ) -> Machine:
     """A machine, from a bundled profile's name, a TOML file, a `Machine` or its `to_data()`.
 
     Each override replaces a key, and values derived from that key follow it. An override may be
     text, as in `lanes="16"` or `banks="2 * lanes"`.
     """
+    return configure_machine(name_or_path, overrides)
+
+
+def configure_machine(name_or_path: object, overrides: Mapping[str, Value]) -> Machine:
+    """`load_machine`, for keys that a user typed, which may be any text."""
     machine = _load(name_or_path)
     if not overrides:
         return machine

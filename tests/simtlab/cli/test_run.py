@@ -89,6 +89,13 @@ def test_out_never_replaces_an_input(capsys, transpose):
     assert (status, "the launch reads" in err) == (2, True)
 
 
+def test_a_trace_never_replaces_the_profile(capsys, transpose):
+    profile = transpose.with_name("mine.toml")
+    profile.write_text('base = "hopper"')
+    status, _, err = run_command(capsys, "run", transpose, "--machine", profile, "--trace", profile)
+    assert (status, "is an input" in err, profile.read_text()) == (2, True, 'base = "hopper"')
+
+
 def test_cycles_that_a_step_limit_cut_short_say_so(capsys, transpose):
     assert "until the step limit" in run_command(capsys, "run", transpose, "--max-steps", "3").out
 
@@ -126,6 +133,7 @@ def test_a_kernel_without_a_launch_file(capsys, tmp_path, monkeypatch):
         ("k.json --set lanes", "expected NAME=VALUE"),
         ("k.json --set lanes=0", "lanes must be a whole number from 1 to 64"),
         ("k.json --max-steps 0", "expected a positive number"),
+        ("k.json --set name_or_path=1", "there is no key 'name_or_path'"),
         ("k.json --param N=1", "there is no parameter 'N' to set"),
         ("k.json -D copy=1", "k.cl:2:"),
         ("absent.toml", "absent.toml: cannot read: No such file"),
