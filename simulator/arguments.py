@@ -39,6 +39,25 @@ class _RefusalError(Exception):
     """Says what a parameter needs; the caller adds which parameter."""
 
 
+class _Staged:
+    """An array that is not plain little-endian bytes, and the copy that the kernel gets."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        self.array = array
+        self.copy = np.asarray(array).astype(array.dtype.newbyteorder("<"), order="C")
+        self._before = self._elements().copy()
+
+    def _elements(self) -> NDArray[np.void]:
+        """As bytes, so that NaN equals itself."""
+        return self.copy.view(f"V{self.copy.itemsize}")
+
+    def write_back(self) -> None:
+        """Only what changed, since the kernel may have written the rest through another view."""
+        if self.array.flags.writeable:
+            np.copyto(self.array, self.copy, where=self._elements() != self._before)
+            self._before[...] = self._elements()
+
+
 class Binding:
     """The arguments of one launch.
 
@@ -46,8 +65,7 @@ class Binding:
     """
 
     def __init__(self, kernel: ir.Kernel, values: Arguments) -> None:
-        # Arrays that are not plain little-endian bytes, each with the copy that the kernel gets
-        self._staged: dict[int, tuple[NDArray[Any], NDArray[Any]]] = {}
+        self._staged: dict[int, _Staged] = {}  # By the array's id
         self._written_images: list[tuple[images.Image, NDArray[np.uint8]]] = []
         arguments = []
         for parameter, value in zip(kernel.parameters, _in_order(kernel, values), strict=True):
@@ -62,9 +80,8 @@ class Binding:
         self.arguments: tuple[Argument, ...] = tuple(arguments)
 
     def write_back(self) -> None:
-        for array, copy in self._staged.values():
-            if array.flags.writeable:
-                array[...] = copy
+        for staged in self._staged.values():
+            staged.write_back()
         for image, data in self._written_images:
             images.unpack(data, image)
 
@@ -106,11 +123,10 @@ class Binding:
         if array.dtype.hasobject or array.dtype.kind in "UT":
             raise _RefusalError(f"needs an array of numbers or records, not of {array.dtype}")
         plain = np.asarray(array)
-        little_endian = array.dtype.newbyteorder("<")
-        if not array.flags.c_contiguous or array.dtype != little_endian:
+        if not array.flags.c_contiguous or array.dtype != array.dtype.newbyteorder("<"):
             if id(array) not in self._staged:
-                self._staged[id(array)] = array, plain.astype(little_endian, order="C")
-            _, plain = self._staged[id(array)]
+                self._staged[id(array)] = _Staged(array)
+            plain = self._staged[id(array)].copy
         data = plain.reshape(-1).view(np.uint8)
         written = np.zeros(data.size, np.uint8) if isinstance(value, Uninitialized) else None
         return Buffer(data, not array.flags.writeable, written)
@@ -164,6 +180,7 @@ def _is_record(value: object) -> bool:
 
 def _record_bytes(value: Any, ctype: types.CType) -> bytes:
     if _is_record(value) and not value.dtype.hasobject:
+        _check_fields(value.dtype, ctype)
         value = np.asarray(value).astype(value.dtype.newbyteorder("<")).tobytes()
     if not isinstance(value, bytes):
         raise _RefusalError(f"needs a numpy record, not {_describe(value)}")
@@ -173,6 +190,34 @@ def _record_bytes(value: Any, ctype: types.CType) -> bytes:
             "a numpy dtype needs align=True to be padded as a struct is"
         )
     return value
+
+
+def _check_fields(dtype: np.dtype[Any], ctype: types.CType) -> None:
+    """A record is passed as bytes, so a field that is named after a member must lie as it does."""
+    if not isinstance(ctype, types.StructType) or dtype.fields is None:
+        return
+    for member in ctype.members or ():
+        if member.name not in dtype.fields:
+            continue
+        field, offset, *_ = dtype.fields[member.name]
+        if offset != member.offset:
+            raise _RefusalError(
+                f"has '{member.name}' at byte {member.offset}, but the record has it at {offset}; "
+                "give the numpy dtype align=True, or offsets where the struct has vectors"
+            )
+        element = types.element_of(member.type)
+        # A host often keeps a half as its 16 bits.
+        needs_float = element in (types.FLOAT, types.DOUBLE) and field.base.kind != "V"
+        has_float = field.base.kind == "f"
+        if (
+            element
+            and (needs_float or has_float)
+            and field.base.name != np.dtype(element.dtype).name
+        ):
+            raise _RefusalError(
+                f"has '{member.name}' as {member.type}, but the record has it as {field.base}"
+            )
+        _check_fields(field, member.type)
 
 
 def _constant(value: Any, ctype: types.ScalarType | types.VectorType) -> ir.Constant:

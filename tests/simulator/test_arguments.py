@@ -81,7 +81,37 @@ def test_a_record_is_a_struct():
     struct = "typedef struct { char tag; double weight; } item;"
     assert echo("item", np.array((5, 2.5), layout)[()], layout, struct).tolist() == (5, 2.5)
     with pytest.raises(simtlab.LaunchError, match=r"16 bytes, but got 9.*align=True"):
-        echo("item", np.zeros((), [("tag", np.int8), ("weight", np.float64)]), layout, struct)
+        echo("item", np.zeros((), "i1,f8"), layout, struct)
+
+
+@pytest.mark.parametrize(
+    ("members", "fields", "cause"),
+    [
+        # numpy aligns a pair of ints to 4 bytes, and OpenCL to 8.
+        ("int a; int2 b; long c;", [("a", "i4"), ("b", "i4", 2), ("c", "i8")], "'b' at byte 8"),
+        ("int a; int b;", [("b", "i4"), ("a", "i4")], "'a' at byte 0, but the record has it at 4"),
+        ("int a;", [("a", "f4")], "'a' as int, but the record has it as float32"),
+        ("float a; double b;", [("a", "f8"), ("b", "f8")], "'a' as float, but"),
+        ("struct { float x; } a;", [("a", [("x", "i4")])], "'x' as float, but"),
+    ],
+)
+def test_a_record_of_the_right_size_and_the_wrong_layout_is_refused(members, fields, cause):
+    layout = np.dtype(fields, align=True)
+    with pytest.raises(simtlab.LaunchError, match=cause):
+        echo("item", np.zeros((), layout), layout, f"typedef struct {{ {members} }} item;")
+
+
+def test_a_record_may_hold_the_bits_of_a_half():
+    layout = np.dtype([("h", "u2"), ("n", "u2"), ("x", ">f4")])
+    struct = "typedef struct { half h; short n; float x; } item;"
+    echoed = echo("item", np.array((0x3C00, 2, 0.5), layout), "f2,i2,f4", struct)
+    assert echoed.tolist() == (1, 2, 0.5)
+
+
+def test_a_view_that_is_only_read_does_not_undo_writes_to_its_array():
+    values = np.arange(8, dtype=np.int32)
+    SCALE.run("scale", 2, 2, [values[::-1], values, 10])
+    assert values.tolist() == [70, 60, 2, 3, 4, 5, 6, 7]
 
 
 @pytest.mark.parametrize(
@@ -143,3 +173,9 @@ def test_private_memory_counts_where_it_shares_the_local_store():
     assert program.run("k", 12, None, [np.zeros(1, np.int32)]).findings == []
     with pytest.raises(simtlab.LaunchError, match=r"local and private memory.*big: 40,000 x 3"):
         program.run("k", 12, 3, [np.zeros(1, np.int32)])
+
+
+def test_the_loaders_take_their_documented_parameters():
+    assert simtlab.load_machine(name_or_path="vortex-mini", lanes=8).lanes == 8
+    with pytest.raises(simtlab.CompileError, match="expected the name of a file"):
+        simtlab.compile_file(path=None)
