@@ -7,7 +7,7 @@ from pathlib import Path
 
 from simtlab.cli.findings import short_name, show_finding
 from simtlab.cli.screen import Screen, heading
-from simtlab.debugger.display import LISTED_LINES, Display, place
+from simtlab.debugger.display import Display, place
 from simtlab.debugger.points import Breakpoint, Watchpoint, find_cell
 from simtlab.debugger.search import Stop
 from simtlab.debugger.session import Session, Stride
@@ -15,7 +15,7 @@ from simtlab.errors import LaunchError
 from simtlab.frontend.types import ArrayType
 from simtlab.simulator.stepping.probe import Value, memory_value
 from simtlab.simulator.stepping.replay import MOST_CELLS
-from simtlab.text import suggest
+from simtlab.text import split_list, suggest
 from simtlab.traces.wording import plural
 
 ALIASES = {
@@ -39,6 +39,7 @@ ALIASES = {
     "where": "backtrace",
     "workitem": "focus",
 }
+LISTED_LINES = 10
 _PREFIX = "do_"
 
 
@@ -186,6 +187,8 @@ class Commands:
         """watch EXPR: stop after each write of the cell or variable that EXPR names now"""
         if len(self.session.watchpoints) == MOST_CELLS:
             raise LaunchError(f"there can be at most {MOST_CELLS} watchpoints")
+        if re.search(r"\sif\b", argument):
+            raise LaunchError("a watchpoint takes no condition; `break LINE if EXPR` does")
         cell = find_cell(self.session.view, argument, self.session.focus)
         self.session.watchpoints.append(point := Watchpoint(next(self._numbers), cell))
         self.screen.line(f"Watchpoint {point.number}: {cell.name}")
@@ -195,7 +198,7 @@ class Commands:
         session = self.session
         known = {each.number for each in session.breakpoints}
         known |= {each.number for each in session.watchpoints}
-        doomed = set(map(_integer, argument.split())) or known
+        doomed = set(map(_integer, argument.removeprefix("breakpoints").split())) or known
         if unknown := doomed - known:
             raise LaunchError(f"there is no breakpoint or watchpoint {min(unknown)}")
         session.breakpoints = [each for each in session.breakpoints if each.number not in doomed]
@@ -205,13 +208,14 @@ class Commands:
 
     def do_print(self, argument: str) -> None:
         """print[/x] EXPR[@N]: a C expression in this work-item, or N elements from it on"""
-        text = argument.removeprefix("/x").strip()
-        self.display.value(text, self.evaluate(text), is_hex=argument.startswith("/x"))
+        is_hex, text = _take_flag(argument, "/x")
+        self.display.value(text, self.evaluate(text), is_hex=is_hex)
 
     def do_lanes(self, argument: str) -> None:
         """lanes[/g] [EXPR; ...]: expressions in every lane of this warp, or of the group"""
-        texts = [text.strip() for text in argument.removeprefix("/g").split(";") if text.strip()]
-        self.display.lanes(texts, whole_group=argument.startswith("/g"))
+        whole_group, text = _take_flag(argument, "/g")
+        # A comma separates too: as C's operator, it would show only the last value.
+        self.display.lanes(split_list(text.replace(";", ",")), whole_group=whole_group)
 
     def do_warps(self, argument: str) -> None:
         """warps: where each warp is, who waits at a barrier, and the transfers in flight"""
@@ -222,13 +226,15 @@ class Commands:
         self.display.backtrace()
 
     def do_list(self, argument: str) -> None:
-        """list [PLACE]: the source around here or there; again for more"""
+        """list [PLACE[,LAST]]: the source around here or there, or up to a line; again for more"""
+        spot, comma, last = argument.partition(",")
         if argument or not self._listed:
-            file, line = self._source_place(argument)
-            self._listed = file, max(1, line - LISTED_LINES // 2)
+            file, line = self._source_place(spot.strip())
+            self._listed = file, line if comma else max(1, line - LISTED_LINES // 2)
         file, first = self._listed
-        self.display.listing(file, first)
-        self._listed = file, first + LISTED_LINES
+        stop = _integer(last, least=first) + 1 if last else first + LISTED_LINES
+        self.display.listing(file, first, stop)
+        self._listed = file, stop
 
     def do_info(self, argument: str) -> None:
         """info TOPIC: locals, args, breakpoints, findings, lanes or warps"""
@@ -275,7 +281,9 @@ class Commands:
             starts = {each.frame.function: (each.file, each.number) for each in lines}
             return starts[_choose(text, list(starts), "function", abbreviates=False)]
         files = self.session.view.launch.sources
-        matches = [file for file in files if Path(file).match(name)] if name else [here.file]
+        ending = Path(name).parts or (name,)
+        named = [file for file in files if Path(file).parts[-len(ending) :] == ending]
+        matches = named if name else [here.file]
         if not matches:
             raise LaunchError(
                 f"the program has no file {name}: {', '.join(map(short_name, files))}"
@@ -362,6 +370,13 @@ class Commands:
 def _describe(point: Breakpoint) -> str:
     condition = f" if {point.condition}" if point.condition else ""
     return f"{short_name(point.file)}:{point.line}{condition}"
+
+
+def _take_flag(argument: str, flag: str) -> tuple[bool, str]:
+    """Whether it starts with the command's one flag, and the rest."""
+    if argument.startswith("/") and not argument.startswith(flag):
+        raise LaunchError(f"there is no flag '{argument.split()[0]}'; there is only {flag}")
+    return argument.startswith(flag), argument.removeprefix(flag).strip()
 
 
 def _integer(text: str, least: int = 1) -> int:

@@ -18,7 +18,6 @@ from simtlab.simulator.naming import name_cell
 from simtlab.simulator.stepping.probe import Value
 from simtlab.traces.wording import plural
 
-LISTED_LINES = 10
 BRIEF_ELEMENTS = 16
 _STATE_STYLES = {LaneState.ACTIVE: "green", LaneState.AT_BARRIER: "yellow"}
 
@@ -64,13 +63,13 @@ class Display:
         ]
         self.screen.line((f"{'=>':>5} | ", "dim"), (text, "cyan"))
 
-    def listing(self, file: str, first: int) -> None:
+    def listing(self, file: str, first: int, stop: int) -> None:
         lines = self.view.launch.sources[file].removesuffix("\n").split("\n")
         if first > len(lines):
             raise LaunchError(f"{short_name(file)} has {plural(len(lines), 'line')}")
         here = self.location().span
         breaks = {point.line for point in self.session.breakpoints if point.file == file}
-        for number, text in enumerate(lines[first - 1 : first - 1 + LISTED_LINES], first):
+        for number, text in enumerate(lines[first - 1 : stop - 1], first):
             is_here = (file, number) == (here.file, here.line)
             self.screen.line(
                 ("*" if number in breaks else " ", "red"),

@@ -287,3 +287,34 @@ def test_no_sequence_of_commands_breaks_it_or_changes_the_results(commands):
             continue
     debugger.execute("delete\ncontinue")
     assert out.tolist() == [expected_out(g) for g in range(24)]
+
+
+def test_a_comma_separates_the_columns_of_lanes(debugger):
+    debugger.execute(f"break {line_of('out[g] =')}\nrun")
+    shown = debugger.execute("lanes g + 100, max(g, 200); SCALE")
+    assert shown.splitlines()[3].split()[-3:] == ["101", "200", "10"]
+
+
+def test_list_takes_a_range(debugger):
+    shown = debugger.execute("list 4,6")
+    assert [line.split()[0] for line in shown.splitlines()] == ["4", "5", "6"]
+    assert debugger.execute("list").split()[0] == "7"
+
+
+def test_delete_may_be_spelt_in_full(debugger):
+    assert "No breakpoints" in debugger.execute("break triple\ndelete breakpoints 1\ninfo break")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("break .:5", "has no file"),
+        ("break *:5", "has no file"),
+        ("list 6,4", "from 6 up"),
+        ("print/t 5", "no flag '/t'; there is only /x"),
+        ("watch out[0] if rounds", "takes no condition"),
+    ],
+)
+def test_a_command_that_cannot_be_followed_says_why(debugger, command, cause):
+    with pytest.raises(simtlab.LaunchError, match=cause):
+        debugger.execute(command)
