@@ -123,7 +123,8 @@ class Node:
             if _is_file(each):
                 self.document.files.append(each)
                 return each
-        raise self.error(f"there is no file '{path}'; a name is relative to the launch file")
+        hint = "" if self.document.folder == Path() else "; a name is relative to the launch file"
+        raise self.error(f"there is no file '{path}'{hint}")
 
     def number(self) -> float:
         """A number, or the value of a formula."""

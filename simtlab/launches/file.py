@@ -197,4 +197,22 @@ def files_of(file: LaunchFile) -> list[Path]:
 
 
 def warnings_of(file: LaunchFile) -> list[str]:
-    return list(dict.fromkeys(each for step in file._steps for each in step.program.warnings))
+    warnings = (
+        each
+        for step in file._steps
+        for each in (*step.program.warnings, *_dtype_warnings(step, file._buffers))
+    )
+    return list(dict.fromkeys(warnings))
+
+
+def _dtype_warnings(step: Step, buffers: Mapping[str, NamedBuffer]) -> Iterator[str]:
+    """Any bytes may go to any pointer, but numpy's default types are seldom meant that way."""
+    for parameter in find_kernel(step.program, step.kernel).parameters:
+        use, ctype = step.args[parameter.name], parameter.ctype
+        if isinstance(use, BufferUse) and isinstance(ctype, types.PointerType):
+            dtype, element = buffers[use.name].contents.dtype, types.element_of(ctype.pointee)
+            if dtype.name in ("float64", "int64") and element and element.size in (2, 4):
+                yield (
+                    f"{step.place}: warning: '{use.name}' holds {dtype}, whose bytes the kernel "
+                    f"takes as {element}; did you mean {np.dtype(element.dtype)}?"
+                )

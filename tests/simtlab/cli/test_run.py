@@ -96,6 +96,18 @@ def test_a_trace_never_replaces_the_profile(capsys, transpose):
     assert (status, "is an input" in err, profile.read_text()) == (2, True, 'base = "hopper"')
 
 
+def test_a_file_of_numpys_default_type_is_pointed_out(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "k.cl").write_text("kernel void k(global float *a) { a[0] *= 2; }")
+    words = ("run", "k.cl", "--global", "1", "--arg", "a=@a.npy")
+    assert run_command(capsys, *words).err.endswith("there is no file 'a.npy'\n")
+    np.save("a.npy", np.ones(4))
+    status, _, err = run_command(capsys, *words)
+    assert (status, "'a' holds float64" in err, "did you mean float32?" in err) == (0, True, True)
+    np.save("a.npy", np.ones(4, np.float32))
+    assert run_command(capsys, *words).err == ""
+
+
 def test_cycles_that_a_step_limit_cut_short_say_so(capsys, transpose):
     assert "until the step limit" in run_command(capsys, "run", transpose, "--max-steps", "3").out
 
