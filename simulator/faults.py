@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from simtlab.frontend import ir
+from simtlab.frontend.ir.flow import FlowGraph
 from simtlab.frontend.types import AddressSpace, ArrayType, OpaqueType
 from simtlab.simulator.checks.suppression import is_suppressed
 from simtlab.simulator.engine.instance import Engine
@@ -30,7 +32,11 @@ from simtlab.simulator.naming import (
 from simtlab.simulator.results import Finding, FindingKind, Related
 
 
-def engine_findings(engine: Engine, explained: Collection[int] = ()) -> Iterator[Finding]:
+def engine_findings(engine: Engine) -> list[Finding]:
+    return [*bad_accesses(engine), *divergent_barriers(engine), *step_limit(engine)]
+
+
+def bad_accesses(engine: Engine, explained: Collection[int] = ()) -> Iterator[Finding]:
     """`explained` has the pcs of accesses whose faults only follow from another finding."""
     by_target: dict[object, list[Finding]] = defaultdict(list)
     for kind in (FaultKind.OUT_OF_BOUNDS, FaultKind.READONLY_WRITE):
@@ -41,9 +47,14 @@ def engine_findings(engine: Engine, explained: Collection[int] = ()) -> Iterator
                 by_target[target].append(_bad_access(engine, access, fault, kind))
     for findings in by_target.values():
         yield from _without_flood(findings)
-    yield from divergent_barriers(engine)
-    if engine.control["exhausted_warp"] >= 0:
-        yield _step_limit(engine, engine.state.warps[engine.control["exhausted_warp"]])
+
+
+def overrun_allocations(engine: Engine, explained: Collection[int]) -> set[int]:
+    return {
+        allocation_of(int(fault["pointer"]), len(engine.regions))
+        for pc, _, fault in _faults(engine, FaultKind.OUT_OF_BOUNDS)
+        if pc not in explained
+    }
 
 
 def _without_flood(findings: list[Finding]) -> list[Finding]:
@@ -171,17 +182,49 @@ def _divergent_barrier(
     )
 
 
-def _step_limit(engine: Engine, warp: Row) -> Finding:
+def step_limit(engine: Engine) -> Iterator[Finding]:
     """No comment silences this one, because the launch has no results."""
-    ndrange = engine.launch.ndrange
+    if engine.control["exhausted_warp"] < 0:
+        return
+    ndrange, warp = engine.launch.ndrange, engine.state.warps[engine.control["exhausted_warp"]]
     group = engine.state.slots[warp["slot"]]["group"]
     item = warp["first_item"] + engine.lanes_of(warp["active"] or warp["at_barrier"])[0]
-    return make_finding(
+    last = engine.code.instructions[warp["pc"]]
+    # Where in its loop a warp is stopped differs from machine to machine, so the loop is named.
+    loops = list(_loops_around(engine.launch.kernel, last))
+    fix = "look for a loop that cannot end; if the work is only long, raise max_steps"
+    if loops and loops[0].polls:
+        fix += (
+            ". A loop cannot wait for a later group, which may not have started, or for a lane of "
+            "its own warp, which stands still until the loop ends"
+        )
+    yield make_finding(
         FindingKind.STEP_LIMIT,
-        engine.code.instructions[warp["pc"]].location,
+        loops[0].location if loops else last.location,
         f"{ndrange.describe_item(group, item)} is still running here after {warp['steps']:,} "
         "instructions, so the launch was stopped",
         1,
         ndrange.global_id(group, item),
-        fix="look for a loop that cannot end; if the work is only long, raise max_steps",
+        [related_at(loop.location.span, "it is within this loop too") for loop in loops[1:]],
+        fix,
     )
+
+
+class _SourceLoop(NamedTuple):
+    location: ir.Location
+    polls: bool  # It may be waiting for another work-item.
+
+
+def _loops_around(kernel: ir.Kernel, instruction: ir.Instruction) -> Iterator[_SourceLoop]:
+    """The user's own, innermost first."""
+    blocks = {block.label: block for block in kernel.blocks}
+    label = next(block.label for block in kernel.blocks if instruction in block.instructions)
+    loop = FlowGraph(kernel.blocks).innermost_loops.get(label)
+    while loop:
+        location = blocks[loop.latch].terminator.location
+        body = [each for member in loop.blocks for each in blocks[member].instructions]
+        accesses = [each for each in body if isinstance(each, ir.Access)]
+        polls = any(isinstance(each, ir.Atomic) or each.is_volatile for each in accesses)
+        if not location.builtin:
+            yield _SourceLoop(location, polls)
+        loop = loop.parent

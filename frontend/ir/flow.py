@@ -230,7 +230,7 @@ def varying_registers(blocks: Sequence[ir.Block], graph: FlowGraph) -> set[ir.Re
             if reader.result:
                 pending.append(reader.result)
             elif isinstance(reader, ir.Branch) and label in graph.successors:
-                parted, joins = _divergent_region(label, graph)
+                parted, joins = divergent_region(label, graph)
                 written = set().union(*(assigned[each] for each in parted))
                 for join in joins:
                     pending.extend(written & live_in[join])
@@ -246,7 +246,7 @@ def _varies_of_itself(instruction: ir.Instruction) -> bool:
     return False
 
 
-def _divergent_region(branch: int, graph: FlowGraph) -> tuple[set[int], set[int]]:
+def divergent_region(branch: int, graph: FlowGraph) -> tuple[set[int], set[int]]:
     """The blocks that run while work-items are parted by a branch, and those where they meet."""
     end = graph.immediate_post_dominators.get(branch, EXIT)
     first, second = (reachable([arm], graph.successors, end) for arm in graph.successors[branch])

@@ -40,7 +40,7 @@ class Checker:
         The checker has a new one only after `state.records.used` has risen.
         """
         if self.state.records.used[0] == 0:
-            return list(engine_findings(self.engine))
+            return engine_findings(self.engine)
         from simtlab.simulator.checks.explain.causes import explain
 
         return explain(self.engine, self.state)

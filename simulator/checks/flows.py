@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from simtlab.frontend import ir
-from simtlab.frontend.ir.flow import FlowGraph, registers_read
+from simtlab.frontend.ir.flow import FlowGraph, divergent_region, registers_read, varying_registers
 from simtlab.frontend.types import AddressSpace
 
 # What a pointer derives from: a declared array, a parameter's register, or None if that is unknown
@@ -56,6 +56,33 @@ class Flows:
         branches = [each for each in self._instructions if isinstance(each, ir.Branch)]
         conditions = [branch.operands[0] for branch in branches]
         return set(self._feeders(conditions, {AddressSpace.PRIVATE, AddressSpace.LOCAL}))
+
+    def address_sources(self, instruction: ir.Instruction) -> set[ir.Access]:
+        """The loads and atomics that an access's address is computed from."""
+        pointers = instruction.operands[:1] if isinstance(instruction, ir.Access) else ()
+        return set(self._feeders(pointers, {AddressSpace.PRIVATE, AddressSpace.LOCAL}))
+
+    @cached_property
+    def _varying(self) -> set[ir.Register]:
+        return varying_registers(self._blocks, self.graph)
+
+    def shared_decisions(self) -> set[ir.Access]:
+        """The accesses that can decide a branch, and have one address for a whole group."""
+        return {each for each in self.steering_accesses if each.operands[0] not in self._varying}
+
+    def can_part_at_barrier(self) -> bool:
+        """Whether some work-items could miss a barrier even if none of them raced."""
+        meetings = {
+            block.label
+            for block in self._blocks
+            if any(isinstance(each, ir.Barrier) for each in block.instructions)
+        }
+        return any(
+            meetings & divergent_region(block.label, self.graph)[0]
+            for block in self._blocks
+            if block.label in self.graph.successors
+            and self._varying.intersection(block.terminator.operands)
+        )
 
     def guesses(self) -> set[ir.Location]:
         """The plain reads that only guess what a compare-and-swap will find."""

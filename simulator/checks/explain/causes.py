@@ -1,32 +1,46 @@
 """Decides which records are causes, and which only follow from another finding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from simtlab.frontend import ir
 from simtlab.frontend.types import AddressSpace
 from simtlab.simulator.checks.explain.operands import explain_operands
-from simtlab.simulator.checks.explain.races import RACES, explain_races
+from simtlab.simulator.checks.explain.races import RACES, explain_races, reportable_races
 from simtlab.simulator.checks.explain.sightings import Sighting, read_records
 from simtlab.simulator.checks.explain.transfers import OUT_OF_STEP, explain_transfers
 from simtlab.simulator.checks.explain.undefined import explain_undefined
+from simtlab.simulator.checks.flows import Flows
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.state import CheckState
 from simtlab.simulator.checks.undefined import Use
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.faults import divergent_barriers, engine_findings
+from simtlab.simulator.faults import (
+    bad_accesses,
+    divergent_barriers,
+    overrun_allocations,
+    step_limit,
+)
 from simtlab.simulator.results import Finding
 
 
 def explain(engine: Engine, state: CheckState) -> list[Finding]:
     seen = list(read_records(engine, state.records))
+    flows = Flows(engine.launch.kernel)
+    divergences = list(divergent_barriers(engine))
     # Once a group's work-items are out of step, its barriers and waits no longer pair up.
-    has_diverged = any(divergent_barriers(engine)) or any(s.problem in OUT_OF_STEP for s in seen)
-    doubted = set(_doubted_allocations(engine, state, seen, has_diverged))
+    has_diverged = bool(divergences) or any(s.problem in OUT_OF_STEP for s in seen)
     sightings = [each for each in seen if not (has_diverged and _needs_order(each))]
+    if divergences and (parting := _parting_races(seen, flows)):
+        divergences, sightings = [], sightings + [s for s in parting if _needs_order(s)]
+    arbitrary = [each for each in seen if _is_arbitrary_access(each)]
+    disordered = _disordered(engine, seen, has_diverged)
+    doubted = disordered | _missed_by_writes(engine, state, [] if disordered else arbitrary)
     return [
-        *engine_findings(engine, _arbitrary_accesses(seen)),
+        *bad_accesses(engine, {each.actor.pc for each in arbitrary}),
+        *divergences,
+        *step_limit(engine),
         *explain_operands(sightings),
-        *explain_races(sightings, state),
+        *explain_races(sightings, state, flows),
         *explain_undefined(sightings, state.tracked.origins, doubted),
         *explain_transfers(sightings),
     ]
@@ -39,18 +53,32 @@ def _needs_order(sighting: Sighting) -> bool:
     return sighting.problem is Problem.RACE_IN_GROUP
 
 
-def _doubted_allocations(
-    engine: Engine, state: CheckState, seen: Sequence[Sighting], has_diverged: bool
-) -> Iterator[int]:
-    """Those whose bytes may look unwritten because of another finding, such as a race."""
-    yield from (s.allocation for s in seen if s.problem in (*RACES, Problem.TOUCH_IN_FLIGHT))
-    for number, region in enumerate(engine.regions[1:], start=1):
-        is_local = region.space is AddressSpace.LOCAL
-        if state.tracked.areas[number]["is_in_doubt"] or (has_diverged and is_local):
-            yield number
+def _parting_races(seen: Sequence[Sighting], flows: Flows) -> list[Sighting]:
+    """Races on a flag that all work-items read, where nothing else could part them at a barrier."""
+    races = reportable_races(seen)
+    if not races or flows.can_part_at_barrier():
+        return []
+    flags = flows.shared_decisions()
+    return [s for s in races if flags & {s.actor.instruction, s.other_actor.instruction}]
 
 
-def _arbitrary_accesses(seen: Sequence[Sighting]) -> set[int]:
-    """The pcs with an undefined address or size, which is the reason if they also fault."""
-    uses = (each for each in seen if each.problem is Problem.UNDEFINED_USE)
-    return {each.actor.pc for each in uses if each.detail in (Use.ADDRESS, Use.ARGUMENT)}
+def _is_arbitrary_access(sighting: Sighting) -> bool:
+    """An undefined address or size is the reason, if the access also faults."""
+    is_undefined = sighting.problem is Problem.UNDEFINED_USE
+    return is_undefined and sighting.detail in (Use.ADDRESS, Use.ARGUMENT)
+
+
+def _missed_by_writes(engine: Engine, state: CheckState, arbitrary: Sequence[Sighting]) -> set[int]:
+    """The allocations whose bytes may look unwritten because a write went astray."""
+    missed = {n for n in range(1, len(engine.regions)) if state.tracked.areas[n]["is_in_doubt"]}
+    origins = {int(state.tracked.origins[each.other]["allocation"]) for each in arbitrary}
+    if origins <= missed:  # As in `s.items[s.count++] = x`, where the unset count is the cause
+        missed -= origins - overrun_allocations(engine, {each.actor.pc for each in arbitrary})
+    return missed
+
+
+def _disordered(engine: Engine, seen: Sequence[Sighting], has_diverged: bool) -> set[int]:
+    """The allocations whose bytes may look unwritten because they were read too soon."""
+    found = {s.allocation for s in seen if s.problem in (*RACES, Problem.TOUCH_IN_FLIGHT)}
+    regions = enumerate(engine.regions[1:], start=1)
+    return found | {n for n, each in regions if has_diverged and each.space is AddressSpace.LOCAL}

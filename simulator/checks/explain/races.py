@@ -1,11 +1,13 @@
 """Data races. Pairs that share an access to one array have one cause, and make one finding."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 from simtlab.frontend import ir
 from simtlab.frontend.tokens import Span
 from simtlab.simulator.checks.explain.race_fixes import suggest_fix
 from simtlab.simulator.checks.explain.sightings import Actor, Sighting
+from simtlab.simulator.checks.flows import Flows
 from simtlab.simulator.checks.races import Trait
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.state import CheckState
@@ -23,17 +25,48 @@ RACES = (Problem.RACE_IN_GROUP, Problem.RACE_BETWEEN_GROUPS)
 KIND = FindingKind.DATA_RACE
 
 
-def explain_races(sightings: Iterable[Sighting], state: CheckState) -> Iterator[Finding]:
-    pairs = [
-        _writer_first(each)
+def explain_races(
+    sightings: Iterable[Sighting], state: CheckState, flows: Flows
+) -> Iterator[Finding]:
+    has_acquirers = bool(state.steps["acquires"].any())
+    causes = list(_connected(map(_writer_first, reportable_races(sightings)), state))
+    for cause in _without_followers(causes, flows):
+        yield _finding(cause, has_acquirers)
+
+
+def reportable_races(sightings: Iterable[Sighting]) -> list[Sighting]:
+    return [
+        each
         for each in sightings
         if each.problem in RACES
         and not each.is_suppressed(KIND, each.other_actor.location)
         and not _is_within_companion(each)
     ]
-    has_acquirers = bool(state.steps["acquires"].any())
-    for cause in _connected(pairs, state):
-        yield _finding(cause, has_acquirers)
+
+
+def _without_followers(causes: list[list[Sighting]], flows: Flows) -> list[list[Sighting]]:
+    """In `queue[count++] = x`, work-items meet in the queue only because they race on the count."""
+    if len(causes) < 2:
+        return causes
+    members = [{access for pair in cause for access in _accesses(pair)} for cause in causes]
+    address_sources = functools.cache(flows.address_sources)
+
+    def follows(cause: list[Sighting], leaders: Iterable[set[ir.Instruction]]) -> bool:
+        racing: set[ir.Instruction] = set().union(*leaders)
+        return all(any(address_sources(a) & racing for a in _accesses(pair)) for pair in cause)
+
+    roots = [
+        own
+        for cause, own in zip(causes, members, strict=True)
+        if not follows(cause, (other for other in members if other is not own))
+    ]
+    return [
+        c for c, own in zip(causes, members, strict=True) if own in roots or not follows(c, roots)
+    ]
+
+
+def _accesses(race: Sighting) -> tuple[ir.Instruction, ir.Instruction]:
+    return race.actor.instruction, race.other_actor.instruction
 
 
 def _is_within_companion(race: Sighting) -> bool:

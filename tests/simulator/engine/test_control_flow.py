@@ -148,7 +148,44 @@ def test_an_endless_loop_ends_in_a_finding(switches):
     program = simtlab.compile(ENDLESS)
     result = program.run("k", 64, 64, [np.zeros(2, np.int32)], max_steps=10_000, **switches)
     (finding,) = result.findings
-    assert (finding.kind, finding.line in (3, 4)) == ("step-limit", True)
+    assert (finding.kind, finding.line) == ("step-limit", 3)
+
+
+def test_the_step_limit_names_the_loops_wherever_the_warp_is_stopped():
+    source = """kernel void k(global int *out) {
+        for (int i = 0; i < 4; i++)
+            for (uint j = 8; j >= 0; j--)
+                out[i] += popcount(j) + remquo((float)j, 3.0f, out + 4);
+    }"""
+    program = simtlab.compile(source)
+    for max_steps in range(1000, 1100, 7):
+        (finding,) = program.run("k", 1, 1, [np.zeros(5, np.int32)], max_steps=max_steps).findings
+        assert (finding.line, [note.line for note in finding.related]) == (3, [2])
+
+
+@pytest.mark.parametrize("machine", ["hopper", "myriad"])
+def test_waiting_for_a_slow_group_is_no_endless_loop(machine):
+    source = """kernel void k(global int *is_ready, global int *chain, global int *out) {
+        int group = get_group_id(0), value = 0;
+        if (group == 0) {
+            for (int i = 0; i < 60000; i++)
+                value = chain[value + 16 * i];
+            atomic_inc(is_ready);
+        }
+        while (atomic_add(is_ready, 0) == 0)
+            for (int pause = 0; pause < 100; pause++)
+                value = 3 * value + pause;
+        out[group] = value | 1;
+    }"""
+    buffers = [np.zeros(size, np.int32) for size in (1, 1 << 20, 4)]
+    assert simtlab.compile(source, machine=machine).run("k", 4, 1, buffers).findings == []
+    assert buffers[-1].all()
+
+
+def test_a_lock_that_starves_its_own_warp_is_explained():
+    source = "kernel void k(global int *lock) { while (atomic_xchg(lock, 1)); atomic_dec(lock); }"
+    result = simtlab.compile(source).run("k", 2, 2, [np.zeros(1, np.int32)], max_steps=1000)
+    assert "its own warp" in result.findings[0].fix
 
 
 def test_an_endless_loop_does_not_take_every_resident_warp_to_the_limit():

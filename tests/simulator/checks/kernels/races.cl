@@ -225,3 +225,26 @@ kernel void shift_in_place(global int *in, global int *out) {
 #endif
     out[G] = tile[L];
 }
+
+// Whether work-items then also meet in `queue` depends on the warp width.
+kernel void queue_with_a_racy_count(global int *in) {
+    local int queue[N], count;
+    if (L == 0)
+        count = 0;
+    barrier(LOCAL);
+    int place = EITHER(count++, atomic_inc(&count)); // expect data-race: count
+    queue[place] = in[G];
+}
+
+// Whether work-items then also part at the barriers depends on the schedule.
+kernel void loop_until_nothing_changes(global int *out) {
+    local int changed;
+    int rounds = 0;
+    do {
+        FIX(barrier(LOCAL);)
+        if (L == 0)
+            changed = ++rounds < 3; // expect data-race: changed
+        barrier(LOCAL);
+    } while (changed);
+    out[G] = rounds;
+}

@@ -207,3 +207,21 @@ kernel void two_variables(global int *out) {
     out[G] += a;
     out[G] += b; // expect uninitialized: from b
 }
+
+typedef struct {
+    int items[4], count;
+} Stack;
+
+// The stray write is to the very struct whose unset member sent it astray.
+kernel void unset_count_beside_its_array(global int *out) {
+    Stack stack;
+    FIX(stack.count = 0;)
+    stack.items[stack.count++] = G; // expect uninitialized: stack.count
+    out[G] = stack.items[0];
+}
+
+kernel void two_arrays_that_index_each_other(global int *out) {
+    int parent[2] FIX(= {0}), child[2] FIX(= {0});
+    child[parent[0]] = 1; // expect uninitialized: parent[0]
+    parent[child[1]] = 1; // expect uninitialized: child[1]
+}
