@@ -50,5 +50,5 @@ def transfer(
         event=event,
     )
     result = ir.Register(ir.I32)
-    call.builder.emit(ir.Transfer(result, operands, call.location, by_group))
+    call.builder.emit(ir.Transfer(result, operands, call.location, by_group, call.gentype.size))
     return result

@@ -163,6 +163,7 @@ class Transfer(Instruction):
     """(see TransferOperands): start a DMA or async copy. The result is its i32 event."""
 
     by_group: bool  # Every work-item makes the call, and the group gets one copy.
+    alignment: int  # What the element type demands of both pointers
 
 
 class TransferOperands(NamedTuple):

@@ -155,6 +155,8 @@ class _Planner:
             "rule": _RULES.get(getattr(instruction, "op", kind), Rule.COMPONENT),
             "is_internal": builtin is not None and not builtin.startswith(("vload", "printf")),
         }
+        if self.is_aligned and isinstance(instruction, ir.Access | ir.Transfer):
+            fields["misaligned_bits"] = instruction.alignment - 1
         match instruction:
             case ir.Compute(op=op, operands=(_, divisor)) if op in ir.INTEGER_DIVISIONS:
                 if not (isinstance(divisor, ir.Constant) and all(divisor.bits)):
@@ -176,10 +178,7 @@ class _Planner:
         return fields
 
     def _access_fields(self, access: ir.Access) -> dict[str, int]:
-        fields = {
-            "misaligned_bits": access.alignment - 1 if self.is_aligned else 0,
-            "is_copy": access.is_copy,
-        }
+        fields: dict[str, int] = {"is_copy": access.is_copy}
         if isinstance(access, ir.Atomic):
             kind = AccessKind.ATOMIC
             fields["overwrites"] = access.op is ir.AtomicOp.EXCHANGE

@@ -208,8 +208,11 @@ def _start(both: TransferState, warp: Row, step: Row, event: Row, lane: int) -> 
     shape = logged_shape(engine, event, lane)
     moves = is_plausible(shape)
     if not (moves or is_empty(shape)):
-        number = allocation_of(shape.destination.pointer, state.allocations.size)
-        state.tracked.areas[number]["is_in_doubt"] = 1
+        _doubt(state, shape.destination.pointer)
+    for pointer in (shape.source.pointer, shape.destination.pointer):
+        if moves and offset_of(pointer) & step["misaligned_bits"]:
+            example = example_of(warp, lane, pointer, 0)
+            record(state.records, Problem.MISALIGNED.value, pc, 0, example)
     for plane in range(shape.planes if moves else 0):
         byte = 0
         while byte < shape.size:
@@ -223,9 +226,17 @@ def _start(both: TransferState, warp: Row, step: Row, event: Row, lane: int) -> 
                     _check_run(state, warp, step, lane, pc, pointer, size, values)
             if written:
                 copy_codes(state.tracked, state.records, warp, lane, pc, target, source, size)
+            else:
+                _doubt(state, target)
     if not flights.groups[slot]["has_diverged"]:
         _make_room(flights, slot, pc)
         _take_off(state, warp, step, event, lane, shape)
+
+
+@native
+def _doubt(state: CheckState, target: int) -> None:
+    """A write to here went astray."""
+    state.tracked.areas[allocation_of(target, state.allocations.size)]["is_in_doubt"] = 1
 
 
 @native

@@ -301,6 +301,8 @@ def copy_codes(
     if origin["codes"] == 0 or _is_defined(source_codes, size):
         return
     own_code = origin_code(tracked.origins, pc, source_number)
+    # A copy of less than a struct takes a member, such as an array, and wants all that it takes.
+    has_spare = size >= origin["element_size"]
     for byte in range(size):
         code, cell = read_code(source_codes, byte), 0
         if code == NEVER_WRITTEN:
@@ -308,7 +310,8 @@ def copy_codes(
         if not to["holds_results"]:
             fill_bytes(target_codes + byte, code, 1)
         elif code > EXCUSED and not (
-            _is_spare(to, offset_of(target) + byte) or _is_spare(origin, offset_of(source) + byte)
+            _is_spare(to, offset_of(target) + byte)
+            or (has_spare and _is_spare(origin, offset_of(source) + byte))
         ):
             _report(records, pc, code, example_of(warp, lane, cell, Use.RESULT.value))
             return

@@ -6,7 +6,7 @@ from simtlab.frontend import ir
 from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.engine.pointers import offset_of
-from simtlab.simulator.naming import describe_access, moved_type
+from simtlab.simulator.naming import describe_access, moved_type, spelling
 from simtlab.simulator.results import Finding, FindingKind
 
 
@@ -20,6 +20,13 @@ def explain_operands(sightings: Iterable[Sighting]) -> Iterator[Finding]:
 
 def _misaligned(sighting: Sighting) -> tuple[str, str]:
     access = sighting.actor.instruction
+    if isinstance(access, ir.Transfer):
+        message = (
+            f"{sighting.who} passes {spelling(access)} a pointer to byte "
+            f"{offset_of(sighting.pointer):,} of {sighting.region.name}, and the type needs a "
+            f"multiple of {access.alignment}"
+        )
+        return message, "copy elements of a narrower type"
     assert isinstance(access, ir.Access)
     moved = moved_type(access)
     what = describe_access(access, f"{moved.size} bytes at {sighting.cell(moved.size)}")

@@ -236,3 +236,29 @@ kernel void triples_copied_out(global float3 *out) {
     event_t e = copy(out + GROUP * N, tile, N, 0);
     wait(e);
 }
+
+kernel void copy_that_misses_the_first_cell(global int *in, global int *out) {
+    local int tile[N];
+    event_t e = copy(tile + EITHER(1, 0), in, N, 0); // expect out-of-bounds: tile[64]
+    wait(e);
+    out[G] = tile[L];
+}
+
+kernel void vectors_copied_from_an_odd_place(global int *in, global int *out) {
+    local int4 tile[N];
+    global int4 *row = (global int4 *)(in + EITHER(5, 4));
+    event_t e = copy(tile, row, N, 0); // expect misaligned: byte 20 of in
+    wait(e);
+    out[G] = tile[L].w;
+}
+
+kernel void member_array_copied_out(global int *out) {
+    local struct {
+        int line[N], number;
+    } stage;
+    if (L != 5 || FIXED)
+        stage.line[L] = L;
+    barrier(LOCAL);
+    event_t e = copy(out + GROUP * N, stage.line, N, 0); // expect uninitialized: stage.line[5]
+    wait(e);
+}
