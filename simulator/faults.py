@@ -223,8 +223,7 @@ def _loops_around(kernel: ir.Kernel, instruction: ir.Instruction) -> Iterator[_S
     while loop:
         location = blocks[loop.latch].terminator.location
         body = [each for member in loop.blocks for each in blocks[member].instructions]
-        accesses = [each for each in body if isinstance(each, ir.Access)]
-        polls = any(isinstance(each, ir.Atomic) or each.is_volatile for each in accesses)
+        polls = any(isinstance(each, ir.Access) and each.polls for each in body)
         if not location.builtin:
             yield _SourceLoop(location, polls)
         loop = loop.parent

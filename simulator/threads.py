@@ -23,7 +23,7 @@ def groups_are_independent(kernel: ir.Kernel) -> bool:
 
 def _orders_groups(instruction: ir.Instruction) -> bool:
     if isinstance(instruction, ir.Access) and instruction.space is AddressSpace.GLOBAL:
-        return isinstance(instruction, ir.Atomic) or instruction.is_volatile
+        return instruction.polls
     return isinstance(instruction, ir.Print)
 
 

@@ -113,6 +113,11 @@ class Access(Instruction):
     # Part of copying a whole struct or union, whose padding is rightly undefined
     is_copy: bool = False
 
+    @property
+    def polls(self) -> bool:
+        """Whether a work-item could be waiting for another by means of it."""
+        return self.is_volatile or isinstance(self, Atomic)
+
 
 class Load(Access):
     """(pointer)"""

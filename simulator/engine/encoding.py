@@ -158,8 +158,7 @@ class _Encoder:
         match instruction:
             case ir.Access():
                 moved = instruction.result or instruction.operands[1]
-                polls = instruction.is_volatile or plan.kind is Kind.ATOMIC
-                row.update(offset=instruction.offset, size=moved.type.size, polls=polls)
+                row.update(offset=instruction.offset, size=moved.type.size, polls=instruction.polls)
             case ir.Terminator(targets=targets):
                 pcs = (self.block_starts[label] for label in targets)
                 row.update(zip(("target", "other_target"), pcs, strict=False))

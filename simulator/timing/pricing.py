@@ -194,7 +194,7 @@ class _Pricer:
             "lead": lead,
             "access": self.accesses - 1,
             "is_in_order": not machine.reorders,
-            "polls": access.is_volatile or action is Action.ATOMIC,
+            "polls": access.polls,
         }
 
     def _holds_up_loads(self, store: ir.Access) -> bool:
