@@ -98,8 +98,8 @@ ENTRY = np.dtype(
         ("instructions", np.int32),
         # Accesses: passes or segments. BARRIER, RETURN: the WarpStatus. WAIT: the event.
         ("count", np.int32),
-        ("fewest", np.int16),
-        ("cycles", np.int16),  # For which an access holds the load-store unit
+        ("fewest", np.int32),
+        ("cycles", np.int32),  # For which an access holds the load-store unit
         ("first_line", np.int32),  # A LINE, or -1
         ("record", np.int32),  # Its row among the recorded accesses, or -1
     ]

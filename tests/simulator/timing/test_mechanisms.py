@@ -189,3 +189,10 @@ def test_a_spin_wait_on_the_last_work_item_ends(machine, items, group):
     program = simtlab.compile(source, machine=machine)
     args = [np.zeros(1, np.int32)]
     assert program.run("k", items, group, args, check=False, max_steps=200_000).findings == []
+
+
+def test_an_access_can_hold_the_unit_for_very_long():
+    settings = {"lanes": 64, "widest_access_bytes": 4, "segment_bytes": 4, "segments_per_cycle": 1}
+    timing = timed("((global double16 *)out)[i] = 1;", "vortex", 64, cores=1, **settings)
+    pieces = 128 // 4
+    assert timing.cycles >= pieces * 64 * pieces  # Each piece is priced for all the segments.
