@@ -1,1 +1,1 @@
-"""OpenCL C text to verified IR."""
+"""Source to verified IR, with one folder for each language."""

@@ -15,12 +15,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from simtlab.files import cache_directory, write_atomically
-from simtlab.frontend import ir
-from simtlab.frontend.ir.plain import from_plain, to_plain
+from simtlab import ir
+from simtlab.base.files import cache_directory, write_atomically
 from simtlab.frontend.limits import room_to_compile
-from simtlab.frontend.target import Target
-from simtlab.frontend.units import NO_HEADERS, PreprocessedUnit, preprocess_unit
+from simtlab.frontend.opencl.units import NO_HEADERS, PreprocessedUnit, preprocess_unit
+from simtlab.ir.plain import from_plain, to_plain
+from simtlab.ir.target import Target
 
 MOST_FILES = 1000
 MOST_CONSTANT_BYTES = 1 << 20  # In a kernel that is kept
@@ -34,7 +34,7 @@ def compile_cached(
 
     @cache
     def compiled() -> ir.Module:
-        from simtlab.frontend.pipeline import check_preprocessed, link_units
+        from simtlab.frontend.opencl.pipeline import check_preprocessed, link_units
 
         return link_units([check_preprocessed(unit, target)], target)
 
@@ -91,13 +91,10 @@ def _key(unit: PreprocessedUnit, target: Target) -> str:
 
 @cache
 def _compiler_version() -> str:
-    """Changes with any file of the front end."""
-    stamps = []
-    for folder, subfolders, names in os.walk(Path(__file__).parent):
-        subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
-        for name in sorted(names):
-            stamps.append(zlib.crc32(Path(folder, name).read_bytes()))
-    return str(stamps)
+    """Changes with any file of the front ends or the IR."""
+    folders = (Path(__file__).parent, Path(ir.__file__).parent)
+    files = sorted(path for folder in folders for path in folder.rglob("*.*"))
+    return str([zlib.crc32(path.read_bytes()) for path in files if path.suffix != ".pyc"])
 
 
 def _folder() -> Path | None:

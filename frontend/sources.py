@@ -5,9 +5,9 @@ import unicodedata
 from bisect import bisect_right, insort
 from collections.abc import Sequence
 
-from simtlab.errors import CompileError
-from simtlab.frontend.tokens import Span
-from simtlab.text import LINE_NUMBERS_CAUSE, has_line_numbers, printable
+from simtlab.base.errors import CompileError
+from simtlab.base.text import LINE_NUMBERS_CAUSE, has_line_numbers, printable
+from simtlab.ir.spans import Span
 
 _EXCERPT_WIDTH = 120
 _MESSAGE_LENGTH = 2000

@@ -7,7 +7,7 @@ and the front end do not pay for the rest.
 import importlib
 from typing import TYPE_CHECKING
 
-from simtlab.errors import CompileError, Error, LaunchError, TraceError
+from simtlab.base.errors import CompileError, Error, LaunchError, TraceError
 
 if TYPE_CHECKING:
     from simtlab.debugger.api import Debugger

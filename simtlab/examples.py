@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 import simtlab.kernels
-from simtlab.errors import LaunchError
-from simtlab.files import write_atomically
-from simtlab.text import read_toml, suggest
+from simtlab.base.errors import LaunchError
+from simtlab.base.files import write_atomically
+from simtlab.base.text import read_toml, suggest
 
 FOLDER = Path(simtlab.kernels.__file__).parent
 

@@ -6,10 +6,11 @@ import numbers
 import os
 from typing import TYPE_CHECKING
 
-from simtlab.errors import CompileError, LaunchError
-from simtlab.frontend import ir
+from simtlab import ir
+from simtlab.base.errors import CompileError, LaunchError
+from simtlab.base.text import read_text, suggest
 from simtlab.frontend.cache import compile_cached
-from simtlab.frontend.preprocessor.limits import MAX_FILE_SIZE
+from simtlab.frontend.opencl.preprocessor.limits import MAX_FILE_SIZE
 from simtlab.result import Result, check_trace_path, result_of, save_trace
 from simtlab.simulator.arguments import Arguments, Binding
 from simtlab.simulator.checks.options import CheckOptions
@@ -18,7 +19,6 @@ from simtlab.simulator.machine import Machine, load_machine
 from simtlab.simulator.run import Outcome, Switches, simulate
 from simtlab.simulator.sizes import Sizes, make_ndrange
 from simtlab.simulator.timing.records import Window
-from simtlab.text import read_text, suggest
 from simtlab.traces.windows import choose_window, focus
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def _compile(source: str, file: str, options: str, machine: Machine | FilePath |
         if not isinstance(text, str):
             raise CompileError(f"the {name} must be a str, not {type(text).__name__}", file, 1, 1)
     if machine is None:
-        from simtlab.frontend.pipeline import uses_vpu_intrinsics
+        from simtlab.frontend.opencl.pipeline import uses_vpu_intrinsics
 
         machine = "myriad" if uses_vpu_intrinsics(source, file, options) else "vortex"
     profile = load_machine(machine)

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir, types
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import suggest
+from simtlab.ir import types
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator import images
 from simtlab.simulator.launch import Argument, Buffer, LocalBuffer
-from simtlab.text import suggest
 
 
 @dataclass(frozen=True)

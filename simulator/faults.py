@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir.flow import FlowGraph
-from simtlab.frontend.types import AddressSpace, ArrayType, OpaqueType
+from simtlab import ir
+from simtlab.ir.flow import FlowGraph
+from simtlab.ir.types import AddressSpace, ArrayType, OpaqueType
 from simtlab.simulator.checks.suppression import is_suppressed
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from simtlab.frontend import ir
-from simtlab.frontend.tokens import Span
+from simtlab import ir
+from simtlab.ir.spans import Span
 from simtlab.simulator.launch import Triple
 from simtlab.simulator.results import Finding, FindingKind, Related
 

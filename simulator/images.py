@@ -1,7 +1,7 @@
 """Image and sampler arguments.
 
 A kernel sees an image as a global buffer: a descriptor, and then the pixels with no gaps. The
-image functions in frontend/builtins/prelude/images.cl read that descriptor.
+image functions in frontend/opencl/builtins/prelude/images.cl read that descriptor.
 """
 
 import math
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 
 # The descriptor is padded, so that rows coalesce as they would in a buffer.
 PIXELS_OFFSET = 256

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
+from simtlab import ir
+from simtlab.base.errors import LaunchError
 from simtlab.simulator.machine import Machine
 
 Triple = tuple[int, int, int]

@@ -1,8 +1,8 @@
 """Names places in memory, and accesses to them, as the source would."""
 
-from simtlab.frontend import ir
-from simtlab.frontend.tokens import Span
-from simtlab.frontend.types import ArrayType, CType, OpaqueType, StructType, VectorType
+from simtlab import ir
+from simtlab.ir.spans import Span
+from simtlab.ir.types import ArrayType, CType, OpaqueType, StructType, VectorType
 from simtlab.simulator import images
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.launch import Buffer

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace, CType, PointerType, ScalarType, VectorType
+from simtlab import ir
+from simtlab.ir.types import AddressSpace, CType, PointerType, ScalarType, VectorType
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
 from simtlab.simulator.engine.state import Row, WarpStatus

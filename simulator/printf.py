@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.frontend.types import CType, ScalarType, VectorType
+from simtlab.ir.types import CType, ScalarType, VectorType
 
 # The components of a number or vector, the characters of a string, or an address
 Argument = NDArray[Any] | bytes | int

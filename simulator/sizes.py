@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.memory import footprint, list_regions
 from simtlab.simulator.launch import Launch, NDRange, Triple
 from simtlab.simulator.machine import Machine

@@ -6,8 +6,8 @@ from concurrent import futures
 
 import numpy as np
 
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.launch import Launch
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from simtlab.errors import TraceError
-from simtlab.files import write_atomically
-from simtlab.text import printable
+from simtlab.base.errors import TraceError
+from simtlab.base.files import write_atomically
+from simtlab.base.text import printable
 from simtlab.traces.consistency import check_launch
 from simtlab.traces.container import ContentError, pack, unpack
 from simtlab.traces.records import Document, LaunchRecord

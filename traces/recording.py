@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir.printer import format_instructions
-from simtlab.frontend.options import parse_options
+from simtlab import ir
+from simtlab.frontend.opencl.options import parse_options
+from simtlab.ir.printer import format_instructions
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Outcome
 from simtlab.simulator.timing import records as model

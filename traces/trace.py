@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from simtlab.errors import TraceError
+from simtlab.base.errors import TraceError
 from simtlab.simulator.results import Finding, LineCost, add_up, merge_lines
 from simtlab.traces.file import FilePath, read_trace
 from simtlab.traces.lines import line_rows

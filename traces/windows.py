@@ -2,7 +2,7 @@
 
 import numbers
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.run import Switches
 from simtlab.simulator.timing.records import MOST_EVENTS, Window

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from simtlab.text import UNICODE_SPACES, printable
+from simtlab.base.text import UNICODE_SPACES, printable
 from simtlab.traces.records import LaunchRecord, WindowRecord
 from simtlab.traces.windows import NO_END
 

@@ -14,7 +14,7 @@ import sys
 from collections.abc import Sequence
 
 from simtlab import __version__
-from simtlab.errors import CompileError, Error
+from simtlab.base.errors import CompileError, Error
 
 COMMANDS = {
     "run": "run a launch and show its results, bugs and modelled cycles",
@@ -97,7 +97,7 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _complain(message: str) -> None:
-    from simtlab.text import printable
+    from simtlab.base.text import printable
 
     print(printable(message), file=sys.stderr)
 

@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir, types
-from simtlab.frontend.options import parse_options
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.frontend.opencl.options import parse_options
+from simtlab.ir import types
 from simtlab.launches.arguments import NamedBuffer, read_arguments
 from simtlab.launches.building import Overrides, build
 from simtlab.launches.document import Document, Node

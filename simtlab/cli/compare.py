@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
+from simtlab.base.text import printable
 from simtlab.cli import CLEAN
-from simtlab.cli.screen import Piece, Screen, heading
-from simtlab.text import printable
+from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.comparison import Comparison, Pair, compare
 from simtlab.traces.file import check_destination, write_output
 from simtlab.traces.lines import LineRow

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from itertools import chain
 
 from simtlab import cli
-from simtlab.cli.progress import showing_progress
-from simtlab.cli.screen import Screen
+from simtlab.base.errors import Error
+from simtlab.base.text import decode_text
 from simtlab.cli.targets import add_check_arguments, add_target_arguments, checks_of, load_target
 from simtlab.debugger.api import file_session
 from simtlab.debugger.commands import Commands
 from simtlab.debugger.session import Session
-from simtlab.errors import Error
 from simtlab.program import make_switches
-from simtlab.text import decode_text
+from simtlab.terminal.progress import showing_progress
+from simtlab.terminal.screen import Screen
 
 PROMPT = "(simtlab) "
 

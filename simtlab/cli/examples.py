@@ -7,8 +7,8 @@ from pathlib import Path
 
 from simtlab.cli import CLEAN
 from simtlab.cli.outputs import print_json
-from simtlab.cli.screen import Screen
 from simtlab.examples import copy_example, describe_examples
+from simtlab.terminal.screen import Screen
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,17 +10,17 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from simtlab.base.errors import Error
 from simtlab.cli import FAILED, targets
-from simtlab.cli.findings import short_name, show_finding
 from simtlab.cli.outputs import make_folder, require_writable
-from simtlab.cli.screen import Piece, Screen, heading
 from simtlab.driver.hosting import run_host
 from simtlab.driver.journal import Choice, Journal, Recording, Tally
-from simtlab.errors import Error
 from simtlab.program import DEFAULT_MAX_STEPS, make_switches
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import configure_machine
 from simtlab.simulator.results import Finding
+from simtlab.terminal.findings import short_name, show_finding
+from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.wording import plural
 
 _KILLED = 128  # A shell adds this to the number of the signal.

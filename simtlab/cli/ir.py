@@ -4,14 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import printable
 from simtlab.cli import CLEAN, targets
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
-from simtlab.frontend.ir.printer import format_kernel
+from simtlab.ir.printer import format_kernel
 from simtlab.launches.building import build
 from simtlab.launches.reader import find_launch, read_launch
 from simtlab.program import Program, find_kernel
-from simtlab.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

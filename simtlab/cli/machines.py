@@ -2,11 +2,11 @@
 
 import argparse
 
+from simtlab.base.errors import LaunchError
 from simtlab.cli import CLEAN
 from simtlab.cli.outputs import print_json
-from simtlab.cli.screen import Cell, Screen, heading
-from simtlab.errors import LaunchError
 from simtlab.simulator.machine import Machine, load_machine, machine_names, profile_text
+from simtlab.terminal.screen import Cell, Screen, heading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import math
 import os
 from pathlib import Path
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 
 
 def json_text(value: object) -> str:

@@ -8,15 +8,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from simtlab.base.errors import LaunchError
+from simtlab.base.files import write_atomically
+from simtlab.base.text import printable
 from simtlab.cli import CLEAN, FAILED, targets
 from simtlab.cli.outputs import make_folder, print_json, require_writable
-from simtlab.cli.progress import showing_progress
-from simtlab.errors import LaunchError
-from simtlab.files import write_atomically
 from simtlab.launches.file import LaunchFile, warnings_of
 from simtlab.result import Result, check_trace_path
 from simtlab.simulator.timing.records import DEFAULT_EVENTS, MOST_EVENTS, Window
-from simtlab.text import printable
+from simtlab.terminal.progress import showing_progress
 from simtlab.traces.windows import NO_END
 
 
@@ -91,7 +91,7 @@ def execute(arguments: argparse.Namespace) -> int:
         dumps = {name: result.buffers[name].tolist() for name, _ in file._dumps}
         print_json(result_data(result) | ({"dumps": dumps} if dumps else {}))
     else:
-        from simtlab.cli.report import show_report
+        from simtlab.terminal.report import show_report
 
         saved = {"buffers": arguments.out, "trace": arguments.trace}
         show_report(file, result, bool(checks), {k: path for k, path in saved.items() if path})

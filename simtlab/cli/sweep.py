@@ -6,12 +6,11 @@ import os
 import re
 from pathlib import Path
 
+from simtlab.base.errors import LaunchError
+from simtlab.base.files import write_atomically
+from simtlab.base.text import split_list
 from simtlab.cli import BAD_INPUT, CLEAN, FAILED, targets
 from simtlab.cli.outputs import print_json, require_writable
-from simtlab.cli.progress import showing_progress
-from simtlab.cli.screen import LABEL_WIDTH, Piece, Screen, heading
-from simtlab.errors import LaunchError
-from simtlab.files import write_atomically
 from simtlab.launches.building import Overrides
 from simtlab.launches.file import LaunchFile, files_of
 from simtlab.launches.reader import find_launch
@@ -20,7 +19,8 @@ from simtlab.simulator.machine.kinds import Value
 from simtlab.sweeps.grid import Grid, Knob, make_axis, name_machines
 from simtlab.sweeps.results import Sweep, describe, spell, summarise
 from simtlab.sweeps.runner import Plan, run_sweep
-from simtlab.text import split_list
+from simtlab.terminal.progress import showing_progress
+from simtlab.terminal.screen import LABEL_WIDTH, Piece, Screen, heading
 from simtlab.traces.file import check_destination
 from simtlab.traces.wording import MODELLED, plural
 

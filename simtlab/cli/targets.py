@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 from simtlab.launches.building import Overrides, quote
 from simtlab.launches.file import LaunchFile
 from simtlab.launches.reader import find_launch, read_launch

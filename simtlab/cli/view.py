@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from simtlab.base.errors import TraceError
+from simtlab.base.text import csv_text, printable
 from simtlab.cli import CLEAN
 from simtlab.cli.outputs import print_json
-from simtlab.errors import TraceError
-from simtlab.text import csv_text, printable
 from simtlab.traces.file import check_destination, write_output
 from simtlab.traces.page import trace_page
 from simtlab.traces.perfetto import perfetto_json
@@ -52,7 +52,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(line_table(trace._records))
     elif not paths:
-        from simtlab.cli.trace_report import show_trace
+        from simtlab.terminal.trace_report import show_trace
 
         show_trace(trace, arguments.line)
     return CLEAN

@@ -4,17 +4,17 @@ import io
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from simtlab.cli.screen import Screen
 from simtlab.debugger.commands import Commands
 from simtlab.debugger.session import Session
 from simtlab.debugger.values import to_python
-from simtlab.frontend.inspection import DebugBuild
+from simtlab.frontend.opencl.inspection import DebugBuild
 from simtlab.launches.file import LaunchFile, StepLimit, launches_of
 from simtlab.program import Program
 from simtlab.simulator.arguments import Binding
 from simtlab.simulator.launch import Launch, Triple
 from simtlab.simulator.run import Switches
 from simtlab.simulator.sizes import check_memory
+from simtlab.terminal.screen import Screen
 
 
 class Debugger:

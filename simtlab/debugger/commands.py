@@ -5,17 +5,17 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from simtlab.cli.findings import short_name, show_finding
-from simtlab.cli.screen import Screen, heading
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import split_list, suggest
 from simtlab.debugger.display import Display, place
 from simtlab.debugger.points import Breakpoint, Watchpoint, find_cell
 from simtlab.debugger.search import Stop
 from simtlab.debugger.session import Session, Stride
-from simtlab.errors import LaunchError
-from simtlab.frontend.types import ArrayType
+from simtlab.ir.types import ArrayType
 from simtlab.simulator.stepping.probe import Value, memory_value
 from simtlab.simulator.stepping.replay import MOST_CELLS
-from simtlab.text import split_list, suggest
+from simtlab.terminal.findings import short_name, show_finding
+from simtlab.terminal.screen import Screen, heading
 from simtlab.traces.wording import plural
 
 ALIASES = {

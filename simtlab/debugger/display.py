@@ -3,19 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from simtlab.cli.findings import short_name, source_line
-from simtlab.cli.screen import Piece, Screen, heading
+from simtlab import ir
+from simtlab.base.errors import LaunchError
 from simtlab.debugger.session import Session
 from simtlab.debugger.values import UNDEFINED, Formatter
 from simtlab.debugger.view import LaneState, View
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
-from simtlab.frontend.ir.printer import format_instructions
-from simtlab.frontend.tokens import Span
+from simtlab.ir.printer import format_instructions
+from simtlab.ir.spans import Span
 from simtlab.simulator.checks.flights import WHOLE_GROUP
 from simtlab.simulator.engine.pointers import offset_of
 from simtlab.simulator.naming import name_cell
 from simtlab.simulator.stepping.probe import Value
+from simtlab.terminal.findings import short_name, source_line
+from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.wording import plural
 
 BRIEF_ELEMENTS = 16

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simtlab import ir
+from simtlab.base.errors import LaunchError
 from simtlab.debugger.view import Focus, View
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir, types
-from simtlab.frontend.types import AddressSpace, CType
+from simtlab.ir import types
+from simtlab.ir.types import AddressSpace, CType
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.naming import name_cell
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 
+from simtlab import ir
+from simtlab.base.errors import LaunchError
 from simtlab.debugger.points import Breakpoint, Cell, Watchpoint
 from simtlab.debugger.search import FOREVER, Interest, Moment, Phase, Search, Stop
 from simtlab.debugger.view import Focus, LaneState, View
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
-from simtlab.frontend.inspection import DebugBuild
+from simtlab.frontend.opencl.inspection import DebugBuild
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.launch import Launch, Triple
 from simtlab.simulator.stepping.lines import Line, LineTable

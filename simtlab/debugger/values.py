@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from simtlab.debugger.view import View
-from simtlab.frontend.types import ArrayType, PointerType, ScalarType, StructType, VectorType
+from simtlab.ir.types import ArrayType, PointerType, ScalarType, StructType, VectorType
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
 from simtlab.simulator.naming import name_cell
 from simtlab.simulator.stepping.probe import Value

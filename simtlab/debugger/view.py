@@ -3,9 +3,10 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from simtlab.errors import CompileError, LaunchError
-from simtlab.frontend import ir, types
-from simtlab.frontend.inspection import DebugBuild
+from simtlab import ir
+from simtlab.base.errors import CompileError, LaunchError
+from simtlab.frontend.opencl.inspection import DebugBuild
+from simtlab.ir import types
 from simtlab.simulator.engine.pointers import make_pointer
 from simtlab.simulator.stepping.lines import LineTable, locations_of
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value, register_value

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.frontend.cache import compile_cached
-from simtlab.frontend.pipeline import compile_unit, link_units
-from simtlab.frontend.target import Target
+from simtlab.frontend.opencl.pipeline import compile_unit, link_units
+from simtlab.ir.target import Target
 
 _MAGIC = b"simtlab program 1\n"
 _MOST_CACHED = 128

@@ -18,11 +18,11 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, NewType, NoReturn, Self, TypeVar
 
+from simtlab.base.errors import Error
 from simtlab.driver.channel import HostGoneError
 from simtlab.driver.errors import AbsentError, ClError, Code, require
 from simtlab.driver.process import ClObject, Device, Object, caller, host
 from simtlab.driver.queries import QUERY_NAMES
-from simtlab.errors import Error
 
 UInt = Annotated[int, "cl_uint"]
 Int = Annotated[int, "cl_int"]

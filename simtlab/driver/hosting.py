@@ -10,11 +10,11 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from simtlab.base.errors import Error
 from simtlab.driver.journal import Journal
 from simtlab.driver.process import Session
 from simtlab.driver.server import Server
 from simtlab.driver.shim import host_environment
-from simtlab.errors import Error
 
 _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT")
 _PASSED_ON = (*_FROM_THE_KEYBOARD, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from simtlab.base.errors import Error
 from simtlab.driver.errors import Code
-from simtlab.errors import Error
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.run import Outcome, Switches, simulate
 

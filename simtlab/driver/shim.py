@@ -9,8 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from simtlab.errors import Error
-from simtlab.files import cache_directory, write_atomically
+from simtlab.base.errors import Error
+from simtlab.base.files import cache_directory, write_atomically
 
 _SOURCE = Path(__file__).with_name("shim.c")
 # The library stays loaded, as threads may still be inside it when the loader lets go.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend import ir, types
+from simtlab import ir
+from simtlab.ir import types
 from simtlab.launches import contents
 from simtlab.launches.contents import Contents, read_contents
 from simtlab.launches.data_files import read_data_file

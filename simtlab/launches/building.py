@@ -5,7 +5,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from simtlab.frontend.options import parse_options
+from simtlab.frontend.opencl.options import parse_options
 from simtlab.program import FilePath, Program, compile_file
 from simtlab.simulator.machine import Machine, configure_machine
 from simtlab.simulator.machine.kinds import Value

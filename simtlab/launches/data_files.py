@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 from simtlab.launches.document import Node
 from simtlab.launches.numbers import Array
 

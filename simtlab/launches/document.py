@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import printable
 from simtlab.simulator.machine.formulas import evaluate
 from simtlab.simulator.machine.kinds import did_you_mean
-from simtlab.text import printable
 
 T = TypeVar("T")
 

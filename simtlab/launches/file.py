@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import types
+from simtlab.base.errors import LaunchError
+from simtlab.ir import types
 from simtlab.launches.arguments import BufferUse, NamedBuffer
 from simtlab.launches.expectations import Expected
 from simtlab.launches.numbers import Array

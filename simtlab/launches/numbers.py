@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.frontend import types
+from simtlab.ir import types
 from simtlab.launches.document import Node, describe
 
 Array = NDArray[Any]

@@ -12,8 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir, types
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import (
+    LINE_NUMBERS_CAUSE,
+    MAX_DOCUMENT_BYTES,
+    UNICODE_SPACES,
+    has_line_numbers,
+    printable,
+    read_text,
+)
+from simtlab.ir import types
 from simtlab.launches.arguments import BufferUse, NamedBuffer
 from simtlab.launches.building import Overrides, build
 from simtlab.launches.contents import Contents, contents_of, largest_buffer
@@ -24,14 +33,6 @@ from simtlab.launches.numbers import Array, read_number
 from simtlab.program import find_kernel
 from simtlab.simulator.arguments import Local
 from simtlab.simulator.machine.kinds import did_you_mean
-from simtlab.text import (
-    LINE_NUMBERS_CAUSE,
-    MAX_DOCUMENT_BYTES,
-    UNICODE_SPACES,
-    has_line_numbers,
-    printable,
-    read_text,
-)
 
 _TYPES = {each.name: np.dtype(each.dtype) for each in (*types.INTEGERS, *types.FLOATS)}
 _VALUED_TAGS = {"size": "BYTES", "fill": "VALUE", "range": "START:STEP:END"}

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from simtlab.errors import LaunchError
-from simtlab.frontend.options import parse_options
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import printable, read_json, read_toml
+from simtlab.frontend.opencl.options import parse_options
 from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_arguments, read_buffer
 from simtlab.launches.building import Overrides, build
 from simtlab.launches.contents import largest_buffer
@@ -19,7 +20,6 @@ from simtlab.launches.file import LaunchFile, Step
 from simtlab.program import DEFAULT_MAX_STEPS, FilePath, Program, find_kernel
 from simtlab.simulator.machine import Machine, configure_machine, load_machine, machine_names
 from simtlab.simulator.machine.kinds import did_you_mean
-from simtlab.text import printable, read_json, read_toml
 
 FORMAT = 1
 

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from simtlab.errors import LaunchError
-from simtlab.files import write_atomically
-from simtlab.frontend import ir, types
-from simtlab.frontend.options import parse_options
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.base.files import write_atomically
+from simtlab.frontend.opencl.options import parse_options
+from simtlab.ir import types
 from simtlab.launches.building import quote
 from simtlab.launches.data_files import npy_bytes
 from simtlab.launches.numbers import Array

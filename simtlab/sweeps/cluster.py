@@ -12,7 +12,7 @@ from pathlib import Path
 import distributed
 from distributed.comm.core import CommClosedError
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 from simtlab.sweeps.tasks import Measurement, Task, run_task
 
 LOOPBACK = "127.0.0.1"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 from simtlab.launches.building import Overrides, quote
 from simtlab.simulator.machine import SETTINGS, Machine, load_machine
 from simtlab.simulator.machine.kinds import Value, did_you_mean

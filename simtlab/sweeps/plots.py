@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from html import escape
 
+from simtlab.base.text import printable
 from simtlab.sweeps.results import Point, describe, spell
-from simtlab.text import printable
 
 WIDTH, HEIGHT = 420, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 6, 12, 46

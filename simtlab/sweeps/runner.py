@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from simtlab.errors import Error, LaunchError
+from simtlab.base.errors import Error, LaunchError
 from simtlab.launches.building import Overrides
 from simtlab.launches.file import LaunchFile, StepLimit
 from simtlab.launches.reader import find_launch, read_launch

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import simtlab
-from simtlab import frontend, launches, simulator
-from simtlab.errors import Error
-from simtlab.frontend import ir
+from simtlab import frontend, ir, launches, simulator
+from simtlab.base.errors import Error
 from simtlab.launches.file import LaunchFile, Step, StepLimit, run_file
 from simtlab.program import Program, find_kernel
 from simtlab.result import Result

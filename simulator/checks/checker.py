@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.checks.observer import checker_entry
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.checks.races import shadows_in_use

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir.flow import FlowGraph, divergent_region, registers_read, varying_registers
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir.flow import FlowGraph, divergent_region, registers_read, varying_registers
+from simtlab.ir.types import AddressSpace
 
 # What a pointer derives from: a declared array, a parameter's register, or None if that is unknown
 Target = ir.Allocation | ir.Register | None

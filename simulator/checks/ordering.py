@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.checks.pages import lazy_zeros
 from simtlab.simulator.checks.steps import Action
 from simtlab.simulator.engine.instance import Engine

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.frontend.types import ArrayType, CType, StructType, VectorType
+from simtlab.ir.types import ArrayType, CType, StructType, VectorType
 
 _FILLER_NAME = re.compile(r"(^|_)(pad(ding)?|unused|reserved|dummy)(\d*$|_)", re.IGNORECASE)
 

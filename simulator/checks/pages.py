@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
 from simtlab.simulator.engine.state import Bytes
 
 # Without it, Linux refuses a mapping larger than the computer's memory, however little is used.

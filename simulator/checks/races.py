@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.checks.flows import Target
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.checks.ordering import (

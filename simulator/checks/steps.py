@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.flows import Flows, Target
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.encoding import Code

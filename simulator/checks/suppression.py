@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Mapping
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.findings import call_path
 from simtlab.simulator.results import FindingKind
 

@@ -5,7 +5,7 @@ This is an entry of its own, so that it is compiled only for kernels that have t
 
 from typing import NamedTuple
 
-from simtlab.frontend.types import AddressSpace
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.flights import (
     CALL_CAPACITY,
     FLIGHT_CAPACITY,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend.types import AddressSpace, StructType
+from simtlab.ir.types import AddressSpace, StructType
 from simtlab.simulator.checks.padding import spare_bytes
 from simtlab.simulator.checks.pages import lazy_zeros
 from simtlab.simulator.checks.records import Example, Problem, Records, record

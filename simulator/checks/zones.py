@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from simtlab.frontend.types import AddressSpace
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
 
 

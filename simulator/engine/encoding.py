@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.engine.handlers import WHOLE_WARP_JOBS, Handler, Job, handler_address
 from simtlab.simulator.engine.registers import ALIGNMENT, RegisterFile, round_up
 from simtlab.simulator.engine.state import INSTRUCTION, OPERAND, Integers, Kind, LogLevel, Table

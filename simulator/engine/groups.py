@@ -1,6 +1,6 @@
 """The life of a work-group: its start, its barriers and its end."""
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.engine.access import count_fault
 from simtlab.simulator.engine.encoding import QUANTITIES
 from simtlab.simulator.engine.paths import (

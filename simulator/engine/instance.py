@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.engine import state as tables
 from simtlab.simulator.engine.encoding import QUANTITIES, encode
 from simtlab.simulator.engine.memory import Memory, aligned_zeros, list_regions

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
-from simtlab.frontend.tokens import Span
-from simtlab.frontend.types import VOID, AddressSpace, ArrayType, CType, PointerType
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.ir.spans import Span
+from simtlab.ir.types import VOID, AddressSpace, ArrayType, CType, PointerType
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, MOST_ALLOCATIONS, make_pointer
 from simtlab.simulator.engine.registers import ALIGNMENT, round_up
 from simtlab.simulator.engine.state import ALLOCATION, Bytes, Table

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from llvmlite import ir as llvm
 
-from simtlab.frontend.ir import AtomicOp, Form, Op
+from simtlab.ir import AtomicOp, Form, Op
 from simtlab.simulator.engine.handlers.vectors import (
     DOUBLE,
     I1,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.engine.pointers import make_pointer
 
 ALIGNMENT = 64

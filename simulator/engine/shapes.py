@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.engine.log import logged_address
 from simtlab.simulator.engine.state import EngineState, Row
 from simtlab.simulator.native import native

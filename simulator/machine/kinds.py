@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import suggest
 from simtlab.simulator.machine.formulas import evaluate
-from simtlab.text import suggest
 
 Value = bool | int | float | str
 

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from simtlab.errors import LaunchError
+from simtlab.base.errors import LaunchError
+from simtlab.base.text import read_toml
 from simtlab.simulator.machine.kinds import Entry, Value, did_you_mean
 from simtlab.simulator.machine.settings import FORMAT, OVERRIDDEN, SETTINGS, Machine
-from simtlab.text import read_toml
 
 _BUNDLED = Path(__file__).parent.parent / "profiles"
 _KEYS_NAMED = 4

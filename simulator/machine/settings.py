@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
-from simtlab.errors import LaunchError
-from simtlab.frontend.target import Target
+from simtlab.base.errors import LaunchError
+from simtlab.ir.target import Target
 from simtlab.simulator.machine.kinds import Entry, Setting, Value, resolve
 
 FORMAT = 1

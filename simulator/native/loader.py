@@ -12,7 +12,7 @@ from typing import Any
 import llvmlite
 from llvmlite import binding
 
-from simtlab.files import cache_directory, write_atomically
+from simtlab.base.files import cache_directory, write_atomically
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _addresses: dict[str, int] = {}

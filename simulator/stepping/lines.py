@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from simtlab.frontend import ir
+from simtlab import ir
 
 
 class Line(NamedTuple):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
-from simtlab.frontend.inspection import Expression
-from simtlab.frontend.types import UCHAR, ArrayType, CType
+from simtlab import ir
+from simtlab.base.errors import LaunchError
+from simtlab.frontend.opencl.inspection import Expression
+from simtlab.ir.types import UCHAR, ArrayType, CType
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.log import logged_integer
 from simtlab.simulator.engine.pointers import allocation_of, offset_of

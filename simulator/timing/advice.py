@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.timing.backend import op_of
 from simtlab.simulator.timing.layouts import explain_conflict, explain_spread

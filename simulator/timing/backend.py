@@ -6,9 +6,9 @@ The IR still runs as written, so results keep their rounding. Only the price cha
 from collections import defaultdict
 from collections.abc import Iterator
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir import Form, Op, flow
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir import Form, Op, flow
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.machine import Machine
 
 _EXTENSIONS = (Op.SIGN_EXTEND, Op.ZERO_EXTEND)

@@ -3,8 +3,8 @@
 from math import ceil
 from typing import NamedTuple
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir import Form, Op
+from simtlab import ir
+from simtlab.ir import Form, Op
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.timing.state import Unit
 

@@ -1,6 +1,6 @@
 """Transfers: on DMA engines that run beside the cores, or else by the work-items themselves."""
 
-from simtlab.frontend.types import AddressSpace
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.log import logged_integer
 from simtlab.simulator.engine.pointers import allocation_of
 from simtlab.simulator.engine.shapes import Side, is_plausible, logged_shape

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from simtlab.frontend.types import ArrayType, CType
+from simtlab.ir.types import ArrayType, CType
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.timing.banks import replay_passes
 from simtlab.simulator.timing.records import Counter, Timing

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir import Form, Op, flow
-from simtlab.frontend.ir.folding import fold
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir import Form, Op, flow
+from simtlab.ir.folding import fold
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.timing.backend import Backend, op_of
 
 # What `#pragma unroll` without a count is taken for

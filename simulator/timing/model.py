@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
+from simtlab import ir
+from simtlab.base.errors import LaunchError
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.native import Entry

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir import flow
-from simtlab.frontend.types import AddressSpace, PointerType
+from simtlab import ir
+from simtlab.ir import flow
+from simtlab.ir.types import AddressSpace, PointerType
 from simtlab.simulator.engine.encoding import Code
 from simtlab.simulator.engine.state import Table
 from simtlab.simulator.launch import Launch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simtlab.frontend.types import AddressSpace
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import footprint
 from simtlab.simulator.engine.pointers import make_pointer

@@ -14,9 +14,9 @@ import zipfile
 from pathlib import Path
 
 import simtlab
-from simtlab.frontend.pipeline import compile_source
-from simtlab.frontend.target import Target
-from simtlab.text import read_text
+from simtlab.base.text import read_text
+from simtlab.frontend.opencl.pipeline import compile_source
+from simtlab.ir.target import Target
 
 CLANG = ["clang", "-x", "cl", "-cl-std=CL1.2", "-Xclang", "-finclude-default-header"]
 MAX_BYTES = 16 << 20

@@ -7,10 +7,11 @@ import pytest
 
 import simtlab
 from simtlab.examples import example_paths
-from simtlab.frontend import cache, pipeline
-from simtlab.frontend.ir.plain import from_plain, to_plain
-from simtlab.frontend.ir.printer import format_kernel
-from simtlab.frontend.ir.verifier import verify
+from simtlab.frontend import cache
+from simtlab.frontend.opencl import pipeline
+from simtlab.ir.plain import from_plain, to_plain
+from simtlab.ir.printer import format_kernel
+from simtlab.ir.verifier import verify
 from simtlab.launches.file import launches_of
 
 SOURCE = """#include "value.h"

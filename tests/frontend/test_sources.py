@@ -1,8 +1,8 @@
 import pytest
 
-from simtlab.errors import CompileError
+from simtlab.base.errors import CompileError
 from simtlab.frontend.sources import Sources
-from simtlab.frontend.tokens import Span
+from simtlab.ir.spans import Span
 
 
 def holding(text, **switches):

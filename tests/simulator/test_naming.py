@@ -1,6 +1,6 @@
 import pytest
 
-from simtlab.frontend import types
+from simtlab.ir import types
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.naming import name_cell
 

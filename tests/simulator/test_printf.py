@@ -7,7 +7,7 @@ import math
 import numpy as np
 import pytest
 
-from simtlab.frontend import types
+from simtlab.ir import types
 from simtlab.simulator.printf import format_call
 from tests.support.builtins import run
 

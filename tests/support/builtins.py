@@ -9,7 +9,7 @@ import os
 import numpy as np
 
 import simtlab
-from simtlab.frontend import types
+from simtlab.ir import types
 
 EXHAUSTIVE = os.environ.get("SIMTLAB_EXHAUSTIVE") == "1"
 WIDTHS = (1, 2, 3, 4, 8, 16)

@@ -1,9 +1,9 @@
 """Looking at the IR of a small kernel."""
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir.flow import FlowGraph
-from simtlab.frontend.pipeline import compile_source
-from simtlab.frontend.target import Target
+from simtlab import ir
+from simtlab.frontend.opencl.pipeline import compile_source
+from simtlab.ir.flow import FlowGraph
+from simtlab.ir.target import Target
 
 
 def compile_kernel(source, options="", address_bits=64):

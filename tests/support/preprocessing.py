@@ -2,11 +2,11 @@
 
 import subprocess
 
-from simtlab.frontend.options import parse_options
-from simtlab.frontend.preprocessor import preprocess, tokenize
+from simtlab.frontend.opencl.options import parse_options
+from simtlab.frontend.opencl.preprocessor import preprocess, tokenize
+from simtlab.frontend.opencl.tokens import TokenKind
 from simtlab.frontend.sources import Sources
-from simtlab.frontend.target import Target
-from simtlab.frontend.tokens import TokenKind
+from simtlab.ir.target import Target
 from tests.support.outside import program_path
 
 

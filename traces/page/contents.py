@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simtlab.errors import TraceError
+from simtlab.base.errors import TraceError
 from simtlab.traces import wording
 from simtlab.traces.comparison import Comparison
 from simtlab.traces.container import ContentError, pack

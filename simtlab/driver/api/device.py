@@ -6,8 +6,8 @@ import simtlab
 from simtlab.driver.calls import Listing, Query, as_handle, as_size, as_text, as_uint, entry
 from simtlab.driver.errors import AbsentError, ClError, Code, require
 from simtlab.driver.process import Device, Platform, caller
-from simtlab.frontend import types
-from simtlab.frontend.preprocessor import extensions
+from simtlab.frontend.opencl.preprocessor import extensions
+from simtlab.ir import types
 from simtlab.simulator.machine import Machine
 
 BUFFER_ALIGNMENT = 128  # That of a long16

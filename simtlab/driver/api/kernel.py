@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from simtlab import ir
+from simtlab.base.text import suggest
 from simtlab.driver.api.buffer import Buffer
 from simtlab.driver.api.context import InContext
 from simtlab.driver.api.image import Image
@@ -22,11 +24,10 @@ from simtlab.driver.calls import (
 from simtlab.driver.channel import WORD_SIZE
 from simtlab.driver.errors import AbsentError, ClError, Code, require
 from simtlab.driver.process import Device, caller, host
-from simtlab.frontend import ir, types
-from simtlab.frontend.types import AddressSpace
+from simtlab.ir import types
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.launch import LocalBuffer
 from simtlab.simulator.sizes import largest_group
-from simtlab.text import suggest
 
 _ADDRESS_QUALIFIERS = {
     AddressSpace.GLOBAL: 0x119B,

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from simtlab import ir
+from simtlab.base.errors import LaunchError
 from simtlab.driver.api.buffer import Buffer
 from simtlab.driver.api.event import Command, Ordering, enqueue
 from simtlab.driver.api.image import Image
@@ -14,8 +16,6 @@ from simtlab.driver.api.sampler import Sampler
 from simtlab.driver.calls import UInt, entry
 from simtlab.driver.errors import ClError, Code, require
 from simtlab.driver.process import caller, host
-from simtlab.errors import LaunchError
-from simtlab.frontend import ir
 from simtlab.simulator import images, launch
 from simtlab.simulator.arguments import Binding
 from simtlab.simulator.sizes import can_count, check_memory, make_ndrange

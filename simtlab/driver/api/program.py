@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from simtlab import ir
+from simtlab.base.errors import CompileError
+from simtlab.base.text import decode_text
 from simtlab.driver.api.context import Context, InContext
 from simtlab.driver.builds import Binary, BinaryType, Build, Unit, decode_binary
 from simtlab.driver.calls import (
@@ -21,10 +24,7 @@ from simtlab.driver.calls import (
 )
 from simtlab.driver.errors import ClError, Code, require
 from simtlab.driver.process import Device, Platform, caller, host
-from simtlab.errors import CompileError
-from simtlab.frontend import ir
-from simtlab.frontend.options import parse_options
-from simtlab.text import decode_text
+from simtlab.frontend.opencl.options import parse_options
 
 _BUILD_SUCCESS, _BUILD_NONE, _BUILD_ERROR = 0, -1, -2
 _LATER_STANDARD = re.compile(r"(?<!\S)-cl-std=CL[23]\.0(?!\S)")

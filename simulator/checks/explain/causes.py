@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.explain.operands import explain_operands
 from simtlab.simulator.checks.explain.races import RACES, explain_races, reportable_races
 from simtlab.simulator.checks.explain.sightings import Sighting, read_records

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.engine.pointers import offset_of

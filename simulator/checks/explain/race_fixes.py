@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace
+from simtlab import ir
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.races import Trait
 from simtlab.simulator.checks.records import Problem

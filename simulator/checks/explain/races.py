@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 
-from simtlab.frontend import ir
-from simtlab.frontend.tokens import Span
+from simtlab import ir
+from simtlab.ir.spans import Span
 from simtlab.simulator.checks.explain.race_fixes import suggest_fix
 from simtlab.simulator.checks.explain.sightings import Actor, Sighting
 from simtlab.simulator.checks.flows import Flows

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.checks.records import Problem, Records
 from simtlab.simulator.checks.suppression import is_suppressed
 from simtlab.simulator.engine.instance import Engine

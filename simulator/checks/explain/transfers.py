@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from simtlab.frontend import ir
-from simtlab.frontend.tokens import Span
+from simtlab import ir
+from simtlab.ir.spans import Span
 from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.flights import EventFault
 from simtlab.simulator.checks.records import Problem

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from simtlab.frontend import ir
-from simtlab.frontend.types import AddressSpace, ArrayType, StructType, VectorType
+from simtlab import ir
+from simtlab.ir.types import AddressSpace, ArrayType, StructType, VectorType
 from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.undefined import Use

@@ -14,7 +14,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.native import loader
 
 

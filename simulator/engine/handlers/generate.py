@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import binding
 from llvmlite import ir as llvm
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.engine import operations
 from simtlab.simulator.engine.handlers import Handler, Job
 from simtlab.simulator.engine.handlers.scaffold import LONGEST_RUN, Scaffold

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from llvmlite import ir as llvm
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.engine.handlers import Handler
 from simtlab.simulator.engine.handlers.vectors import I1, I64, Value, VectorBuilder, stored_type
 

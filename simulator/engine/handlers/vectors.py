@@ -6,7 +6,7 @@ from typing import Any
 
 from llvmlite import ir as llvm
 
-from simtlab.frontend import ir
+from simtlab import ir
 from simtlab.simulator.native.loader import host_cpu
 
 Value = Any  # llvmlite has no type annotations.

@@ -10,8 +10,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from simtlab.frontend import ir
-from simtlab.frontend.ir import Op, Scalar
+from simtlab import ir
+from simtlab.ir import Op, Scalar
 from simtlab.simulator.engine.handlers import Handler, Job, handler_address
 from simtlab.simulator.engine.operations import ATOMIC_OPERATIONS, OPERATIONS
 from simtlab.simulator.native.primitives import call_address

@@ -1,0 +1,1 @@
+"""OpenCL C text to verified IR."""

@@ -1,0 +1,72 @@
+"""OpenCL C's built-in functions, as overloads for the type checker.
+
+Those that take a few instructions are tables of emitters, one module to a family. The rest are
+OpenCL C in the `prelude` folder. Names that start with `__simtlab_` serve the prelude alone.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib import import_module
+
+from simtlab.frontend.opencl.builtins import myriad
+from simtlab.frontend.opencl.builtins.family import Family
+from simtlab.frontend.opencl.builtins.overload import Overload
+from simtlab.frontend.opencl.builtins.unsupported import unsupported_reason
+from simtlab.ir.target import Target
+
+__all__ = ["VPU_INTRINSICS", "Overload", "names", "overloads", "unavailable_reason"]
+
+VPU_INTRINSICS = frozenset({*myriad.DMA, *myriad.SHAVE})
+
+# Searched in this order, so that most kernels load only the first few.
+_FAMILY_MODULES = (
+    "work_items",
+    "common",
+    "integer",
+    "math",
+    "memory",
+    "conversions",
+    "relational",
+    "prelude",
+    "images",
+)
+
+
+def _families(target: Target) -> Iterator[Family]:
+    if target.has_dma:
+        yield myriad.DMA
+    if target.has_shave_builtins:
+        yield myriad.SHAVE
+    for module in _FAMILY_MODULES:
+        yield import_module(f"{__name__}.{module}").FAMILY
+
+
+@cache
+def overloads(name: str, target: Target) -> Sequence[Overload]:
+    """Every form of the built-in `name`, or nothing if the target has no such function."""
+    for family in _families(target):
+        if name in family:
+            return family.overloads(name, target)
+    return ()
+
+
+def names(target: Target) -> list[str]:
+    """The built-ins that a kernel may call."""
+    every_name = (name for family in _families(target) for name in family)
+    return sorted(name for name in every_name if not name.startswith("__simtlab_"))
+
+
+def unavailable_reason(name: str, target: Target) -> str | None:
+    """A whole diagnostic, if `name` is a built-in elsewhere but not on this target."""
+    if name in myriad.DMA and not target.has_dma:
+        return _needs(name, "a DMA engine", "has_dma")
+    if name in myriad.SHAVE and not target.has_shave_builtins:
+        return _needs(name, "the SHAVE built-ins", "has_shave_builtins")
+    return unsupported_reason(name)
+
+
+def _needs(name: str, feature: str, setting: str) -> str:
+    return (
+        f"'{name}' needs a machine with {feature}: "
+        f"use --machine myriad, or add the feature to this one with --set {setting}=true"
+    )

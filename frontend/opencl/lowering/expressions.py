@@ -1,0 +1,332 @@
+"""Lowers the expressions of one inlined copy of a function."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from simtlab import ir
+from simtlab.frontend.opencl.lowering import memory
+from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
+from simtlab.frontend.opencl.lowering.memory import Memory, Reference
+from simtlab.frontend.opencl.lowering.storage import Storage, lives_in_register
+from simtlab.frontend.opencl.semantics import typed
+from simtlab.frontend.opencl.semantics.constants import register_type
+from simtlab.frontend.opencl.semantics.typed import Place, Symbol, Value
+from simtlab.ir import Op, types
+
+# A struct's value is the memory that holds it, and void has none.
+Result = ir.Operand | Memory | None
+
+_ZERO, _ONE = ir.Constant.of(ir.I32, 0), ir.Constant.of(ir.I32, 1)
+_MOST_SPECULATED_NODES = 64
+_DIVISIONS = ir.INTEGER_DIVISIONS | {Op.FDIV}
+_COMPARISONS = (ir.Form.COMPARE_INTEGER, ir.Form.COMPARE_FLOAT)
+
+
+def can_speculate(*nodes: Value) -> bool:
+    """Whether evaluating these needlessly is cheap, and can neither fault nor be noticed."""
+    pending: list[Value | Place] = list(nodes)
+    for _ in range(_MOST_SPECULATED_NODES):
+        if not pending:
+            return True
+        match node := pending.pop():
+            case typed.Literal() | typed.AddressOf(place=Place(source=Symbol())):
+                pass
+            case Place(source=Symbol() as symbol) if lives_in_register(symbol):
+                pass
+            case typed.Read(place=place) | Place(source=typed.Components(place)):
+                pending.append(place)
+            case typed.Operation(op=op) if op in _DIVISIONS:
+                return False
+            case typed.Operation() | typed.Shuffle() | typed.Logical() | typed.Conditional():
+                pending += node.operands
+            case _:
+                return False
+    return False
+
+
+class ExpressionLowering(ABC):
+    def __init__(self, builder: BlockBuilder, storage: Storage) -> None:
+        self.builder = builder
+        self.storage = storage
+        # Registers by variable, and parameters that are simply their argument
+        self.bindings: dict[Symbol, ir.Operand | Memory] = {}
+        self._inputs: dict[bool, ir.Operand] = {}
+
+    @abstractmethod
+    def statements(self, nodes: Sequence[typed.Statement]) -> None: ...
+
+    @abstractmethod
+    def call(self, node: typed.Call) -> Result: ...
+
+    def value(self, node: Value) -> ir.Operand:
+        result = self.evaluate(node)
+        assert isinstance(result, ir.Operand)
+        return result
+
+    def evaluate(self, node: Value) -> Result:
+        builder = self.builder
+        match node:
+            case typed.Literal():
+                return node.constant
+            case typed.Read():
+                return self._read(node.place)
+            case typed.Operation() | typed.Shuffle() | typed.Extract():
+                return self._compute(node)
+            case typed.AddressOf():
+                return memory.address(builder, self._memory(node.place))
+            case typed.Assign():
+                return self._assign(node)
+            case typed.Update():
+                return self._update(node)
+            case typed.Input():
+                return self._inputs[node.is_previous]
+            case typed.Logical():
+                return self._logical(node)
+            case typed.Conditional():
+                return self._conditional(node)
+            case typed.Sequence():
+                self.statements(node.statements)
+                return self.evaluate(node.result) if node.result else None
+            case typed.Call():
+                return self.call(node)
+            case typed.Print():
+                return self._print(node)
+
+    # Places
+
+    def variable(self, symbol: Symbol) -> ir.Register | Memory:
+        if symbol not in self.bindings:
+            self.bindings[symbol] = self._new_storage(symbol)
+        storage = self.bindings[symbol]
+        assert isinstance(storage, ir.Register | Memory)
+        return storage
+
+    def _new_storage(self, symbol: Symbol) -> ir.Register | Memory:
+        if lives_in_register(symbol):
+            return ir.Register(register_type(symbol.type), symbol.name)
+        location = self.builder.location
+        allocation = self.storage.allocation(symbol, location.span if location.builtin else None)
+        pointer = ir.Address(allocation)
+        return Memory(pointer, 0, symbol.space, symbol.alignment, symbol.name, symbol.span)
+
+    def _reference(self, place: Place) -> Reference:
+        source = place.source
+        found: Reference | Result
+        match source:
+            case Symbol():
+                found = self.variable(source)
+            case typed.Declare():
+                self.statements([source])
+                found = self.variable(source.symbol)
+            case typed.Temporary():
+                found = self.evaluate(source.value)
+            case typed.Pointee():
+                found = Memory(self.value(source.pointer), 0, place.space, 1, "", place.span)
+            case typed.Part():
+                whole, offset = self._memory(source.whole), self.value(source.offset)
+                self.builder.at(place.span)
+                found = memory.displaced(self.builder, whole, offset)
+            case typed.Components() | typed.Subscript():
+                return self._within_vector(place, source)
+        if isinstance(found, ir.Register):
+            return found
+        assert isinstance(found, Memory)
+        pointer, distance, space, *_ = found
+        is_volatile = place.qualifiers.is_volatile
+        return Memory(
+            pointer, distance, space, place.alignment, place.text, place.span, is_volatile
+        )
+
+    def _within_vector(self, place: Place, source: typed.Components | typed.Subscript) -> Reference:
+        whole, whole_type = self._reference(source.whole), register_type(source.whole.type)
+        if isinstance(whole, Memory):
+            whole = whole._replace(text=place.text, span=place.span)
+        if isinstance(source, typed.Components):
+            return memory.Components(whole, whole_type, source.picks)
+        choice = self.value(source.choice)
+        if not isinstance(whole, Memory):
+            return memory.Subscript(whole, whole_type, choice)
+        self.builder.at(place.span)
+        offset = self.builder.compute(Op.MUL, choice, ir.Constant.of(choice.type, place.type.size))
+        return memory.displaced(self.builder, whole.past(0, place.type.size), offset)
+
+    def _memory(self, place: Place) -> Memory:
+        reference = self._reference(place)
+        assert isinstance(reference, Memory)
+        return reference
+
+    def _read(self, place: Place) -> Result:
+        if isinstance(place.source, Symbol):
+            bound = self.bindings.get(place.source)
+            if isinstance(bound, ir.Operand):
+                return bound
+        if types.is_aggregate(place.type):
+            return self._memory(place)
+        reference = self._reference(place)
+        self.builder.at(place.span)
+        return memory.load(self.builder, reference, register_type(place.type))
+
+    def put(self, target: Reference, value: Result, type: types.CType) -> None:
+        if isinstance(value, Memory):
+            assert isinstance(target, Memory)
+            memory.copy(self.builder, target, value, type.size)
+        elif value:
+            memory.store(self.builder, target, value)
+
+    def _assign(self, node: typed.Assign) -> Result:
+        value = self.evaluate(node.value)
+        target = self._reference(node.place)
+        self.builder.at(node.span)
+        self.put(target, value, node.place.type)
+        return target if isinstance(target, Memory) and isinstance(value, Memory) else value
+
+    def _update(self, node: typed.Update) -> ir.Operand:
+        """As in clang, the right side comes first, so that `x += f(&x)` sees what `f` stored."""
+        builder = self.builder
+        operand = self.value(node.operand)
+        target = self._reference(node.place)
+        builder.at(node.span)
+        previous = memory.load(builder, target, register_type(node.place.type))
+        if node.yields_previous and previous is target:
+            previous = builder.compute(Op.MOVE, previous)
+        self._inputs = {True: previous, False: operand}
+        result = self.value(node.result)
+        memory.store(builder, target, result)
+        return previous if node.yields_previous else result
+
+    # Operators
+
+    def _compute(self, node: typed.Operation | typed.Shuffle | typed.Extract) -> ir.Operand:
+        """A long chain leans to the left, so that side is walked by a loop."""
+        builder, chain = self.builder, [node]
+        while isinstance(first := chain[-1].operands[0], typed.Operation | typed.Shuffle):
+            chain.append(first)
+        value = self.value(first)
+        for link in reversed(chain):
+            operands = (value, *[self.value(operand) for operand in link.operands[1:]])
+            builder.at(link.span)
+            value, location = ir.Register(register_type(link.type)), builder.location
+            if isinstance(link, typed.Operation):
+                operands = operands[::-1] if link.is_swapped else operands
+                builder.emit(ir.Compute(value, operands, location, link.op, link.no_signed_wrap))
+            elif isinstance(link, typed.Shuffle):
+                builder.emit(ir.Shuffle(value, operands, location, link.picks))
+            else:
+                builder.emit(ir.Extract(value, operands, location))
+        return value
+
+    def _truth(self, node: Value) -> ir.Operand:
+        """An integer as an int that is 0 or 1."""
+        value = self.value(node)
+        is_comparison = isinstance(node, typed.Operation) and node.op.form in _COMPARISONS
+        if value.type == ir.I32 and (is_comparison or isinstance(node, typed.Logical)):
+            return value
+        return self.builder.compute(Op.NE, value, ir.Constant.of(value.type, 0), type=ir.I32)
+
+    def _stages(self, node: typed.Logical) -> list[list[Value]]:
+        """The operands, parted before each one that has to be skipped by a branch."""
+        stages = [[node.operands[0]]]
+        for operand in node.operands[1:]:
+            if can_speculate(operand):
+                stages[-1].append(operand)
+            else:
+                stages.append([operand])
+        return stages
+
+    def _stage_value(self, node: typed.Logical, stage: list[Value]) -> ir.Operand:
+        """SELECT, unlike AND or OR, tells the checker that the side not chosen does not matter."""
+        value = self.value(stage[0])
+        for operand in stage[1:]:
+            truth = self._truth(operand)
+            self.builder.at(node.span)
+            choices = (truth, _ZERO) if node.is_and else (_ONE, truth)
+            value = self.builder.compute(Op.SELECT, value, *choices)
+        return value
+
+    def _pass_stage(self, node: typed.Logical, stage: list[Value], decided: int) -> None:
+        """Go to `decided` if this stage settles the whole, and else carry on."""
+        onward = self.builder.new_label()
+        self._branch_on_stage(
+            node, stage, *((onward, decided) if node.is_and else (decided, onward))
+        )
+        self.builder.start(onward)
+
+    def _branch_on_stage(
+        self, node: typed.Logical, stage: list[Value], if_true: int, if_false: int
+    ) -> None:
+        if len(stage) == 1:
+            self.branch_on(stage[0], if_true, if_false)
+        else:
+            self.builder.branch(self._stage_value(node, stage), if_true, if_false)
+
+    def branch_on(self, node: Value, if_true: int, if_false: int) -> None:
+        if not isinstance(node, typed.Logical):
+            condition = self.value(node)
+            self.builder.at(node.span)
+            self.builder.branch(condition, if_true, if_false)
+            return
+        *earlier, last = self._stages(node)
+        for stage in earlier:
+            self._pass_stage(node, stage, if_false if node.is_and else if_true)
+        self._branch_on_stage(node, last, if_true, if_false)
+
+    def _logical(self, node: typed.Logical) -> ir.Operand:
+        builder = self.builder
+        *earlier, last = self._stages(node)
+        if not earlier:
+            return self._stage_value(node, last)
+        result, join = ir.Register(ir.I32), builder.new_label()
+        builder.at(node.span)
+        builder.move(result, _ZERO if node.is_and else _ONE)
+        for stage in earlier:
+            self._pass_stage(node, stage, join)
+        builder.move(result, self._stage_value(node, last) if last[1:] else self._truth(last[0]))
+        builder.start(join)
+        return result
+
+    def _conditional(self, node: typed.Conditional) -> Result:
+        builder, (test, *arms) = self.builder, node.operands
+        if node.type != types.VOID and types.width_of(node.type) == 1 and can_speculate(*arms):
+            operands = [self.value(operand) for operand in node.operands]
+            builder.at(node.span)
+            return builder.compute(Op.SELECT, *operands)
+        if types.width_of(node.type) > 1 and can_speculate(*arms):
+            return self._select_vector(node)
+        result = self.new_result(node, "?:")
+        labels, join = (builder.new_label(), builder.new_label()), builder.new_label()
+        self.branch_on(test, *labels)
+        for label, arm in zip(labels, arms, strict=True):
+            builder.start(label)
+            value = self.evaluate(arm)
+            builder.at(arm.span)
+            if result:
+                self.put(result, value, node.type)
+            builder.jump(join)
+        builder.start(join)
+        return result
+
+    def _select_vector(self, node: typed.Conditional) -> ir.Operand:
+        builder = self.builder
+        test, *choices = [self.value(operand) for operand in node.operands]
+        builder.at(node.span)
+        mask_type = ir.integer(choices[0].type.scalar.bits)
+        mask = builder.compute(Op.SELECT, test, *(ir.Constant.of(mask_type, n) for n in (-1, 0)))
+        return builder.compute(Op.SELECT, builder.splat(mask, choices[0].type.width), *choices)
+
+    def new_result(self, node: Value, name: str) -> ir.Register | Memory | None:
+        """Somewhere for several paths to leave the value of `node`."""
+        if node.type == types.VOID:
+            return None
+        if types.is_aggregate(node.type):
+            self.builder.at(node.span)
+            return self.storage.temporary(node, name, node.type, self.builder.location.span)
+        return ir.Register(register_type(node.type))
+
+    def _print(self, node: typed.Print) -> ir.Operand:
+        operands = tuple([self.value(argument) for argument in node.arguments])
+        self.builder.at(node.span)
+        argument_types = tuple(argument.type for argument in node.arguments)
+        self.builder.emit(
+            ir.Print(None, operands, self.builder.location, node.format, argument_types)
+        )
+        return _ZERO

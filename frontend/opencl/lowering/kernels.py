@@ -1,0 +1,67 @@
+"""Lowers a kernel, along with its DMA companions."""
+
+from simtlab import ir
+from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
+from simtlab.frontend.opencl.lowering.companions import lower_companion, meet
+from simtlab.frontend.opencl.lowering.functions import FunctionLowering
+from simtlab.frontend.opencl.lowering.memory import Memory
+from simtlab.frontend.opencl.lowering.storage import Storage
+from simtlab.frontend.opencl.semantics.linking import LinkedKernel, Program
+from simtlab.frontend.opencl.semantics.typed import Symbol
+from simtlab.ir import types
+from simtlab.ir.target import Target
+from simtlab.ir.types import AddressSpace
+
+
+def lower_kernel(kernel: LinkedKernel, program: Program, target: Target) -> ir.Kernel:
+    function = kernel.function
+    builder = BlockBuilder(target, ir.Location(function.span, ir.Frame(function.name)))
+    storage = Storage(program)
+    parameters = tuple(map(_parameter, function.parameters))
+    arguments = list(map(_argument, parameters))
+    if kernel.preload:
+        lower_companion(builder, storage, kernel.preload, arguments)
+    FunctionLowering(builder, storage, function).lower(arguments, may_alias=True)
+    builder.at(function.end)
+    if kernel.postwrite:
+        meet(builder)
+        lower_companion(builder, storage, kernel.postwrite, arguments)
+    builder.end(ir.Return(None, (), builder.location, ()))
+
+    allocations = storage.finish()
+    constants = [
+        ir.Variable(symbol.name, symbol.type, allocation, None, symbol.span, symbol.span)
+        for symbol in kernel.variables
+        if (allocation := storage.allocations.get(symbol))
+    ]
+    return ir.Kernel(
+        function.name,
+        function.span,
+        parameters,
+        builder.finish(has_gotos=any(each.has_gotos for each in storage.functions)),
+        allocations,
+        (*constants, *storage.variables),
+        function.required_group_size,
+        has_dma_companions=bool(kernel.preload or kernel.postwrite),
+        attributes=tuple(f"{name}({text})" for name, text in function.attributes.items()),
+    )
+
+
+def _parameter(symbol: Symbol) -> ir.Parameter:
+    type = ir.PTR if types.is_aggregate(symbol.type) else ir.type_of(symbol.type)
+    return ir.Parameter(
+        symbol.name,
+        symbol.type,
+        ir.Register(type, symbol.name),
+        symbol.span,
+        symbol.type_name,
+        symbol.qualifiers.is_restrict,
+        symbol.qualifiers.image_access,
+    )
+
+
+def _argument(parameter: ir.Parameter) -> ir.Register | Memory:
+    name, type, register, span, *_ = parameter
+    if types.is_aggregate(type):
+        return Memory(register, 0, AddressSpace.CONSTANT, type.alignment, name, span)
+    return register

@@ -1,0 +1,138 @@
+"""The options of `clBuildProgram` and `clCompileProgram` (OpenCL 1.2, section 5.6.4)."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from simtlab.base.errors import CompileError
+from simtlab.base.text import SMART_QUOTES, SMART_QUOTES_CAUSE, suggest
+from simtlab.frontend.sources import Sources
+from simtlab.ir.spans import Span
+
+OPTIONS_FILE = "<options>"
+
+
+class Options(NamedTuple):
+    defines: tuple[tuple[str, str], ...] = ()  # Name (with any parameters) and value.
+    undefines: tuple[str, ...] = ()  # Applied before `defines`.
+    include_paths: tuple[str, ...] = ()
+    optimise: bool = True
+    single_precision_constant: bool = False
+    fast_relaxed_math: bool = False
+    warnings_are_errors: bool = False
+    no_warnings: bool = False
+    standard: str = "CL1.2"
+
+
+STANDARD_VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120}
+
+_SWITCHES = frozenset({
+    "-cl-opt-disable", "-cl-single-precision-constant", "-cl-fast-relaxed-math", "-Werror", "-w",
+    # These permit a compiler to be less exact, or ask for what is always given here.
+    "-cl-denorms-are-zero", "-cl-finite-math-only", "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-kernel-arg-info", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-strict-aliasing",
+    "-cl-unsafe-math-optimizations", "-g",
+})  # fmt: skip
+_OPERANDS = {"-D": "a macro name", "-U": "a macro name", "-I": "a folder"}
+
+# Quoting is the shell's, but for two things that hosts rely on: a backslash in a path stays, and
+# so do the quotes of a character constant, as in -D SEPARATOR=','.
+_PIECE = re.compile(
+    r"""(?P<space>[\s\0\ufeff\u200b]+)
+      | (?P<character>(?<=[=(,])'(?:\\.|[^'\\])')
+      | "(?P<double_quoted>(?:\\.|[^"\\])*+)"
+      | '(?P<single_quoted>[^']*+)'
+      | \\(?P<escaped>["' ])
+      | (?P<unclosed>["'])
+      | (?P<plain>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def parse_options(text: str) -> Options:
+    switches = set()
+    defines: dict[str, tuple[str, str]] = {}
+    undefines = []
+    include_paths = []
+    standard = Options().standard
+    for option, operand, span in _options(text):
+        if option == "-D":
+            name, equals, value = operand.partition("=")
+            defines[name.partition("(")[0]] = (name, value if equals else "1")
+        elif option == "-U":
+            defines.pop(operand, None)
+            undefines.append(operand)
+        elif option == "-I":
+            include_paths.append(operand)
+        elif option.startswith("-cl-std="):
+            standard = option.removeprefix("-cl-std=").upper()
+            if standard not in STANDARD_VERSIONS:
+                known = ", ".join(STANDARD_VERSIONS)
+                raise _error(text, span, f"'{option}' is not supported; the versions are {known}")
+        elif option in _SWITCHES:
+            switches.add(option)
+        else:
+            raise _error(text, span, _unknown(option))
+    return Options(
+        tuple(defines.values()),
+        tuple(undefines),
+        tuple(include_paths),
+        optimise="-cl-opt-disable" not in switches,
+        single_precision_constant="-cl-single-precision-constant" in switches,
+        fast_relaxed_math="-cl-fast-relaxed-math" in switches,
+        warnings_are_errors="-Werror" in switches,
+        no_warnings="-w" in switches,
+        standard=standard,
+    )
+
+
+def _options(text: str) -> Iterator[tuple[str, str, Span]]:
+    """Each option with its operand, whether the two are joined or apart."""
+    words = _words(text)
+    for word, span in words:
+        option, operand = word[:2], word[2:]
+        if option not in _OPERANDS:
+            yield word, "", span
+            continue
+        if not operand:
+            operand, span = next(words, ("", span))
+        if operand.startswith(tuple(SMART_QUOTES)):
+            raise _error(text, span, SMART_QUOTES_CAUSE)
+        if not operand or (option != "-I" and not re.match(r"(?!\d)[\w$]+($|[=(\s])", operand)):
+            raise _error(text, span, f"'{option}' must be followed by {_OPERANDS[option]}")
+        yield option, operand, span
+
+
+def _words(text: str) -> Iterator[tuple[str, Span]]:
+    pieces: list[str] = []
+    start = 0
+    for match in _PIECE.finditer(text + "\n"):
+        kind = str(match.lastgroup)
+        if kind == "unclosed":
+            raise _error(text, Span(OPTIONS_FILE, 1, match.end()), "this quote is never closed")
+        if kind == "double_quoted":
+            pieces.append(match[kind].replace('\\"', '"'))
+        elif kind != "space":
+            pieces.append(match[kind])
+        else:
+            if word := "".join(pieces):
+                yield word, Span(OPTIONS_FILE, 1, start + 1, match.start() - start)
+            pieces, start = [], match.end()
+
+
+def _unknown(option: str) -> str:
+    message = f"unknown build option '{option}'"
+    if option.startswith(("\u2013", "\u2014", "\u2212")):
+        return f"{message}: it starts with a typographic dash; use a plain '-'"
+    if any(quote in option for quote in SMART_QUOTES):
+        return f"{message}: {SMART_QUOTES_CAUSE}"
+    if not option.startswith("-"):
+        return f'{message}; a value with spaces needs quotes, as in -D "T=unsigned int"'
+    guess = suggest(option, [*_SWITCHES, "-cl-std=CL1.2"])
+    return f"{message}; did you mean '{guess}'?" if guess else message
+
+
+def _error(text: str, span: Span, message: str) -> CompileError:
+    sources = Sources()
+    sources.texts[OPTIONS_FILE] = text.replace("\n", " ")
+    return sources.error(span, message)

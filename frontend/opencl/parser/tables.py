@@ -1,0 +1,83 @@
+"""The parser's tables, made by Lark from the grammar and cached as JSON.
+
+Importing Lark and analysing the grammar take far longer than compiling a kernel does, and Lark's
+own cache is a pickle. With the tables as plain data, a warm start needs neither.
+"""
+
+import json
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from simtlab.base.files import cache_directory, write_atomically
+
+END = "$END"
+_GRAMMAR = Path(__file__).with_name("opencl.lark")
+
+
+class Rule(NamedTuple):
+    nonterminal: str
+    length: int
+    action: str | None
+    # Which of the rule's symbols the action receives; None stands for an absent `[optional]`.
+    children: list[int | None]
+
+
+class Tables(NamedTuple):
+    # For each state, by symbol: the state to shift to, or ~n to reduce by rule n. A terminal with
+    # one spelling goes by that spelling.
+    moves: list[dict[str, int]]
+    rules: list[Rule]
+    start_states: dict[str, int]
+    end_states: dict[str, int]
+
+
+@cache
+def load_tables() -> Tables:
+    grammar = _GRAMMAR.read_bytes()
+    version = zlib.crc32(grammar + Path(__file__).read_bytes())
+    folder = cache_directory()
+    path = folder / f"grammar-{version:08x}.json.zlib" if folder else None
+    if path:
+        with suppress(OSError, zlib.error, ValueError, TypeError):  # zlib's checksum sees damage.
+            moves, rules, starts, ends = json.loads(zlib.decompress(path.read_bytes()))
+            return Tables(moves, [Rule(*rule) for rule in rules], starts, ends)
+    tables = _analyse(grammar.decode())
+    if path:
+        with suppress(OSError):
+            write_atomically(path, zlib.compress(json.dumps(tables).encode()))
+    return tables
+
+
+def _analyse(grammar: str) -> Tables:
+    from lark import Lark
+    from lark.parsers.lalr_analysis import Shift
+
+    lark = Lark(grammar, parser="lalr", lexer="basic", start=["unit", "lone_expression"])
+    table: Any = lark.parse_interactive("", start="unit").parser_state.parse_conf.parse_table
+    spellings = {terminal.name: terminal.pattern.value for terminal in lark.terminals}
+    numbers = {rule: number for number, rule in enumerate(lark.rules)}
+    moves = [
+        {
+            spellings.get(symbol, str(symbol)): target if move is Shift else ~numbers[target]
+            for symbol, (move, target) in table.states[state].items()
+        }
+        for state in range(len(table.states))
+    ]
+    return Tables(moves, list(map(_plain_rule, lark.rules)), table.start_states, table.end_states)
+
+
+def _plain_rule(rule: Any) -> Rule:
+    children: list[int | None] = []
+    symbols = enumerate(rule.expansion)
+    for is_absent in rule.options.empty_indices or [False] * len(rule.expansion):
+        if is_absent:
+            children.append(None)
+            continue
+        position, symbol = next(symbols)
+        if rule.options.keep_all_tokens or not (symbol.is_term and symbol.filter_out):
+            children.append(position)
+    action = rule.alias and str(rule.alias)
+    return Rule(str(rule.origin.name), len(rule.expansion), action, children)

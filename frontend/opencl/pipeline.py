@@ -1,0 +1,105 @@
+"""OpenCL C text to verified IR: preprocess, parse, check, link, lower and optimise."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from simtlab import ir
+from simtlab.base.errors import CompileError
+from simtlab.frontend.limits import room_to_compile
+from simtlab.frontend.opencl import builtins
+from simtlab.frontend.opencl.lowering.kernels import lower_kernel
+from simtlab.frontend.opencl.options import Options, parse_options
+from simtlab.frontend.opencl.preprocessor import preprocess
+from simtlab.frontend.opencl.semantics.checker import check_unit
+from simtlab.frontend.opencl.semantics.linking import COMPANION_PREFIXES, Program, link
+from simtlab.frontend.opencl.semantics.typed import Unit
+from simtlab.frontend.opencl.units import NO_HEADERS, PreprocessedUnit, preprocess_unit
+from simtlab.frontend.sources import Sources
+from simtlab.ir.target import Target
+from simtlab.ir.verifier import verify
+
+_VPU = Target(address_bits=32, has_dma=True, has_shave_builtins=True)
+
+
+class CompiledUnit(NamedTuple):
+    """A translation unit that is checked but not yet linked, as from clCompileProgram."""
+
+    unit: Unit
+    options: Options
+    sources: Sources
+    recipe: ir.Recipe
+
+
+def compile_source(
+    text: str, file: str, options: str, target: Target, *, headers: Mapping[str, str] = NO_HEADERS
+) -> ir.Module:
+    """Any fault in the source is raised here, although each kernel is lowered on first use."""
+    return link_units([compile_unit(text, file, options, target, headers=headers)], target)
+
+
+def compile_unit(
+    text: str, file: str, options: str, target: Target, *, headers: Mapping[str, str] = NO_HEADERS
+) -> CompiledUnit:
+    return check_preprocessed(preprocess_unit(text, file, options, target, headers), target)
+
+
+def check_preprocessed(unit: PreprocessedUnit, target: Target) -> CompiledUnit:
+    with room_to_compile():
+        checked = check_unit(unit.tokens, target, unit.options, unit.sources)
+    return CompiledUnit(checked, unit.options, unit.sources, unit.recipe)
+
+
+def link_units(units: Sequence[CompiledUnit], target: Target) -> ir.Module:
+    """Join units, whose files need different names, as clLinkProgram does."""
+    sources = units[0].sources if len(units) == 1 else Sources()
+    for each in units:
+        sources.texts.update(each.sources.texts)
+    with room_to_compile():
+        program = link([each.unit for each in units], target, sources)
+    kernels = _Kernels(program, target, optimise=all(each.options.optimise for each in units))
+    warnings = tuple(warning for each in units for warning in each.sources.warnings)
+    return ir.Module(kernels, target, sources.texts, warnings, tuple(u.recipe for u in units))
+
+
+def uses_vpu_intrinsics(text: str, file: str, options: str) -> bool:
+    """Whether the program, once preprocessed, names anything that only a VPU has."""
+    names = builtins.VPU_INTRINSICS
+    clues = (*names, *COMPANION_PREFIXES, "include", "##")
+    if not any(clue in text or clue in options for clue in clues):
+        return False
+    try:
+        tokens = preprocess(text, file, parse_options(options), _VPU, Sources())
+    except CompileError:
+        return False  # Compiling will report it.
+    return any(t.text in names or t.text.startswith(COMPANION_PREFIXES) for t in tokens)
+
+
+class _Kernels(Mapping[str, ir.Kernel]):
+    """Lowers a kernel when it is first asked for: a program often has many and runs one."""
+
+    def __init__(self, program: Program, target: Target, *, optimise: bool) -> None:
+        self._program = program
+        self._target = target
+        self._optimise = optimise
+        self._lowered: dict[str, ir.Kernel] = {}
+
+    def __getitem__(self, name: str) -> ir.Kernel:
+        if name not in self._lowered:
+            with room_to_compile():
+                kernel = lower_kernel(self._program.kernels[name], self._program, self._target)
+                if self._optimise:
+                    from simtlab.ir.passes import optimise
+
+                    kernel = optimise(kernel, self._target)
+            verify(kernel)
+            self._lowered[name] = kernel
+        return self._lowered[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._program.kernels
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._program.kernels)
+
+    def __len__(self) -> int:
+        return len(self._program.kernels)

@@ -1,0 +1,253 @@
+"""Control flow and data flow: dominators, loops, liveness and divergence.
+
+Blocks are named by their labels throughout. Nothing here recurses, so a graph may be of any depth.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from simtlab import ir
+from simtlab.ir.types import AddressSpace
+
+Edges = Mapping[int, Sequence[int]]
+
+EXIT = -1  # The label of an imaginary block that follows every `return`
+
+
+class Loop:
+    """A natural loop: the blocks that can return to `header`, which dominates them all."""
+
+    def __init__(self, header: int, latches: list[int]) -> None:
+        self.header = header
+        self.latches = latches  # The blocks that go back to the header, in the kernel's order
+        self.blocks: set[int] = set()  # Those of inner loops too
+        self.parent: Loop | None = None
+        self.depth = 1
+
+    @property
+    def latch(self) -> int:
+        return self.latches[-1]
+
+
+class FlowGraph:
+    """The blocks that the entry can reach, and what follows from their edges."""
+
+    def __init__(self, blocks: Sequence[ir.Block]) -> None:
+        self._start(blocks[0].label, {block.label: block.terminator.targets for block in blocks})
+
+    @classmethod
+    def from_edges(cls, entry: int, successors: Edges) -> FlowGraph:
+        graph = cls.__new__(cls)
+        graph._start(entry, successors)
+        return graph
+
+    def _start(self, entry: int, successors: Edges) -> None:
+        self.entry = entry
+        self.reverse_postorder = _reverse_postorder(entry, successors)
+        reached = set(self.reverse_postorder)
+        self.successors = {label: to for label, to in successors.items() if label in reached}
+        self.predecessors: dict[int, list[int]] = {label: [] for label in self.successors}
+        for label, targets in self.successors.items():
+            for target in dict.fromkeys(targets):
+                self.predecessors[target].append(label)
+
+    @cached_property
+    def immediate_dominators(self) -> dict[int, int]:
+        """For each block but the entry, the nearest block that every path to it passes.
+
+        This is the iteration of Cooper, Harvey and Kennedy.
+        """
+        rank = {label: index for index, label in enumerate(self.reverse_postorder)}
+        parents = {self.entry: self.entry}
+        changed = True
+        while changed:
+            changed = False
+            for label in self.reverse_postorder[1:]:
+                known = [each for each in self.predecessors[label] if each in parents]
+                common = _common_ancestor(known, parents, rank)
+                changed |= parents.get(label) != common
+                parents[label] = common
+        del parents[self.entry]
+        return parents
+
+    @cached_property
+    def _dominator_intervals(self) -> dict[int, range]:
+        """Number the dominator tree from the top down: a block's subtree is then one range."""
+        parents = self.immediate_dominators
+        sizes = dict.fromkeys(self.reverse_postorder, 1)
+        for label in reversed(parents):
+            sizes[parents[label]] += sizes[label]
+        intervals = {self.entry: range(sizes[self.entry])}
+        free = {self.entry: 1}
+        for label, parent in parents.items():
+            intervals[label] = range(free[parent], free[parent] + sizes[label])
+            free[label] = free[parent] + 1
+            free[parent] += sizes[label]
+        return intervals
+
+    def dominates(self, first: int, second: int) -> bool:
+        """Whether every path to `second` passes `first`. A block dominates itself."""
+        intervals = self._dominator_intervals
+        return intervals[second].start in intervals[first]
+
+    @cached_property
+    def immediate_post_dominators(self) -> dict[int, int]:
+        """Where the paths from each block first meet, maybe EXIT. Endless loops have no entry."""
+        returns = [label for label, targets in self.successors.items() if not targets]
+        return FlowGraph.from_edges(EXIT, {EXIT: returns, **self.predecessors}).immediate_dominators
+
+    @cached_property
+    def loops(self) -> list[Loop]:
+        """Outer loops come before their inner ones. A cycle with two ways in is not a loop."""
+        loops = []
+        enclosing: dict[int, Loop] = {}
+        for header in self.reverse_postorder:
+            latches = [each for each in self.predecessors[header] if self.dominates(header, each)]
+            if latches:
+                loop = Loop(header, latches)
+                loop.blocks = {header} | reachable(latches, self.predecessors, stop=header)
+                loop.parent = enclosing.get(header)
+                loop.depth = loop.parent.depth + 1 if loop.parent else 1
+                enclosing.update(dict.fromkeys(loop.blocks, loop))
+                loops.append(loop)
+        return loops
+
+    @cached_property
+    def innermost_loops(self) -> dict[int, Loop]:
+        """The innermost loop of each block that is in one."""
+        return {label: loop for loop in self.loops for label in loop.blocks}
+
+
+def _common_ancestor(labels: list[int], parents: dict[int, int], rank: dict[int, int]) -> int:
+    common = labels[0]
+    below = set()  # Known to descend from `common`, so that a long chain is climbed only once
+    for other in labels[1:]:
+        while other != common and other not in below:
+            if rank[common] > rank[other]:
+                common = parents[common]
+            else:
+                below.add(other)
+                other = parents[other]
+    return common
+
+
+def _reverse_postorder(entry: int, successors: Edges) -> list[int]:
+    finished = []
+    seen = {entry}
+    stack = [(entry, reversed(successors[entry]))]
+    while stack:
+        for target in stack[-1][1]:
+            if target not in seen:
+                seen.add(target)
+                stack.append((target, reversed(successors[target])))
+                break
+        else:
+            finished.append(stack.pop()[0])
+    return finished[::-1]
+
+
+def reachable(starts: Iterable[int], edges: Edges, stop: int) -> set[int]:
+    """The blocks that can be reached from `starts` without entering `stop`."""
+    found = set()
+    pending = list(starts)
+    while pending:
+        label = pending.pop()
+        if label != stop and label not in found:
+            found.add(label)
+            pending.extend(edges[label])
+    return found
+
+
+class Liveness(NamedTuple):
+    """The registers whose values may yet be read, at the start and the end of each block."""
+
+    live_in: dict[int, set[ir.Register]]
+    live_out: dict[int, set[ir.Register]]
+
+
+def liveness(
+    blocks: Sequence[ir.Block], graph: FlowGraph, among: Collection[ir.Register] | None = None
+) -> Liveness:
+    """`among` limits the answer, and so the work, to those registers."""
+    live_in: dict[int, set[ir.Register]] = {block.label: set() for block in blocks}
+    live_out: dict[int, set[ir.Register]] = {block.label: set() for block in blocks}
+    assigned = {}
+    for block in blocks:
+        for instruction in reversed(block.instructions):
+            live_in[block.label].discard(instruction.result)
+            live_in[block.label].update(registers_read(instruction))
+        assigned[block.label] = {instruction.result for instruction in block.instructions}
+        if among is not None:
+            live_in[block.label] = {each for each in live_in[block.label] if each in among}
+
+    pending = list(graph.reverse_postorder)
+    while pending:
+        label = pending.pop()
+        for predecessor in graph.predecessors[label]:
+            news = live_in[label] - live_out[predecessor]
+            live_out[predecessor] |= news
+            news -= assigned[predecessor]
+            if not news <= live_in[predecessor]:
+                live_in[predecessor] |= news
+                pending.append(predecessor)
+    return Liveness(live_in, live_out)
+
+
+def registers_read(instruction: ir.Instruction) -> list[ir.Register]:
+    return [operand for operand in instruction.operands if isinstance(operand, ir.Register)]
+
+
+def varying_registers(blocks: Sequence[ir.Block], graph: FlowGraph) -> set[ir.Register]:
+    """The registers that may differ between the work-items of a group that run together.
+
+    A register varies if it is computed from one that does, or if work-items that took different
+    sides of a branch meet again with different assignments to it behind them.
+    """
+    readers: dict[ir.Register, list[tuple[int, ir.Instruction]]] = defaultdict(list)
+    assigned: dict[int, set[ir.Register]] = {block.label: set() for block in blocks}
+    pending = []
+    for block in blocks:
+        for instruction in block.instructions:
+            for register in registers_read(instruction):
+                readers[register].append((block.label, instruction))
+            if instruction.result:
+                assigned[block.label].add(instruction.result)
+                if _varies_of_itself(instruction):
+                    pending.append(instruction.result)
+
+    live_in = liveness(blocks, graph).live_in
+    varying = set()
+    while pending:
+        register = pending.pop()
+        if register in varying:
+            continue
+        varying.add(register)
+        for label, reader in readers[register]:
+            if reader.result:
+                pending.append(reader.result)
+            elif isinstance(reader, ir.Branch) and label in graph.successors:
+                parted, joins = divergent_region(label, graph)
+                written = set().union(*(assigned[each] for each in parted))
+                for join in joins:
+                    pending.extend(written & live_in[join])
+    return varying
+
+
+def _varies_of_itself(instruction: ir.Instruction) -> bool:
+    match instruction:
+        case ir.Query(quantity=ir.Quantity.GLOBAL_ID | ir.Quantity.LOCAL_ID):
+            return True
+        case ir.Atomic() | ir.Load(space=AddressSpace.PRIVATE) | ir.Transfer(by_group=False):
+            return True
+    return False
+
+
+def divergent_region(branch: int, graph: FlowGraph) -> tuple[set[int], set[int]]:
+    """The blocks that run while work-items are parted by a branch, and those where they meet."""
+    end = graph.immediate_post_dominators.get(branch, EXIT)
+    first, second = (reachable([arm], graph.successors, end) for arm in graph.successors[branch])
+    return first | second, (first & second | {end}) - {EXIT}

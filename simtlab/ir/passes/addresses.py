@@ -1,0 +1,140 @@
+"""Regroups each address into its invariant part, its varying part and a constant.
+
+In a loop over k,
+
+    a + 4 * (row * n + k + 1)      becomes      (a + 4 * (row * n)) + 4 * k,  offset 4
+
+The first part can then leave the loop, the constant costs nothing as the access's offset, and
+neighbours such as `a[i - 1]` and `a[i + 1]` share one pointer.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+from simtlab import ir
+from simtlab.ir import Op
+from simtlab.ir.flow import Loop
+from simtlab.ir.passes import ssa
+from simtlab.ir.passes.hoisting import is_invariant
+
+DEEPEST_INDEX = 8  # Levels of an index expression that are looked into
+_MOST_TERMS = 8
+_LARGEST_OFFSET = 1 << 24
+
+
+class _Sum(NamedTuple):
+    """`constant + factor * value + ...` in the width of an address, values being sign-extended."""
+
+    terms: tuple[tuple[int, ssa.Value], ...] = ()
+    constant: int = 0
+
+    def times(self, factor: int) -> "_Sum":
+        terms = tuple((factor * own, value) for own, value in self.terms)
+        return _Sum(terms, factor * self.constant)
+
+    def plus(self, other: "_Sum") -> "_Sum | None":
+        """None if it grows long, or if regrouping could change the origin that a finding names."""
+        terms = self.terms + other.terms
+        if len(terms) > _MOST_TERMS or sum(ssa.may_be_undefined(value) for _, value in terms) > 1:
+            return None
+        return _Sum(terms, self.constant + other.constant)
+
+
+def regroup_addresses(function: ssa.Function, address: ir.Type) -> None:
+    regrouper = _Regrouper(address)
+    for block in function.blocks_forward():
+        regrouper.visit(block, function.graph.innermost_loops.get(block.label))
+
+
+def is_exact(node: ssa.Node, address: ir.Type) -> bool:
+    """Whether the node would give the same number if computed in the width of an address.
+
+    On a 64-bit machine that is not so for `uint` arithmetic, which has to wrap at 32 bits.
+    """
+    return node.type in (address, ir.PTR) or node.no_signed_wrap or node.op is Op.SIGN_EXTEND
+
+
+def constant_factor(node: ssa.Node) -> int | None:
+    """What the node multiplies its first operand by, if that is a constant."""
+    number = ssa.known_integer(node.operands[1]) if node.op in (Op.MUL, Op.SHL) else None
+    if number is not None and node.op is Op.SHL:
+        return 1 << number % node.type.scalar.bits
+    return number
+
+
+class _Regrouper:
+    def __init__(self, address: ir.Type) -> None:
+        self._address = address
+        self._loop: Loop | None = None
+        self._sums: dict[ssa.Value, tuple[ssa.Value, _Sum]] = {}  # A pointer's base and distance
+        self._regrouped: dict[ssa.Value, tuple[ssa.Value, int]] = {}  # Its new form and offset
+
+    def visit(self, block: ssa.Block, loop: Loop | None) -> None:
+        """The old pointers stay, for any uses other than accesses."""
+        self._loop = loop
+        code = []
+        for node in block.code:
+            if node.op is Op.POINTER_ADD:
+                emit = ssa.Emitter(block.label, node.location)
+                base, distance = self._sums[node] = self._split_pointer(*node.operands)
+                self._regrouped[node] = self._rebuild(base, distance, emit), distance.constant
+                code += emit.nodes
+            elif isinstance(node.instruction, ir.Access) and node.operands[0] in self._regrouped:
+                node.operands[0], offset = self._regrouped[node.operands[0]]
+                if offset:
+                    offset += node.instruction.offset
+                    node.instruction = replace(node.instruction, offset=offset)
+            code.append(node)
+        block.code = code
+
+    def _split_pointer(self, pointer: ssa.Value, offset: ssa.Value) -> tuple[ssa.Value, _Sum]:
+        distance = self._split(offset, DEEPEST_INDEX)
+        if abs(distance.constant) > _LARGEST_OFFSET:
+            distance = _Sum(((1, offset),))
+        if pointer in self._sums:
+            base, earlier = self._sums[pointer]
+            total = earlier.plus(distance)
+            if total and abs(total.constant) <= _LARGEST_OFFSET:
+                return base, total
+        return pointer, distance
+
+    def _split(self, value: ssa.Value, depth: int) -> _Sum:
+        if (number := ssa.known_integer(value)) is not None:
+            return _Sum(constant=number)
+        whole = _Sum(((1, value),))
+        if not depth or not isinstance(value, ssa.Node) or not is_exact(value, self._address):
+            return whole
+        if value.op is Op.SIGN_EXTEND:
+            return self._split(value.operands[0], depth - 1)
+        if (factor := constant_factor(value)) is not None:
+            return self._split(value.operands[0], depth - 1).times(factor)
+        if value.op in (Op.ADD, Op.SUB):
+            left, right = (self._split(operand, depth - 1) for operand in value.operands)
+            total = left.plus(right if value.op is Op.ADD else right.times(-1))
+            # Taking a sum apart is only worth it to free a constant or an invariant term.
+            if total and (total.constant or len({self._depth(x) for _, x in total.terms}) > 1):
+                return total
+        return whole
+
+    def _depth(self, value: ssa.Value) -> int:
+        """How many of the loops around the present block the value changes in."""
+        loop = self._loop
+        while loop and is_invariant(value, loop):
+            loop = loop.parent
+        return loop.depth if loop else 0
+
+    def _rebuild(self, base: ssa.Value, distance: _Sum, emit: ssa.Emitter) -> ssa.Value:
+        """Add the terms that change least often first, and scale like terms together."""
+        groups = defaultdict(list)
+        for factor, value in distance.terms:
+            groups[self._depth(value), abs(factor)].append((factor, value))
+        pointer = base
+        for key in sorted(groups, key=lambda key: key[0]):
+            (scale, first), *others = sorted(groups[key], key=lambda term: term[0] < 0)
+            total = emit.resize(first, self._address)
+            for factor, value in others:
+                op = Op.ADD if factor == scale else Op.SUB
+                total = emit.compute(op, total, emit.resize(value, self._address))
+            pointer = emit.compute(Op.POINTER_ADD, pointer, emit.compute(Op.MUL, total, scale))
+        return pointer

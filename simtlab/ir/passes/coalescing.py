@@ -1,0 +1,153 @@
+"""Removes copies by giving both sides one register (Chaitin, 1981).
+
+    t = add i, 1
+    i = move t        becomes      i = add i, 1
+
+Two registers can be one unless they interfere: one is assigned while the other still holds a
+different value that is needed.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from simtlab import ir
+from simtlab.ir.flow import FlowGraph, liveness, registers_read
+
+
+class _Sets:
+    """Disjoint sets of registers, each named by one of its members."""
+
+    def __init__(self) -> None:
+        self.parents: dict[ir.Register, ir.Register] = {}
+
+    def find(self, register: ir.Register) -> ir.Register:
+        while register in self.parents:
+            parent = self.parents[register]
+            self.parents[register] = self.parents.get(parent, parent)  # Shortens later searches
+            register = parent
+        return register
+
+    def unite(self, kept: ir.Register, other: ir.Register) -> None:
+        kept, other = self.find(kept), self.find(other)
+        if kept is not other:
+            self.parents[other] = kept
+
+
+def coalesce(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> list[ir.Block]:
+    graph = FlowGraph(blocks)
+    copies = _copies(blocks, graph, {parameter.register for parameter in parameters})
+    rivals = _interference(blocks, graph, copies)
+    merged = _Sets()
+    for copy in copies:
+        # Keep a variable's name where there is one.
+        kept, other = sorted(map(merged.find, copy), key=lambda register: not register.name)
+        if kept is not other and other not in rivals[kept]:
+            merged.unite(kept, other)
+            for rival in rivals.pop(other, ()):
+                rivals[rival].add(kept)
+                rivals[rival].discard(other)
+                rivals[kept].add(rival)
+    names: dict[ir.Operand, ir.Register] = {each: merged.find(each) for each in merged.parents}
+    return _without_repeated_constants([_rename(block, names) for block in blocks], graph)
+
+
+def _copied(instruction: ir.Instruction) -> ir.Operand | None:
+    is_copy = isinstance(instruction, ir.Compute) and instruction.op is ir.Op.MOVE
+    return instruction.operands[0] if is_copy else None
+
+
+def _copies(
+    blocks: Sequence[ir.Block], graph: FlowGraph, read_only: set[ir.Register]
+) -> list[tuple[ir.Register, ir.Register]]:
+    """The two sides of each copy, those in the deepest loops first since they run most."""
+    loops = graph.innermost_loops
+    return [
+        (instruction.result, source)
+        for block in sorted(blocks, key=lambda x: -loops[x.label].depth if x.label in loops else 0)
+        for instruction in block.instructions
+        if isinstance(source := _copied(instruction), ir.Register)
+        and source not in read_only
+        and instruction.result
+    ]
+
+
+def _interference(
+    blocks: Sequence[ir.Block], graph: FlowGraph, copies: list[tuple[ir.Register, ir.Register]]
+) -> dict[ir.Register, set[ir.Register]]:
+    """Only registers in one family, linked by copies, could merge. Other pairs are left out."""
+    linked = _Sets()
+    for copy in copies:
+        linked.unite(*copy)
+    families = {register: linked.find(register) for copy in copies for register in copy}
+
+    rivals: dict[ir.Register, set[ir.Register]] = defaultdict(set)
+    live_out = liveness(blocks, graph, families.keys()).live_out
+    for block in blocks:
+        equals = _equal_operands(block, families)
+        live = defaultdict(set)
+        for register in live_out[block.label]:
+            live[families[register]].add(register)
+        for instruction in reversed(block.instructions):
+            result = instruction.result
+            if result and result in families:
+                relatives = live[families[result]]
+                relatives.discard(result)
+                for rival in relatives - equals[instruction]:
+                    rivals[result].add(rival)
+                    rivals[rival].add(result)
+            for register in registers_read(instruction):
+                if register in families:
+                    live[families[register]].add(register)
+    return rivals
+
+
+def _equal_operands(
+    block: ir.Block, families: dict[ir.Register, ir.Register]
+) -> dict[ir.Instruction, set[ir.Operand]]:
+    """For each assignment, the operands that the block has left with the same value."""
+    equals: dict[ir.Instruction, set[ir.Operand]] = {}
+    holders: dict[ir.Operand, set[ir.Operand]] = {}  # Operands with one value share one set.
+    for instruction in block.instructions:
+        result, source = instruction.result, _copied(instruction)
+        if result and result in families:
+            holders.pop(result, set()).discard(result)
+            same = holders.setdefault(source, {source}) if source else set()
+            equals[instruction] = same.copy()
+            same.add(result)
+            holders[result] = same
+    return equals
+
+
+def _rename(block: ir.Block, names: dict[ir.Operand, ir.Register]) -> ir.Block:
+    instructions = []
+    for instruction in block.instructions:
+        result = instruction.result and names.get(instruction.result, instruction.result)
+        operands = tuple(names.get(operand, operand) for operand in instruction.operands)
+        if _copied(instruction) and operands == (result,):
+            continue
+        if result is not instruction.result or operands != instruction.operands:
+            instruction = replace(instruction, result=result, operands=operands)
+        instructions.append(instruction)
+    return block._replace(instructions=tuple(instructions))
+
+
+def _without_repeated_constants(blocks: list[ir.Block], graph: FlowGraph) -> list[ir.Block]:
+    """`sum = 0` is copied for the path that skips a loop, and then again on the way into it."""
+    constants: dict[ir.Register, ir.Operand] = {}  # As the block before leaves them
+    kept: list[ir.Block] = []
+    for block in blocks:
+        if not kept or graph.predecessors[block.label] != [kept[-1].label]:
+            constants = {}
+        instructions = []
+        for instruction in block.instructions:
+            result, source = instruction.result, _copied(instruction)
+            if result and isinstance(source, ir.Constant) and not instruction.location.builtin:
+                if constants.get(result) == source:
+                    continue
+                constants[result] = source
+            elif result:
+                constants.pop(result, None)
+            instructions.append(instruction)
+        kept.append(block._replace(instructions=tuple(instructions)))
+    return kept

@@ -1,0 +1,21 @@
+"""Which instructions a pass may move, copy, share or drop."""
+
+from collections.abc import Sequence
+
+from simtlab import ir
+
+_ALWAYS_PURE = (ir.Shuffle, ir.Bitcast, ir.SumComponents, ir.Query)
+
+
+def is_pure(instruction: ir.Instruction, operands: Sequence[object]) -> bool:
+    """Whether, with these operands, it only computes a result and cannot cause a finding.
+
+    Everything else stays where the source put it, even a load whose result is never used: the
+    checker judges the source as written.
+    """
+    if isinstance(instruction, ir.Compute):
+        if instruction.op not in ir.INTEGER_DIVISIONS:
+            return True
+        divisor = operands[1]
+        return isinstance(divisor, ir.Constant) and 0 not in divisor.bits
+    return isinstance(instruction, _ALWAYS_PURE)

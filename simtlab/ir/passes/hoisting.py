@@ -1,0 +1,35 @@
+"""Loop-invariant code motion: what gives the same result on every trip is computed before the loop.
+
+Pure arithmetic cannot fault, so it may leave even a part of the loop that does not always run.
+"""
+
+from simtlab.ir.flow import Loop
+from simtlab.ir.passes import ssa
+from simtlab.ir.passes.effects import is_pure
+
+
+def hoist_invariants(function: ssa.Function) -> None:
+    for block in function.blocks_forward():
+        loop = function.graph.innermost_loops.get(block.label)
+        if loop is None:
+            continue
+        staying = []
+        for node in block.code:
+            if outermost := _outermost_to_leave(node, loop):
+                function.preheader(outermost).append(node)
+            else:
+                staying.append(node)
+        block.code = staying
+
+
+def is_invariant(value: ssa.Value, loop: Loop) -> bool:
+    return not isinstance(value, ssa.Node) or value.block not in loop.blocks
+
+
+def _outermost_to_leave(node: ssa.Node, loop: Loop | None) -> Loop | None:
+    if not is_pure(node.instruction, node.operands):
+        return None
+    outermost = None
+    while loop and all(is_invariant(operand, loop) for operand in node.operands):
+        outermost, loop = loop, loop.parent
+    return outermost

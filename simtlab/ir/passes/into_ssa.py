@@ -1,0 +1,120 @@
+"""Turns registers that are assigned many times into SSA values (Cytron and others, 1991)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from simtlab import ir
+from simtlab.ir.flow import FlowGraph, liveness
+from simtlab.ir.passes import ssa
+
+Phis = dict[int, dict[ir.Register, ssa.Phi]]  # By block
+
+
+def into_ssa(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> ssa.Function:
+    """Every block must be reachable, and none may jump to the entry."""
+    function = ssa.Function(blocks)
+    entry = blocks[0]
+    renamer = _Renamer(function, _place_phis(blocks, function.graph))
+    for parameter in parameters:
+        value = ssa.Parameter(parameter.register, entry.label, entry.terminator.location)
+        renamer.assign(parameter.register, value)
+    renamer.rename(blocks)
+    _spread_undefined(function)
+    return function
+
+
+def _place_phis(blocks: Sequence[ir.Block], graph: FlowGraph) -> Phis:
+    """A live register needs a Phi where a path through an assignment meets one that avoids it."""
+    assigned_in: dict[ir.Register, list[int]] = defaultdict(list)
+    for block in blocks:
+        for instruction in block.instructions:
+            if instruction.result:
+                assigned_in[instruction.result].append(block.label)
+
+    frontiers = _dominance_frontiers(graph)
+    live_in = liveness(blocks, graph).live_in
+    locations = {block.label: block.instructions[0].location for block in blocks}
+    phis: Phis = {block.label: {} for block in blocks}
+    for register, pending in assigned_in.items():
+        while pending:
+            for join in frontiers[pending.pop()]:
+                if register in live_in[join] and register not in phis[join]:
+                    phis[join][register] = ssa.Phi(register.type, join, locations[join])
+                    pending.append(join)
+    return phis
+
+
+def _dominance_frontiers(graph: FlowGraph) -> dict[int, set[int]]:
+    """For each block, the first blocks after it that can also be reached without it."""
+    parents = graph.immediate_dominators
+    frontiers: dict[int, set[int]] = defaultdict(set)
+    for join, parent in parents.items():
+        for label in graph.predecessors[join]:
+            while label != parent and join not in frontiers[label]:
+                frontiers[label].add(join)
+                label = parents[label]
+    return frontiers
+
+
+class _Renamer:
+    """Walks down the dominator tree with a stack of values for each register."""
+
+    def __init__(self, function: ssa.Function, phis: Phis) -> None:
+        self._function = function
+        self._phis = phis
+        self._values: dict[ir.Register, list[ssa.Value]] = defaultdict(list)
+        self._assigned: list[ir.Register] = []  # On the way down to the present block
+
+    def assign(self, register: ir.Register, node: ssa.Node) -> None:
+        node.name = register.name
+        self._values[register].append(node)
+        self._assigned.append(register)
+
+    def rename(self, blocks: Sequence[ir.Block]) -> None:
+        children = defaultdict(list)
+        for block in blocks[1:]:
+            children[self._function.graph.immediate_dominators[block.label]].append(block)
+        pending = [(blocks[0], len(self._assigned))]
+        while pending:
+            block, inherited = pending.pop()
+            while len(self._assigned) > inherited:
+                self._values[self._assigned.pop()].pop()
+            self._rename_block(block)
+            pending += ((child, len(self._assigned)) for child in children[block.label])
+
+    def _rename_block(self, original: ir.Block) -> None:
+        block = self._function.blocks[original.label]
+        for register, phi in self._phis[block.label].items():
+            block.phis.append(phi)
+            self.assign(register, phi)
+        for instruction in original.instructions:
+            result = instruction.result
+            operands = [self._read(operand) for operand in instruction.operands]
+            node = ssa.Node(instruction, result.type if result else None, operands, block.label)
+            block.code.append(node)
+            if result:
+                self.assign(result, node)
+        for target in dict.fromkeys(block.targets):
+            for register, phi in self._phis[target].items():
+                phi.add_input(block.label, self._read(register))
+
+    def _read(self, operand: ir.Operand) -> ssa.Value:
+        if not isinstance(operand, ir.Register):
+            return operand
+        values = self._values[operand]
+        # A `goto` can skip a declaration. Any value will do then.
+        return values[-1] if values else ir.Constant.of(operand.type, 0)
+
+
+def _spread_undefined(function: ssa.Function) -> None:
+    """Nodes learn this from their operands when made, but a Phi is made before its operands."""
+    users = defaultdict(list)
+    for node in function.nodes():
+        if not node.may_be_undefined:
+            for operand in node.operands:
+                users[operand].append(node)
+    pending = [value for value in users if ssa.may_be_undefined(value)]
+    while pending:
+        for user in users.pop(pending.pop(), ()):
+            user.may_be_undefined = True
+            pending.append(user)

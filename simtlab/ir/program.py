@@ -1,0 +1,91 @@
+"""Blocks, kernels and modules."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+from simtlab.ir.instructions import Frame, Instruction, Terminator
+from simtlab.ir.spans import Span
+from simtlab.ir.target import Target
+from simtlab.ir.types import CType
+from simtlab.ir.values import Allocation, Register
+
+UNROLL_FULLY = 0
+
+
+class Block(NamedTuple):
+    label: int
+    instructions: tuple[Instruction, ...]  # The last, and only the last, is a Terminator.
+    # On a loop's header: the count of its `#pragma unroll`, UNROLL_FULLY if it gives none.
+    unroll: int | None = None
+
+    @property
+    def terminator(self) -> Terminator:
+        return cast(Terminator, self.instructions[-1])
+
+
+class Parameter(NamedTuple):
+    """A kernel's parameter. No instruction assigns its register.
+
+    For a struct, the register points to constant memory that holds the argument.
+    """
+
+    name: str
+    ctype: CType
+    register: Register
+    declared: Span
+    type_name: str  # As written, typedef and all, without qualifiers: `real4*`
+    is_restrict: bool = False
+    image_access: str | None = None  # "read_only" or "write_only"
+
+
+class Variable(NamedTuple):
+    """For the debugger. Passes do not keep registers faithful to these."""
+
+    name: str
+    ctype: CType
+    storage: Register | Allocation
+    frame: Frame | None  # None at program scope
+    declared: Span
+    scope_end: Span
+    is_parameter: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A kernel with all of its calls inlined.
+
+    The order of the blocks matters. The first is the entry, and lanes that have parted run the
+    earliest block first. So a join comes after both of its arms, and a loop's blocks stand
+    together, with its one backward edge last and its exits after that.
+    """
+
+    name: str
+    declared: Span
+    parameters: tuple[Parameter, ...]
+    blocks: tuple[Block, ...]
+    allocations: tuple[Allocation, ...]  # All that it can reach, through relocations too
+    variables: tuple[Variable, ...] = ()
+    required_group_size: tuple[int, int, int] | None = None
+    has_dma_companions: bool = False
+    attributes: tuple[str, ...] = ()  # For a host to read: `vec_type_hint(float4)`
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions
+
+
+class Recipe(NamedTuple):
+    """How one translation unit was compiled."""
+
+    file: str
+    options: str
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    kernels: Mapping[str, Kernel]
+    target: Target
+    sources: Mapping[str, str]  # The text of each of the user's files, by the name in its spans
+    warnings: tuple[str, ...] = ()
+    recipes: tuple[Recipe, ...] = ()

@@ -1,0 +1,1 @@
+"""Draws findings, results, traces and the debugger's state as text."""

@@ -1,0 +1,75 @@
+"""One line of progress on standard error, if that is a terminal."""
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+
+from simtlab.base.text import printable
+from simtlab.simulator import progress
+
+_QUIET_SECONDS = 0.5  # Anything quicker needs no progress.
+_REDRAW_SECONDS = 0.1
+_BAR_WIDTH = 20
+
+
+class ProgressLine(progress.Listener):
+    def __init__(self) -> None:
+        self._is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._is_shown = False
+        self._started = time.monotonic()
+        self._next_draw = self._started + _QUIET_SECONDS
+
+    @contextlib.contextmanager
+    def building(self, title: str) -> Iterator[None]:
+        if not self._is_terminal:
+            with super().building(title):
+                yield
+            return
+        finished = threading.Event()
+
+        def tick() -> None:
+            while not finished.wait(_REDRAW_SECONDS):
+                self.show(f"compiling {title}, once for this computer")
+
+        ticker = threading.Thread(target=tick, daemon=True)
+        ticker.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            ticker.join()
+            self.clear()
+
+    def running(self, kernel: str, groups_done: int, groups: int, warp_instructions: int) -> None:
+        counts = f"{groups_done:,}/{groups:,} groups, {warp_instructions / 1e6:,.1f}M instructions"
+        self.show(f"{kernel}: {counts}", groups_done / groups)
+
+    def show(self, text: str, fraction: float | None = None) -> None:
+        now = time.monotonic()
+        if not self._is_terminal or now < self._next_draw:
+            return
+        self._next_draw = now + _REDRAW_SECONDS
+        bar = "" if fraction is None else f"[{'#' * int(fraction * _BAR_WIDTH):.<{_BAR_WIDTH}}] "
+        line = f"{now - self._started:3.0f} s {bar}{printable(text)}"
+        width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        self._is_shown = True
+        print(f"\r{line[: width - 1]}\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._is_shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            self._is_shown = False
+
+
+@contextlib.contextmanager
+def showing_progress() -> Iterator[ProgressLine]:
+    line = ProgressLine()
+    token = progress.listener.set(line)
+    try:
+        yield line
+    finally:
+        progress.listener.reset(token)
+        line.clear()

@@ -1,0 +1,128 @@
+"""A timeline in text. Each column shows what took most of its cycles."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+
+import numpy as np
+
+from simtlab.terminal.screen import Piece, Screen
+from simtlab.traces.records import DetailRecord, TimingRecord
+from simtlab.traces.spans import Track, coverage, track_of, warp_tracks
+from simtlab.traces.wording import colour, describe_window, label
+
+CORES_SHOWN = 4
+WARPS_SHOWN = 4
+_MARGIN = 12
+
+# A letter and its style, so that the picture needs no colour
+Glyph = tuple[str, str]
+_BLANK, _READY, _TRANSFER = (" ", ""), (".", "dim"), ("=", "bold blue")
+# A ready warp holds up no core, and one at a barrier only waits for the others.
+_BLAME = {"issue": 0.0, "barrier": 0.001}
+# The same in every picture. Capitals are for memory.
+_LETTERS = {
+    "issue": "#",
+    "unit_busy": "u",
+    "shared_fetch": "s",
+    "fetch": "f",
+    "branch": "b",
+    "dependency": "d",
+    "barrier": "|",
+    "dispatch": ">",
+    "idle": "_",
+    "memory_latency": "L",
+    "cache_miss": "M",
+    "bank_conflict": "B",
+    "uncoalesced": "U",
+    "bandwidth": "W",
+    "dma_wait": "D",
+}
+
+
+def show_timeline(screen: Screen, timing: TimingRecord) -> None:
+    detail = timing.detail
+    if not detail:
+        return
+    issues, window = detail.issues, detail.window
+    screen.line()
+    if not issues.cycle.size:
+        screen.labelled("Timeline", "no events fell within the window. ", describe_window(window))
+        return
+    start, end = 0, timing.cycles
+    if window.is_partial:
+        start = max(int((issues.cycle - issues.waited).min()), (window.cycles or (0, 0))[0])
+        end = int((issues.cycle + issues.cycles).max())
+    columns = max(min(screen.width - _MARGIN, end - start), 1)
+    painter = _Painter(timing, detail, np.linspace(start, max(end, start + 1), columns + 1))
+    screen.labelled("Timeline", f"modelled cycles {start:,} to {end:,}")
+    if window.is_partial:
+        screen.labelled("", (describe_window(window), "yellow"))
+    rows = list(painter.rows())
+    for name, glyphs in rows:
+        screen.line((f"  {name}".ljust(_MARGIN), "dim"), *glyphs)
+    used = {glyph for _, glyphs in rows for glyph in glyphs}
+    _show_legend(screen, {glyph: name for glyph, name in painter.names.items() if glyph in used})
+
+
+def _show_legend(screen: Screen, names: Mapping[Glyph, str]) -> None:
+    """It wraps between entries, so that no letter is parted from its name."""
+    line: list[Piece] = []
+    room = screen.width - _MARGIN
+    for glyph, name in names.items():
+        if line and room < len(f"# {name}"):
+            screen.line(" " * _MARGIN, *line)
+            line, room = [], screen.width - _MARGIN
+        line += [glyph, f" {name}   "]
+        room -= len(f"# {name}   ")
+    screen.line(" " * _MARGIN, *line)
+
+
+class _Painter:
+    def __init__(self, timing: TimingRecord, detail: DetailRecord, edges: np.ndarray) -> None:
+        self._detail, self._edges = detail, edges
+        self.names: dict[Glyph, str] = {}
+        self._waits: list[Glyph] = []
+        self._issue = (_LETTERS["issue"], colour("issue"))
+        for name, _ in timing.causes:
+            glyph = _LETTERS.get(name, "?"), colour(name)
+            self.names[glyph] = label(name)
+            self._waits.append(_READY if name == "issue" else glyph)
+        self._weights = np.array([[_BLAME.get(name, 1.0)] for name, _ in timing.causes])
+        self.names |= {_READY: "ready", _TRANSFER: "transfer"}
+
+    def rows(self) -> Iterator[tuple[str, list[Glyph]]]:
+        issues, transfers = self._detail.issues, self._detail.transfers
+        cores = np.unique(issues.core).tolist()
+        tracks = list(warp_tracks(issues))
+        for core in cores[:CORES_SHOWN]:
+            whole = track_of(issues, np.flatnonzero(issues.core == core))
+            slots = {slot: track for owner, slot, track in tracks if owner == core}
+            yield f"core {core}", self._paint(whole, self._share_waits(whole, slots.values()))
+            if (own := transfers.core == core).any():
+                covered = coverage(transfers.start[own], transfers.end[own], self._edges)
+                yield " DMA", [_TRANSFER if cycles > 0.5 else _BLANK for cycles in covered]
+            if core == cores[0] and len(slots) > 1:
+                for slot, track in islice(slots.items(), WARPS_SHOWN):
+                    yield f" slot {slot}", self._paint(track, self._measure_waits(track))
+        if len(cores) > CORES_SHOWN:
+            yield f"... and {len(cores) - CORES_SHOWN} more cores, which --html shows", []
+
+    def _measure_waits(self, track: Track) -> np.ndarray:
+        """Cycles by [cause, column]."""
+        causes = self._detail.issues.cause[track.events]
+        owns = (causes == cause for cause in range(len(self._waits)))
+        return np.array([coverage(track.wait_start[o], track.start[o], self._edges) for o in owns])
+
+    def _share_waits(self, core: Track, slots: Iterable[Track]) -> np.ndarray:
+        """Divide a core's waits among its warps' causes, as the model's totals do."""
+        waits = self._measure_waits(core)
+        blame = np.sum([self._measure_waits(slot) for slot in slots], axis=0) * self._weights
+        total = blame.sum(axis=0)
+        np.divide(blame * waits.sum(axis=0), total, out=waits, where=total > 0)
+        return waits
+
+    def _paint(self, track: Track, waits: np.ndarray) -> list[Glyph]:
+        cycles = [coverage(track.start, track.end, self._edges), *waits]
+        unused = np.diff(self._edges) - np.sum(cycles, axis=0)
+        glyphs = [self._issue, *self._waits, _BLANK]
+        return [glyphs[winner] for winner in np.argmax([*cycles, unused], axis=0)]
