@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from simtlab import ir
-from simtlab.base.files import cache_directory, write_atomically
+from simtlab.base.cache import cache_directory
+from simtlab.base.files import write_atomically
 from simtlab.frontend.limits import room_to_compile
 from simtlab.frontend.opencl.units import NO_HEADERS, PreprocessedUnit, preprocess_unit
 from simtlab.ir.plain import from_plain, to_plain

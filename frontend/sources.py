@@ -6,7 +6,8 @@ from bisect import bisect_right, insort
 from collections.abc import Sequence
 
 from simtlab.base.errors import CompileError
-from simtlab.base.text import LINE_NUMBERS_CAUSE, has_line_numbers, printable
+from simtlab.base.pasted import LINE_NUMBERS_CAUSE, has_line_numbers
+from simtlab.base.text import printable
 from simtlab.ir.spans import Span
 
 _EXCERPT_WIDTH = 120

@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 
 import simtlab.kernels
+from simtlab.base.documents import read_toml
 from simtlab.base.errors import LaunchError
 from simtlab.base.files import write_atomically
-from simtlab.base.text import read_toml, suggest
+from simtlab.base.spelling import suggest
 
 FOLDER = Path(simtlab.kernels.__file__).parent
 

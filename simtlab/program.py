@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
-from simtlab.base.text import read_text, suggest
+from simtlab.base.spelling import suggest
+from simtlab.base.text import read_text
 from simtlab.frontend.cache import compile_cached
 from simtlab.frontend.opencl.preprocessor.limits import MAX_FILE_SIZE
 from simtlab.result import Result, check_trace_path, result_of, save_trace

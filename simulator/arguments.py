@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
-from simtlab.base.text import suggest
+from simtlab.base.spelling import suggest
 from simtlab.ir import types
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator import images

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from simtlab.base.text import UNICODE_SPACES, printable
+from simtlab.base.pasted import UNICODE_SPACES
+from simtlab.base.text import printable
 from simtlab.traces.records import LaunchRecord, WindowRecord
 from simtlab.traces.windows import NO_END
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from simtlab.base.errors import CompileError
-from simtlab.base.text import SMART_QUOTES, SMART_QUOTES_CAUSE, suggest
+from simtlab.base.pasted import SMART_QUOTES, SMART_QUOTES_CAUSE
+from simtlab.base.spelling import suggest
 from simtlab.frontend.sources import Sources
 from simtlab.ir.spans import Span
 

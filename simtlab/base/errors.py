@@ -31,3 +31,7 @@ class LaunchError(Error):
 
 class TraceError(Error):
     """A trace file that cannot be read or written."""
+
+
+class OutputError(LaunchError, TraceError):
+    """A file that cannot be written, or must not be replaced. Launches and traces both write."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from simtlab.base.errors import LaunchError
 from simtlab.base.files import write_atomically
-from simtlab.base.text import split_list
+from simtlab.base.spelling import split_list
 from simtlab.cli import BAD_INPUT, CLEAN, FAILED, targets
 from simtlab.cli.outputs import print_json, require_writable
 from simtlab.launches.building import Overrides

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from simtlab.base.errors import TraceError
-from simtlab.base.text import csv_text, printable
+from simtlab.base.spreadsheets import csv_text
+from simtlab.base.text import printable
 from simtlab.cli import CLEAN
 from simtlab.cli.outputs import print_json
 from simtlab.traces.file import check_destination, write_output

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from simtlab.base.errors import LaunchError
-from simtlab.base.text import split_list, suggest
+from simtlab.base.spelling import split_list, suggest
 from simtlab.debugger.display import Display, place
 from simtlab.debugger.points import Breakpoint, Watchpoint, find_cell
 from simtlab.debugger.search import Stop

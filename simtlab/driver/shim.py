@@ -9,8 +9,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from simtlab.base.cache import cache_directory
 from simtlab.base.errors import Error
-from simtlab.base.files import cache_directory, write_atomically
+from simtlab.base.files import write_atomically
 
 _SOURCE = Path(__file__).with_name("shim.c")
 # The library stays loaded, as threads may still be inside it when the loader lets go.

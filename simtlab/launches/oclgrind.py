@@ -13,15 +13,10 @@ from typing import Any
 import numpy as np
 
 from simtlab import ir
+from simtlab.base.documents import MAX_DOCUMENT_BYTES
 from simtlab.base.errors import LaunchError
-from simtlab.base.text import (
-    LINE_NUMBERS_CAUSE,
-    MAX_DOCUMENT_BYTES,
-    UNICODE_SPACES,
-    has_line_numbers,
-    printable,
-    read_text,
-)
+from simtlab.base.pasted import LINE_NUMBERS_CAUSE, UNICODE_SPACES, has_line_numbers
+from simtlab.base.text import printable, read_text
 from simtlab.ir import types
 from simtlab.launches.arguments import BufferUse, NamedBuffer
 from simtlab.launches.building import Overrides, build

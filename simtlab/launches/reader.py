@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from simtlab.base.documents import read_json, read_toml
 from simtlab.base.errors import LaunchError
-from simtlab.base.text import printable, read_json, read_toml
+from simtlab.base.text import printable
 from simtlab.frontend.opencl.options import parse_options
 from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_arguments, read_buffer
 from simtlab.launches.building import Overrides, build

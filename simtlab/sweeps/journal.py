@@ -7,8 +7,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from simtlab.base.cache import cache_directory
 from simtlab.base.errors import LaunchError
-from simtlab.base.files import cache_directory
 from simtlab.sweeps.tasks import Measurement
 
 FORMAT = 1

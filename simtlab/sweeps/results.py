@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from simtlab.base.text import csv_text
+from simtlab.base.spreadsheets import csv_text
 from simtlab.simulator.machine.kinds import Value
 from simtlab.sweeps.grid import Choice
 from simtlab.sweeps.tasks import Measurement

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from simtlab.base.errors import LaunchError
-from simtlab.base.text import suggest
+from simtlab.base.spelling import suggest
 from simtlab.simulator.machine.formulas import evaluate
 
 Value = bool | int | float | str

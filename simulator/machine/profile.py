@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from simtlab.base.documents import read_toml
 from simtlab.base.errors import LaunchError
-from simtlab.base.text import read_toml
 from simtlab.simulator.machine.kinds import Entry, Value, did_you_mean
 from simtlab.simulator.machine.settings import FORMAT, OVERRIDDEN, SETTINGS, Machine
 

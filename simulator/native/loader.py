@@ -12,7 +12,8 @@ from typing import Any
 import llvmlite
 from llvmlite import binding
 
-from simtlab.base.files import cache_directory, write_atomically
+from simtlab.base.cache import cache_directory
+from simtlab.base.files import write_atomically
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _addresses: dict[str, int] = {}

@@ -20,7 +20,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from simtlab.base.files import cache_directory
+from simtlab.base.cache import cache_directory
 
 FOLDERS = ("tests/cl/program/build", "tests/cl/program/execute", "generated_tests/cl")
 PARTS = ("tests/cl/*", "generated_tests/cl/*", "bin/cl-*", "lib/libpiglitutil.so*", "lib/*_cl.so*")

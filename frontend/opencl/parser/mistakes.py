@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
-from simtlab.base.text import suggest
+from simtlab.base.spelling import suggest
 from simtlab.frontend.opencl.parser.terminals import KEYWORDS, terminal_of
 from simtlab.frontend.opencl.tokens import Token, TokenKind
 from simtlab.ir.spans import Span

@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simtlab.base.files import cache_directory, write_atomically
+from simtlab.base.cache import cache_directory
+from simtlab.base.files import write_atomically
 
 END = "$END"
 _GRAMMAR = Path(__file__).with_name("opencl.lark")

@@ -6,7 +6,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from simtlab.base.errors import CompileError
-from simtlab.base.text import LINE_NUMBERS_CAUSE, suggest
+from simtlab.base.pasted import LINE_NUMBERS_CAUSE
+from simtlab.base.spelling import suggest
 from simtlab.frontend.opencl.options import OPTIONS_FILE, Options
 from simtlab.frontend.opencl.preprocessor.conditions import is_true
 from simtlab.frontend.opencl.preprocessor.expansion import Expander

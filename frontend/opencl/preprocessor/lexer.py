@@ -6,7 +6,8 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate, islice
 
-from simtlab.base.text import SMART_QUOTES, SMART_QUOTES_CAUSE, UNICODE_SPACES, normalise
+from simtlab.base.pasted import SMART_QUOTES, SMART_QUOTES_CAUSE, UNICODE_SPACES
+from simtlab.base.text import normalise
 from simtlab.frontend.opencl.preprocessor.limits import MAX_FILE_SIZE, MAX_SOURCE_TOKENS
 from simtlab.frontend.opencl.tokens import Token, TokenKind
 from simtlab.frontend.sources import Sources

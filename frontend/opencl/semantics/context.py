@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from simtlab.base.errors import CompileError
-from simtlab.base.text import suggest
+from simtlab.base.spelling import suggest
 from simtlab.frontend.limits import MAX_NESTING
 from simtlab.frontend.opencl.builtins.overload import Overload
 from simtlab.frontend.opencl.options import Options

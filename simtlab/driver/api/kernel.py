@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from simtlab import ir
-from simtlab.base.text import suggest
+from simtlab.base.spelling import suggest
 from simtlab.driver.api.buffer import Buffer
 from simtlab.driver.api.context import InContext
 from simtlab.driver.api.image import Image

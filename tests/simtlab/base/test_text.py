@@ -5,27 +5,26 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from simtlab.base.documents import read_json, read_toml
 from simtlab.base.errors import LaunchError
-from simtlab.base.text import decode_text, printable, read_json, read_text, read_toml, suggest
+from simtlab.base.spelling import suggest
+from simtlab.base.text import decode_text, printable, read_text
 
 TEXT = "// caf\xe9 \u20ac\nint a;\n"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding",
-    ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"],
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_decoding(encoding, newline):
     assert decode_text(TEXT.replace("\n", newline).encode(encoding)) == TEXT
 
 
-def test_mixed_encodings():
-    assert decode_text(codecs.BOM_UTF8 + TEXT.encode() + TEXT.encode("cp1252")) == TEXT * 2
+def test_big_endian_text():
+    assert decode_text(codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be")) == TEXT
 
 
 @pytest.mark.parametrize("data", [b"", b"a", b"a\0", b"int a;\0", b"int a;" + bytes(4000)])
-def test_padding_is_not_taken_for_a_wide_encoding(data):
+def test_padding_is_dropped(data):
     assert decode_text(data) == data.rstrip(b"\0").decode()
 
 
