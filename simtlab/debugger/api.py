@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from simtlab.debugger.commands import Commands
 from simtlab.debugger.session import Session
 from simtlab.debugger.values import to_python
 from simtlab.frontend.opencl.inspection import DebugBuild
@@ -14,6 +13,7 @@ from simtlab.simulator.arguments import Binding
 from simtlab.simulator.launch import Launch, Triple
 from simtlab.simulator.run import Switches
 from simtlab.simulator.sizes import check_memory
+from simtlab.terminal.debugger.commands import Commands
 from simtlab.terminal.screen import Screen
 
 

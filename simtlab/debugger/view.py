@@ -1,5 +1,6 @@
 """One launch as the source sees it: where each work-item is, and what its variables hold."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -7,7 +8,10 @@ from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
 from simtlab.frontend.opencl.inspection import DebugBuild
 from simtlab.ir import types
-from simtlab.simulator.engine.pointers import make_pointer
+from simtlab.ir.spans import Span
+from simtlab.simulator.checks.flights import WHOLE_GROUP
+from simtlab.simulator.engine.pointers import make_pointer, offset_of
+from simtlab.simulator.naming import name_cell
 from simtlab.simulator.stepping.lines import LineTable, locations_of
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value, register_value
 from simtlab.simulator.stepping.replay import Replay
@@ -42,6 +46,12 @@ class View:
         """The resident group, or the last one to have been."""
         control = self.engine.control
         return int(control["next_group"] - control["group_step"]) % self.launch.ndrange.group_count
+
+    def describe_item(self, item: int) -> str:
+        return self.launch.ndrange.describe_item(self.group, item)
+
+    def span_at(self, pc: int) -> Span:
+        return self.lines.instructions[pc].location.span
 
     def state_of(self, item: int) -> LaneState:
         number, lane = divmod(item, self.engine.lanes)
@@ -94,7 +104,7 @@ class View:
         variables = self.lines.variables(pc, depth)
         key = text, as_value, *map(id, variables)
         if key not in self._probes:
-            file = self.engine.code.instructions[pc].location.span.file
+            file = self.span_at(pc).file
             try:
                 expression = self.build.inspector(file).compile(text, variables, as_value=as_value)
             except CompileError as error:
@@ -107,3 +117,29 @@ class View:
 
     def evaluate(self, text: str, focus: Focus) -> Value:
         return self.probe_at(text, focus).value(focus.group, focus.item)
+
+    def transfers(self) -> Iterator[str]:
+        """Each side of each transfer in flight, in words."""
+        engine, checker = self.engine, self.replay.checker
+        if checker is None:
+            yield "unknown, because checks are off"
+            return
+        flights = checker.state.flights
+        sides = (
+            flights.sides[0, : flights.groups[0]["flight_count"]] if flights.has_transfers else ()
+        )
+        for side in sides:
+            if side["allocation"]:
+                region = engine.regions[side["allocation"]]
+                cell = name_cell(region, offset_of(int(side["pointer"])), region.size)
+                owner = (
+                    "the group"
+                    if side["owner"] == WHOLE_GROUP
+                    else self.describe_item(side["owner"])
+                )
+                span = self.span_at(side["pc"])
+                yield (
+                    f"event {side['event']} {'writes' if side['writes'] else 'reads'} "
+                    f"{side['size'] * side['planes']:,} bytes from {cell} on, "
+                    f"started by {owner} on line {span.line}"
+                )

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from simtlab.base.errors import LaunchError
 from simtlab.base.spelling import split_list, suggest
-from simtlab.debugger.display import Display, place
 from simtlab.debugger.points import Breakpoint, Watchpoint, find_cell
 from simtlab.debugger.search import Stop
 from simtlab.debugger.session import Session, Stride
 from simtlab.ir.types import ArrayType
 from simtlab.simulator.stepping.probe import Value, memory_value
 from simtlab.simulator.stepping.replay import MOST_CELLS
+from simtlab.terminal.debugger.display import Display, place
 from simtlab.terminal.findings import short_name, show_finding
 from simtlab.terminal.screen import Screen, heading
 from simtlab.traces.wording import plural
@@ -322,7 +322,7 @@ class Commands:
         elif stop.watchpoint:
             number, cell = stop.watchpoint
             old, new = map(self.display.brief, self.session.change_of(cell))
-            span = view.engine.code.instructions[stop.written_at].location.span
+            span = view.span_at(stop.written_at)
             self.screen.paragraph(
                 (f"Watchpoint {number}: ", "bold"),
                 f"{cell.name} went from {old} to {new}, written at {place(span)}",

@@ -10,9 +10,6 @@ from simtlab.debugger.values import UNDEFINED, Formatter
 from simtlab.debugger.view import LaneState, View
 from simtlab.ir.printer import format_instructions
 from simtlab.ir.spans import Span
-from simtlab.simulator.checks.flights import WHOLE_GROUP
-from simtlab.simulator.engine.pointers import offset_of
-from simtlab.simulator.naming import name_cell
 from simtlab.simulator.stepping.probe import Value
 from simtlab.terminal.findings import short_name, source_line
 from simtlab.terminal.screen import Piece, Screen, heading
@@ -35,9 +32,6 @@ class Display:
     def view(self) -> View:
         return self.session.view
 
-    def work_item(self, item: int) -> str:
-        return self.view.launch.ndrange.describe_item(self.view.group, item)
-
     def location(self) -> ir.Location:
         return self.view.frames(self.session.focus.item)[self.session.focus.depth]
 
@@ -47,7 +41,7 @@ class Display:
         state = self.view.state_of(item)
         self.screen.line(
             (lead, "bold"),
-            (self.work_item(item), "cyan"),
+            (self.view.describe_item(item), "cyan"),
             f" in {location.frame.function} at {place(location.span)}",
             ("" if state is LaneState.ACTIVE else f" ({state})", "yellow"),
         )
@@ -120,7 +114,7 @@ class Display:
             row: list[Piece] = [
                 (">" if item == focus.item else "", "bold"),
                 str(item % view.engine.lanes),
-                self.work_item(item).removeprefix("work-item "),
+                self.view.describe_item(item).removeprefix("work-item "),
                 (state, _STATE_STYLES.get(state, "dim")),
                 str(view.frames(item)[-1].span.line),
             ]
@@ -151,7 +145,7 @@ class Display:
         waiting = [i for i in range(ndrange.group_size) if view.state_of(i) is LaneState.AT_BARRIER]
         barriers = f"{self._whereabouts(waiting)}, of {ndrange.group_size}" if waiting else ""
         self.screen.labelled("Barriers", barriers or "nobody is waiting")
-        self.screen.labelled("In flight", "\n".join(self._transfers()) or "no transfers")
+        self.screen.labelled("In flight", "\n".join(view.transfers()) or "no transfers")
 
     def _mask(self, items: range) -> str:
         """Lane 0 is on the left."""
@@ -163,29 +157,6 @@ class Display:
             f"{count} {state}" + ("" if state is LaneState.DONE else f" on line {line}")
             for (state, line), count in counts.items()
         )
-
-    def _transfers(self) -> Iterator[str]:
-        engine, checker = self.view.engine, self.view.replay.checker
-        if checker is None:
-            yield "unknown, because checks are off"
-            return
-        flights = checker.state.flights
-        sides = (
-            flights.sides[0, : flights.groups[0]["flight_count"]] if flights.has_transfers else ()
-        )
-        for side in sides:
-            if side["allocation"]:
-                region = engine.regions[side["allocation"]]
-                cell = name_cell(region, offset_of(int(side["pointer"])), region.size)
-                owner = (
-                    "the group" if side["owner"] == WHOLE_GROUP else self.work_item(side["owner"])
-                )
-                span = engine.code.instructions[side["pc"]].location.span
-                yield (
-                    f"event {side['event']} {'writes' if side['writes'] else 'reads'} "
-                    f"{side['size'] * side['planes']:,} bytes from {cell} on, "
-                    f"started by {owner} on line {span.line}"
-                )
 
 
 def _highlighted(text: str) -> Iterator[Piece]:

@@ -1,0 +1,1 @@
+"""The debugger at a prompt: gdb's commands, and how their answers look."""
