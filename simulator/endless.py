@@ -11,7 +11,8 @@ from collections.abc import Callable
 import numpy as np
 
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.state import Command, LogLevel, Table
+from simtlab.simulator.engine.state import LogLevel, Observer, Slot, Warp
+from simtlab.simulator.native import NO_HOOK, Table, column
 
 STEPS_BEFORE_SCOUTING = 1 << 22
 SLICE = 1 << 20
@@ -28,24 +29,24 @@ class Scout:
     def look_ahead_if_stuck(self) -> None:
         """Leaves the engine at its step limit, if that is where it is heading."""
         control = self.engine.control
-        if control["groups_finished"] != self.groups_finished:
-            self.groups_finished = control["groups_finished"]
-            self.steps_when_one_finished = control["steps"]
-        if control["steps"] - self.steps_when_one_finished < self.patience:
+        if control.groups_finished != self.groups_finished:
+            self.groups_finished = control.groups_finished
+            self.steps_when_one_finished = control.steps
+        if control.steps - self.steps_when_one_finished < self.patience:
             return
         self.patience *= 8
-        warps = self.engine.state.warps
-        unfinished = warps[list(self.engine.unfinished_warps())]
-        if unfinished.size:
-            self._scout(int(unfinished[np.argmax(unfinished["steps"])]["slot"]))
+        unfinished = [self.engine.state.warps[each] for each in self.engine.unfinished_warps()]
+        if unfinished:
+            self._scout(max(unfinished, key=lambda warp: warp.steps).slot)
 
     def _scout(self, slot: int) -> None:
         engine, control = self.engine, self.engine.control
         saved = [(array, array.copy()) for array in engine.changing_arrays()]
-        control["log_level"], control["observer_code"], control["prints"] = LogLevel.OFF, 0, 0
-        control["current_warp"] = -1
+        control.log_level, control.old_observer, control.prints = LogLevel.OFF, NO_HOOK, 0
+        engine.observe(Observer())
+        control.current_warp = -1
         while not (self._run(slot, SLICE) or (self._polls(slot) and self._run_others(slot))):
-            if control["exhausted_warp"] >= 0:
+            if control.exhausted_warp >= 0:
                 return
             self.on_slice()
         for array, content in saved:
@@ -53,7 +54,7 @@ class Scout:
 
     def _run_others(self, slot: int) -> bool:
         """Gives whether one of them ends. Those that poll share a slice, to keep this quick."""
-        resident = np.flatnonzero(self.engine.state.slots["group"] >= 0)
+        resident = np.flatnonzero(column(self.engine.state.slots, Slot.group) >= 0)
         share = SLICE // resident.size + 1
         return any(
             self._run(other, share) or (not self._polls(other) and self._run(other, SLICE))
@@ -63,12 +64,12 @@ class Scout:
 
     def _run(self, slot: int, steps: int) -> bool:
         """Gives whether the group has ended."""
-        self._warps(slot)["has_polled"] = 0
-        return bool(self.engine.entry(Command.RUN_SLOT, steps, slot))
+        column(self._warps(slot), Warp.has_polled)[:] = 0
+        return bool(self.engine.finish_group(slot, steps))
 
     def _polls(self, slot: int) -> bool:
-        return bool(self._warps(slot)["has_polled"].any())
+        return bool(column(self._warps(slot), Warp.has_polled).any())
 
-    def _warps(self, slot: int) -> Table:
+    def _warps(self, slot: int) -> Table[Warp]:
         count = self.engine.warps_per_group
         return self.engine.state.warps[slot * count : (slot + 1) * count]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from simtlab.simulator import progress
@@ -102,8 +102,8 @@ def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:
 def _run_to_end(engine: Engine, advance: Callable[[int], bool], output: Output) -> None:
     launch, control = engine.launch, engine.control
     scout = Scout(engine, lambda: _report_progress(engine))
-    is_worth_scouting = launch.max_steps is not None and control["log_level"] != LogLevel.OFF
-    while not advance(SLICE) and control["exhausted_warp"] < 0:
+    is_worth_scouting = launch.max_steps is not None and control.log_level != LogLevel.OFF
+    while not advance(SLICE) and control.exhausted_warp < 0:
         output.serve()
         _report_progress(engine)
         if is_worth_scouting:
@@ -113,12 +113,9 @@ def _run_to_end(engine: Engine, advance: Callable[[int], bool], output: Output) 
 
 def _report_progress(*engines: Engine) -> None:
     launch = engines[0].launch
-    done, steps = _total(engines, "groups_finished"), _total(engines, "steps")
+    done = sum(engine.control.groups_finished for engine in engines)
+    steps = sum(engine.control.steps for engine in engines)
     progress.listener.get().running(launch.kernel.name, done, launch.ndrange.group_count, steps)
-
-
-def _total(engines: Iterable[Engine], counter: str) -> int:
-    return sum(int(engine.control[counter]) for engine in engines)
 
 
 def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
@@ -132,7 +129,7 @@ def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
 
 
 def describe_position(*engines: Engine) -> str:
-    launch, done = engines[0].launch, _total(engines, "groups_finished")
+    launch, done = engines[0].launch, sum(engine.control.groups_finished for engine in engines)
     places = Counter(place for engine in engines for place in _places_of_warps(engine))
     heading = (
         f"interrupted kernel '{launch.kernel.name}' with {done:,} of "
@@ -147,6 +144,6 @@ def describe_position(*engines: Engine) -> str:
 def _places_of_warps(engine: Engine) -> Iterator[str]:
     for number in engine.unfinished_warps():
         warp = engine.state.warps[number]
-        span = engine.code.instructions[warp["pc"]].location.span
-        doing = "waiting at a barrier" if warp["status"] == WarpStatus.AT_BARRIER else "running"
+        span = engine.code.instructions[warp.pc].location.span
+        doing = "waiting at a barrier" if warp.status == WarpStatus.AT_BARRIER else "running"
         yield f"{doing} at {span.file}:{span.line}"

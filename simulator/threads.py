@@ -9,7 +9,9 @@ import numpy as np
 from simtlab import ir
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.engine.state import Fault
 from simtlab.simulator.launch import Launch
+from simtlab.simulator.native import column
 
 SLICE = 1 << 19
 BATCHES_PER_THREAD = 32  # Enough for uneven groups to even out
@@ -58,25 +60,26 @@ class Team:
         while batch := self._next_batch():
             engine.schedule_groups(batch)
             while not engine.advance(SLICE):
-                if self._is_stopping or engine.control["exhausted_warp"] >= 0:
+                if self._is_stopping or engine.control.exhausted_warp >= 0:
                     return
 
     def _next_batch(self) -> range | None:
         """After a step limit, earlier batches still finish, as one of them may reach it too."""
-        if self._is_stopping or any(each.control["exhausted_warp"] >= 0 for each in self.engines):
+        if self._is_stopping or any(each.control.exhausted_warp >= 0 for each in self.engines):
             return None
         with self._lock:
             return next(self._batches, None)
 
 
 def _exhausted_group(engine: Engine) -> float:
-    return engine.state.slots[0]["group"] if engine.control["exhausted_warp"] >= 0 else np.inf
+    return engine.state.slots[0].group if engine.control.exhausted_warp >= 0 else np.inf
 
 
 def _merge_faults(engine: Engine, other: Engine) -> None:
     """Counts add up, and the example is the lowest work-item, as on one thread."""
     mine, theirs = engine.state.faults, other.state.faults
-    counts = mine["count"] + theirs["count"]
-    is_earlier = (theirs["count"] > 0) & ((mine["count"] == 0) | (theirs["group"] < mine["group"]))
-    mine[is_earlier] = theirs[is_earlier]
-    mine["count"] = counts
+    for index in zip(*np.nonzero(column(theirs, Fault.count)), strict=True):
+        count = mine[index].count + theirs[index].count
+        if mine[index].count == 0 or theirs[index].group < mine[index].group:
+            mine[index] = theirs[index]
+        mine[index].count = count

@@ -2,7 +2,15 @@
 
 from simtlab.simulator.engine.log import operand_address
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, make_pointer, offset_of
-from simtlab.simulator.engine.state import EngineState, FaultKind, Kind, Row
+from simtlab.simulator.engine.state import (
+    Allocation,
+    EngineState,
+    Fault,
+    FaultKind,
+    Instruction,
+    Kind,
+    Warp,
+)
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
     address_of,
@@ -22,26 +30,26 @@ FEW_LANES = 4
 
 
 @native
-def resolve(engine: EngineState, warp: Row, pc: int, mask: int) -> int:
+def resolve(engine: EngineState, warp: Warp, pc: int, mask: int) -> int:
     """Put each active lane's host address in `lane_words`, and give the lanes that are valid.
 
-    The others get a zeroed cell of their own, so their reads give zero and their writes are lost.
+    The others get zeroed scratch bytes, so their reads give zero and their writes are lost.
     """
     instruction = engine.instructions[pc]
-    pointers = operand_address(engine, warp, engine.operands[instruction["first_operand"]])
-    size, writes = instruction["size"], instruction["kind"] != Kind.LOAD
+    pointers = operand_address(engine, warp, engine.operands[instruction.first_operand])
+    size, writes = instruction.size, instruction.kind != Kind.LOAD
     remaining = mask
     if count_lanes(mask) > FEW_LANES:
         remaining &= _sweep(engine, warp, instruction, pointers, lowest_lane(mask))
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        pointer = read_i64(pointers, lane) + instruction["offset"]
-        item = warp["first_item"] + lane
-        address = host_address(engine, warp["slot"], item, pointer, size, writes)
+        pointer = read_i64(pointers, lane) + instruction.offset
+        item = warp.first_item + lane
+        address = host_address(engine, warp.slot, item, pointer, size, writes)
         if address == 0:
-            record_bad_access(engine, pc, warp["slot"], item, pointer, size)
-            address = address_of(engine.spare_cells) + lane * engine.spare_cells.shape[1]
+            record_bad_access(engine, pc, warp.slot, item, pointer, size)
+            address = address_of(engine.scratch) + lane * engine.scratch.shape[1]
             fill_bytes(address, 0, size)
             mask &= ~lane_bit(lane)
         engine.lane_words[lane] = address
@@ -49,17 +57,19 @@ def resolve(engine: EngineState, warp: Row, pc: int, mask: int) -> int:
 
 
 @native
-def _sweep(engine: EngineState, warp: Row, instruction: Row, pointers: int, leader: int) -> int:
+def _sweep(
+    engine: EngineState, warp: Warp, instruction: Instruction, pointers: int, leader: int
+) -> int:
     """Resolve all lanes as if they used the leader's allocation; give those that fall outside it.
 
     The loop has no branch, so LLVM turns it into a few vector instructions.
     """
     number = allocation_of(read_i64(pointers, leader), engine.allocations.size)
     allocation = engine.allocations[number]
-    limit = _offset_limit(allocation, instruction["size"], instruction["kind"] != Kind.LOAD)
-    origin = make_pointer(number, 0) - instruction["offset"]
-    start = _host_start(allocation, warp["slot"], warp["first_item"])
-    item_stride = allocation["item_stride"]
+    limit = _offset_limit(allocation, instruction.size, instruction.kind != Kind.LOAD)
+    origin = make_pointer(number, 0) - instruction.offset
+    start = _host_start(allocation, warp.slot, warp.first_item)
+    item_stride = allocation.item_stride
     outside = 0
     for lane in range(engine.geometry.lanes):
         offset = read_i64(pointers, lane) - origin
@@ -70,16 +80,16 @@ def _sweep(engine: EngineState, warp: Row, instruction: Row, pointers: int, lead
 
 
 @native
-def _offset_limit(allocation: Row, size: int, writes: bool) -> int:
+def _offset_limit(allocation: Allocation, size: int, writes: bool) -> int:
     """An access of `size` bytes is valid at the offsets below this."""
-    room: int = allocation["writable_size"] if writes else allocation["size"]
+    room: int = allocation.writable_size if writes else allocation.size
     return max(room - size + 1, 0)
 
 
 @native
-def _host_start(allocation: Row, slot: int, item: int) -> int:
-    start: int = allocation["host"] + slot * allocation["slot_stride"]
-    return start + item * int(allocation["item_stride"])
+def _host_start(allocation: Allocation, slot: int, item: int) -> int:
+    start: int = allocation.host + slot * allocation.slot_stride
+    return start + item * int(allocation.item_stride)
 
 
 @native
@@ -101,20 +111,20 @@ def record_bad_access(
     could_read = host_address(engine, slot, item, pointer, size, False) != 0
     kind = FaultKind.READONLY_WRITE if could_read else FaultKind.OUT_OF_BOUNDS
     fault = engine.faults[pc, kind.value]
-    if count_fault(engine, fault, engine.slots[slot]["group"], item):
-        fault["pointer"] = pointer
-        fault["size"] = size
+    if count_fault(engine, fault, engine.slots[slot].group, item):
+        fault.pointer = pointer
+        fault.size = size
 
 
 @native
-def count_fault(engine: EngineState, fault: Row, group: int, item: int) -> bool:
+def count_fault(engine: EngineState, fault: Fault, group: int, item: int) -> bool:
     """Gives whether this is now its example: the lowest work-item, whatever the schedule."""
-    engine.control[0]["distinct_faults"] += fault["count"] == 0
-    fault["count"] += 1
-    if fault["count"] > 1 and (fault["group"], fault["item"]) <= (group, item):
+    engine.control[0].distinct_faults += fault.count == 0
+    fault.count += 1
+    if fault.count > 1 and (fault.group, fault.item) <= (group, item):
         return False
-    fault["group"] = group
-    fault["item"] = item
+    fault.group = group
+    fault.item = item
     return True
 
 
@@ -125,7 +135,7 @@ def pointers_to_addresses(engine: EngineState, pointers: int) -> None:
         word = read_i64(pointers, lane)
         number = allocation_of(word, engine.allocations.size)
         if number:
-            word = engine.allocations[number]["address"] + offset_of(word)
+            word = engine.allocations[number].address + offset_of(word)
         engine.lane_words[lane] = word
 
 
@@ -137,11 +147,11 @@ def addresses_to_pointers(engine: EngineState, addresses: int) -> None:
         number, above = 0, engine.allocations.size  # Addresses rise with the number.
         while above - number > 1:
             middle = (number + above) // 2
-            if engine.allocations[middle]["address"] - ADDRESS_GUARD <= word:
+            if engine.allocations[middle].address - ADDRESS_GUARD <= word:
                 number = middle
             else:
                 above = middle
-        offset = word - engine.allocations[number]["address"]
-        if number and offset < engine.allocations[number]["size"] + ADDRESS_GUARD:
+        offset = word - engine.allocations[number].address
+        if number and offset < engine.allocations[number].size + ADDRESS_GUARD:
             word = make_pointer(number, offset)
         engine.lane_words[lane] = word

@@ -10,7 +10,8 @@ import numpy as np
 from simtlab import ir
 from simtlab.simulator.engine.handlers import WHOLE_WARP_JOBS, Handler, Job, handler_address
 from simtlab.simulator.engine.registers import ALIGNMENT, RegisterFile, round_up
-from simtlab.simulator.engine.state import INSTRUCTION, OPERAND, Integers, Kind, LogLevel, Table
+from simtlab.simulator.engine.state import Instruction, Kind, LogLevel, Operand
+from simtlab.simulator.native import Integers, Table, column, table_of
 
 QUANTITIES = tuple(ir.Quantity)
 
@@ -20,8 +21,8 @@ class Code(NamedTuple):
 
     instructions: list[ir.Instruction]  # By pc
     block_starts: dict[int, int]  # The pc of each label
-    instruction_table: Table
-    operand_table: Table
+    instruction_table: Table[Instruction]
+    operand_table: Table[Operand]
     handler_arguments: Integers
     places: dict[ir.Operand, int]
     constants: bytes
@@ -130,45 +131,46 @@ class _Encoder:
         self.registers = RegisterFile(kernel, lanes)
         starts = itertools.accumulate((len(b.instructions) for b in kernel.blocks), initial=0)
         self.block_starts = {b.label: pc for b, pc in zip(kernel.blocks, starts, strict=False)}
-        self.operand_rows: list[dict[str, int]] = []
+        self.operand_rows: list[Operand] = []
         self.handler_arguments: list[int] = []
 
     def code(self) -> Code:
-        table = _table([self._row(each) for each in self.instructions], INSTRUCTION)
+        table = table_of(Instruction, map(self._row, self.instructions))
         arguments = np.array(self.handler_arguments, dtype=np.int64)
-        table["handler_arguments"] = (
-            arguments.ctypes.data + arguments.itemsize * table["handler_arguments"]
-        )
+        starts = column(table, Instruction.handler_arguments)
+        starts[:] = arguments.ctypes.data + arguments.itemsize * starts
         return Code(
             self.instructions,
             self.block_starts,
             table,
-            _table(self.operand_rows, OPERAND),
+            table_of(Operand, self.operand_rows),
             arguments,
             self.registers.places,
             self.registers.constants(),
             round_up(self.registers.warp_bytes, ALIGNMENT),
         )
 
-    def _row(self, instruction: ir.Instruction) -> dict[str, int]:
+    def _row(self, instruction: ir.Instruction) -> Instruction:
         plan = _plan(instruction)
-        row = {"kind": int(plan.kind), **self._operand_fields(instruction)}
+        row = Instruction(kind=plan.kind)
+        self._add_operands(row, instruction)
         if plan.job:
-            row |= self._handler_fields(instruction, plan, plan.job)
+            self._add_handler(row, instruction, plan, plan.job)
         match instruction:
             case ir.Access():
                 moved = instruction.result or instruction.operands[1]
-                row.update(offset=instruction.offset, size=moved.type.size, polls=instruction.polls)
-            case ir.Terminator(targets=targets):
-                pcs = (self.block_starts[label] for label in targets)
-                row.update(zip(("target", "other_target"), pcs, strict=False))
+                row.offset, row.size = instruction.offset, moved.type.size
+                row.polls = instruction.polls
+            case ir.Terminator(targets=targets) if targets:
+                row.target = self.block_starts[targets[0]]
+                row.other_target = self.block_starts[targets[-1]]
             case ir.Query(quantity=quantity, dimension=dimension):
-                row.update(quantity=QUANTITIES.index(quantity), dimension=dimension)
+                row.quantity, row.dimension = QUANTITIES.index(quantity), dimension
             case ir.Transfer() | ir.Wait():
-                row.update(by_group=instruction.by_group)
+                row.by_group = instruction.by_group
         return row
 
-    def _operand_fields(self, instruction: ir.Instruction) -> dict[str, int]:
+    def _add_operands(self, row: Instruction, instruction: ir.Instruction) -> None:
         first = len(self.operand_rows)
         count = len(instruction.operands)
         listed = [(each, log_level(instruction, n)) for n, each in enumerate(instruction.operands)]
@@ -178,24 +180,22 @@ class _Encoder:
         logged_bytes = 0
         for operand, level in listed:
             self.operand_rows.append(
-                {
-                    "place": self.registers.place(operand),
-                    "element_size": operand.type.scalar.bits // 8,
-                    "width": operand.type.width,
-                    "log_level": level,
-                    "log_offset": logged_bytes,
-                }
+                Operand(
+                    place=self.registers.place(operand),
+                    element_size=operand.type.scalar.bits // 8,
+                    width=operand.type.width,
+                    log_level=level,
+                    log_offset=logged_bytes,
+                )
             )
             if level is not LogLevel.NEVER:
                 logged_bytes += round_up(operand.type.size * self.lanes, 8)
-        return {
-            "first_operand": first,
-            "operand_count": count,
-            "result": first + count if instruction.result else -1,
-            "logged_bytes": logged_bytes,
-        }
+        row.first_operand, row.operand_count, row.logged_bytes = first, count, logged_bytes
+        row.result = first + count if instruction.result else -1
 
-    def _handler_fields(self, instruction: ir.Instruction, plan: _Plan, job: Job) -> dict[str, int]:
+    def _add_handler(
+        self, row: Instruction, instruction: ir.Instruction, plan: _Plan, job: Job
+    ) -> None:
         result = instruction.result
         inputs = [(self.registers.place(each), each.type) for each in plan.inputs]
         if isinstance(instruction, ir.Shuffle):
@@ -214,15 +214,6 @@ class _Encoder:
         # A move's two types can differ, for a bitcast. Either describes the bytes.
         result_type = types[0] if plan.op is ir.Op.MOVE else result.type if result else None
         may_overwrite = job in WHOLE_WARP_JOBS and result in self.registers.temporaries
-        return {
-            "handler": handler_address(Handler(job, plan.op, result_type, types, self.lanes)),
-            "handler_arguments": first_argument,
-            "spare_lanes": -1 if may_overwrite else 0,
-        }
-
-
-def _table(rows: Sequence[dict[str, int]], row_type: np.dtype[np.void]) -> Table:
-    table = np.zeros(len(rows), row_type)
-    for field in row_type.names or ():
-        table[field] = [row.get(field, 0) for row in rows]
-    return table
+        row.handler = handler_address(Handler(job, plan.op, result_type, types, self.lanes))
+        row.handler_arguments = first_argument
+        row.spare_lanes = -1 if may_overwrite else 0

@@ -13,12 +13,13 @@ from simtlab.simulator.engine.state import (
     BYTES_PER_WORK,
     EngineState,
     FaultKind,
+    Instruction,
     Kind,
     Notice,
-    Row,
+    Warp,
     WarpStatus,
 )
-from simtlab.simulator.native import Hook, call_hook, native
+from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.native.primitives import (
     address_of,
     count_lanes,
@@ -38,19 +39,19 @@ GLOBAL_OFFSET = QUANTITIES.index(ir.Quantity.GLOBAL_OFFSET)
 @native
 def notify(engine: EngineState, notice: int, a: int, b: int) -> None:
     control = engine.control[0]
-    if control["observer_code"]:
-        call_hook(Hook(control["observer_code"], control["observer_state"]), notice, a, b)
+    if control.old_observer:
+        call_hook(control.old_observer, notice, a, b)
 
 
 @native
 def start_group(engine: EngineState, slot_number: int, group: int) -> None:
     geometry, control, slot = engine.geometry, engine.control[0], engine.slots[slot_number]
-    slot["group"] = group
-    slot["running_warps"] = geometry.warps_per_group
-    slot["barrier_pc"] = -1
-    slot["arrived_items"] = 0
-    slot["group_transfers"] = 0
-    slot["has_diverged"] = 0
+    slot.group = group
+    slot.running_warps = geometry.warps_per_group
+    slot.barrier_pc = -1
+    slot.arrived_items = 0
+    slot.group_transfers = 0
+    slot.has_diverged = 0
     _set_ids(engine, slot_number, group)
 
     # A correct kernel can copy unwritten bytes as padding, so they must not depend on the schedule.
@@ -58,20 +59,22 @@ def start_group(engine: EngineState, slot_number: int, group: int) -> None:
     fill_bytes(memory, 0, geometry.slot_bytes)
     count_bytes = engine.transfer_counts.strides[0]
     fill_bytes(address_of(engine.transfer_counts) + slot_number * count_bytes, 0, count_bytes)
-    control["work"] += geometry.slot_bytes // BYTES_PER_WORK
-    control["current_warp"] = -1
+    control.work += geometry.slot_bytes // BYTES_PER_WORK
+    control.current_warp = -1
 
     for index in range(geometry.warps_per_group):
         warp = engine.warps[slot_number * geometry.warps_per_group + index]
-        warp["status"] = WarpStatus.READY
-        warp["pc"] = 0
-        warp["active"] = first_lanes(min(geometry.lanes, geometry.group_size - warp["first_item"]))
-        warp["parked"] = 0
-        warp["earliest_parked_pc"] = NO_PC
-        warp["at_barrier"] = 0
-        warp["steps"] = 0
-        warp["has_polled"] = 0
+        warp.status = WarpStatus.READY
+        warp.pc = 0
+        warp.active = first_lanes(min(geometry.lanes, geometry.group_size - warp.first_item))
+        warp.parked = 0
+        warp.earliest_parked_pc = NO_PC
+        warp.at_barrier = 0
+        warp.steps = 0
+        warp.has_polled = 0
     notify(engine, Notice.GROUP_STARTED.value, slot_number, 0)
+    if engine.observer[0].group_started:
+        call_hook(engine.observer[0].group_started, slot_number)
 
 
 @native
@@ -87,12 +90,12 @@ def _set_ids(engine: EngineState, slot_number: int, group: int) -> None:
 
 
 @native
-def answer_query(engine: EngineState, warp: Row, instruction: Row) -> None:
+def answer_query(engine: EngineState, warp: Warp, instruction: Instruction) -> None:
     """A work-item function for each lane, into `lane_words`."""
-    quantity, dimension = instruction["quantity"], instruction["dimension"]
-    first = engine.quantities[warp["slot"], quantity, dimension]
+    quantity, dimension = instruction.quantity, instruction.dimension
+    first = engine.quantities[warp.slot, quantity, dimension]
     varies = quantity in (GLOBAL_ID, LOCAL_ID)
-    local_ids = engine.local_ids[dimension, warp["first_item"] :]
+    local_ids = engine.local_ids[dimension, warp.first_item :]
     for lane in range(engine.geometry.lanes):
         engine.lane_words[lane] = first + (local_ids[lane] if varies else 0)
 
@@ -101,19 +104,19 @@ def answer_query(engine: EngineState, warp: Row, instruction: Row) -> None:
 def stop_lanes(engine: EngineState, number: int, pc: int, kind: int) -> int:
     """The active lanes have reached a barrier or returned. Gives the pc of any that can go on."""
     warp = engine.warps[number]
-    slot = engine.slots[warp["slot"]]
-    set_lane_pcs(engine, number, warp["active"], pc)
+    slot = engine.slots[warp.slot]
+    set_lane_pcs(engine, number, warp.active, pc)
     if kind == Kind.BARRIER:
-        warp["at_barrier"] |= warp["active"]
-        if slot["barrier_pc"] < 0:
-            slot["barrier_pc"] = pc
-        if slot["barrier_pc"] == pc:
-            slot["arrived_items"] += count_lanes(warp["active"])
-    if warp["parked"]:
+        warp.at_barrier |= warp.active
+        if slot.barrier_pc < 0:
+            slot.barrier_pc = pc
+        if slot.barrier_pc == pc:
+            slot.arrived_items += count_lanes(warp.active)
+    if warp.parked:
         return resume_earliest(engine, number)
-    warp["active"] = 0
-    warp["status"] = WarpStatus.AT_BARRIER if warp["at_barrier"] else WarpStatus.DONE
-    slot["running_warps"] -= 1
+    warp.active = 0
+    warp.status = WarpStatus.AT_BARRIER if warp.at_barrier else WarpStatus.DONE
+    slot.running_warps -= 1
     return pc
 
 
@@ -121,42 +124,46 @@ def stop_lanes(engine: EngineState, number: int, pc: int, kind: int) -> int:
 def release_or_finish(engine: EngineState, slot_number: int) -> None:
     """No warp of the group can run. After a divergent barrier, all that wait go on regardless."""
     geometry, control, slot = engine.geometry, engine.control[0], engine.slots[slot_number]
-    control["current_warp"] = -1
-    if slot["barrier_pc"] < 0:
+    control.current_warp = -1
+    if slot.barrier_pc < 0:
         notify(engine, Notice.GROUP_FINISHED.value, slot_number, 0)
-        slot["group"] = -1
-        control["groups_finished"] += 1
+        if engine.observer[0].group_finished:
+            call_hook(engine.observer[0].group_finished, slot_number)
+        slot.group = -1
+        control.groups_finished += 1
         return
 
-    is_divergent = slot["arrived_items"] != geometry.group_size
-    if is_divergent and not slot["has_diverged"]:
-        slot["has_diverged"] = 1
+    is_divergent = slot.arrived_items != geometry.group_size
+    if is_divergent and not slot.has_diverged:
+        slot.has_diverged = 1
         _record_divergence(engine, slot_number)
     notify(engine, Notice.BARRIER_RELEASED.value, slot_number, int(is_divergent))
+    if engine.observer[0].barrier_released:
+        call_hook(engine.observer[0].barrier_released, slot_number, int(is_divergent))
     for index in range(geometry.warps_per_group):
         number = slot_number * geometry.warps_per_group + index
         warp = engine.warps[number]
-        if warp["status"] != WarpStatus.AT_BARRIER:
+        if warp.status != WarpStatus.AT_BARRIER:
             continue
         if is_divergent:
-            warp["pc"] = _resume_each_lane(engine, number)
+            warp.pc = _resume_each_lane(engine, number)
         else:
-            warp["pc"] = slot["barrier_pc"] + 1
-            warp["active"] = warp["at_barrier"]
-        warp["at_barrier"] = 0
-        warp["status"] = WarpStatus.READY
-        slot["running_warps"] += 1
-    slot["barrier_pc"] = -1
-    slot["arrived_items"] = 0
+            warp.pc = slot.barrier_pc + 1
+            warp.active = warp.at_barrier
+        warp.at_barrier = 0
+        warp.status = WarpStatus.READY
+        slot.running_warps += 1
+    slot.barrier_pc = -1
+    slot.arrived_items = 0
 
 
 @native
 def _resume_each_lane(engine: EngineState, number: int) -> int:
     warp = engine.warps[number]
     for lane in range(engine.geometry.lanes):
-        if has_lane(warp["at_barrier"], lane):
+        if has_lane(warp.at_barrier, lane):
             engine.lane_pcs[number, lane] += 1
-    warp["parked"] = warp["at_barrier"]
+    warp.parked = warp.at_barrier
     find_earliest_parked(engine, number)
     return resume_earliest(engine, number)
 
@@ -168,7 +175,7 @@ def _record_divergence(engine: EngineState, slot_number: int) -> None:
     barrier_pc = NO_PC
     for item in range(group_size):
         pc = _item_pc(engine, slot_number, item)
-        if engine.instructions[pc]["kind"] == Kind.BARRIER:
+        if engine.instructions[pc].kind == Kind.BARRIER:
             barrier_pc = min(barrier_pc, pc)
     arrived, absentee = 0, group_size
     for item in range(group_size):
@@ -177,9 +184,9 @@ def _record_divergence(engine: EngineState, slot_number: int) -> None:
         else:
             absentee = min(absentee, item)
     fault = engine.faults[barrier_pc, FaultKind.BARRIER_DIVERGENCE.value]
-    if count_fault(engine, fault, engine.slots[slot_number]["group"], absentee):
-        fault["arrived_items"] = arrived
-        fault["other_pc"] = _item_pc(engine, slot_number, absentee)
+    if count_fault(engine, fault, engine.slots[slot_number].group, absentee):
+        fault.arrived_items = arrived
+        fault.other_pc = _item_pc(engine, slot_number, absentee)
 
 
 @native

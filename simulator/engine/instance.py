@@ -10,13 +10,21 @@ from numpy.typing import NDArray
 
 from simtlab import ir
 from simtlab.simulator.engine import state as tables
+from simtlab.simulator.engine.core import run_warp
 from simtlab.simulator.engine.encoding import QUANTITIES, encode
+from simtlab.simulator.engine.groups import start_group
 from simtlab.simulator.engine.memory import Memory, aligned_zeros, list_regions
 from simtlab.simulator.engine.registers import lane_bytes
-from simtlab.simulator.engine.schedule import RANDOM_MODULUS, engine_entry
-from simtlab.simulator.engine.state import Bytes, Command, EngineState, LogLevel, WarpStatus
+from simtlab.simulator.engine.schedule import (
+    RANDOM_MODULUS,
+    engine_entry,
+    finish_group,
+    next_warp,
+    run_groups,
+)
+from simtlab.simulator.engine.state import EngineState, LogLevel, Observer, Warp, WarpStatus
 from simtlab.simulator.launch import Launch, NDRange
-from simtlab.simulator.native import Entry, Hook
+from simtlab.simulator.native import Bytes, Hook, Integers, Module, as_array, column, new_table
 
 NO_STEP_LIMIT = 1 << 62
 WIDEST_ACCESS = 128  # A double16
@@ -42,21 +50,30 @@ class Engine:
         self._registers = aligned_zeros(warp_count * self.code.warp_bytes, "the registers")
         self.state = self._initial_state(slots, argument_values)
         self.control = self.state.control[0]
-        self.control["log_level"] = log_level
-        self.control["exhausted_warp"] = -1
-        self.control["prints"] = 1
+        self.control.log_level = log_level
         self.schedule_groups(range(launch.ndrange.group_count))
         if seed is not None:
             self._shuffle(seed)
-        self.entry = Entry(engine_entry, self.state, "the engine")
+        entries = start_group, run_warp, run_groups, finish_group, next_warp, engine_entry
+        module = Module("the engine", self.state, *entries)
+        self.start_group = module.entry(start_group)
+        self.run_warp = module.entry(run_warp)
+        self.run_groups = module.entry(run_groups)
+        self.finish_group = module.entry(finish_group)
+        self.next_warp = module.entry(next_warp)
+        self.entry = module.entry(engine_entry)
+        self.entry._padding = 3
 
-    def observe(self, hook: Hook) -> None:
-        self.control["observer_code"], self.control["observer_state"] = hook
+    def observe(self, observer: Observer | Hook[...]) -> None:
+        if isinstance(observer, Hook):
+            self.control.old_observer = observer
+        else:
+            self.state.observer[0] = observer
 
     def schedule_groups(self, groups: range) -> None:
         """Choose what the plain schedule runs."""
-        self.control["next_group"], self.control["group_step"] = groups.start, groups.step
-        self.control["groups_started"], self.control["group_count"] = 0, len(groups)
+        self.control.next_group, self.control.group_step = groups.start, groups.step
+        self.control.groups_started, self.control.group_count = 0, len(groups)
 
     def _shuffle(self, seed: int) -> None:
         """Have the plain schedule take groups and warps in an order that `seed` decides."""
@@ -68,11 +85,11 @@ class Engine:
         while math.gcd(step, count) != 1:  # So that every group comes once
             step += 1
         self.schedule_groups(range(first, first + step * count, step))
-        self.control["random"] = generator.randrange(1, RANDOM_MODULUS)
+        self.control.random = generator.randrange(1, RANDOM_MODULUS)
 
     def advance(self, steps: int) -> bool:
         """Go on with the plain schedule, and say whether the launch is complete."""
-        return bool(self.entry(Command.RUN_GROUPS, steps, 0))
+        return bool(self.run_groups(steps))
 
     def read_operand(self, warp: int, operand: ir.Operand) -> NDArray[Any]:
         """A view of an operand's bits, as unsigned integers by [component, lane]."""
@@ -86,15 +103,16 @@ class Engine:
     def read_region(self, number: int, slot: int, item: int) -> Bytes:
         """A view of an allocation's bytes, as one work-item sees them."""
         row = self.state.allocations[number]
-        start = row["host"] + slot * row["slot_stride"] + item * row["item_stride"]
-        content = (ctypes.c_uint8 * int(row["size"])).from_address(int(start))
+        start = row.host + slot * row.slot_stride + item * row.item_stride
+        content = (ctypes.c_uint8 * row.size).from_address(int(start))
         return np.frombuffer(memoryview(content), np.uint8)
 
     def lanes_of(self, mask: int) -> list[int]:
         return [lane for lane in range(self.lanes) if int(mask) >> lane & 1]
 
     def unfinished_warps(self) -> Iterator[int]:
-        yield from map(int, np.flatnonzero(self.state.warps["status"] != WarpStatus.DONE))
+        statuses = column(self.state.warps, Warp.status)
+        yield from map(int, np.flatnonzero(statuses != WarpStatus.DONE))
 
     def changing_arrays(self) -> list[NDArray[Any]]:
         """All that running can change. Saving and restoring these turns the clock back."""
@@ -104,21 +122,26 @@ class Engine:
             for region in self.regions
             if region.buffer and not region.buffer.is_readonly
         ]
-        progress = [state.control, state.warps, state.lane_pcs, state.slots, state.quantities]
-        memory = [self._registers, state.slot_memory, *buffers]
-        return [*progress, state.transfer_counts, state.faults, *memory]
+        progress = [as_array(state.control), as_array(state.warps), as_array(state.slots)]
+        progress += [
+            as_array(state.observer),
+            state.lane_pcs,
+            state.quantities,
+            state.transfer_counts,
+        ]
+        return [*progress, as_array(state.faults), self._registers, state.slot_memory, *buffers]
 
     def _initial_state(self, slots: int, argument_values: Iterable[ir.Constant]) -> EngineState:
         launch, ndrange = self.launch, self.launch.ndrange
         per_group = self.warps_per_group
         numbers = np.arange(slots * per_group)
-        warps = np.zeros(numbers.size, tables.WARP)
-        warps["slot"] = numbers // per_group
-        warps["first_item"] = numbers % per_group * self.lanes
-        warps["registers"] = self._registers.ctypes.data + numbers * self.code.warp_bytes
-        slot_table = np.zeros(slots, tables.SLOT)
-        slot_table["group"] = -1
-        has_transfers = (self.code.instruction_table["kind"] == tables.Kind.TRANSFER).any()
+        warps = new_table(Warp, numbers.size)
+        column(warps, Warp.slot)[:] = numbers // per_group
+        column(warps, Warp.first_item)[:] = numbers % per_group * self.lanes
+        registers = self._registers.ctypes.data + numbers * self.code.warp_bytes
+        column(warps, Warp.registers)[:] = registers
+        kinds = column(self.code.instruction_table, tables.Instruction.kind)
+        has_transfers = (kinds == tables.Kind.TRANSFER).any()
         return EngineState(
             geometry=tables.Geometry(
                 lanes=self.lanes,
@@ -128,13 +151,14 @@ class Engine:
                 max_steps=min(launch.max_steps or NO_STEP_LIMIT, NO_STEP_LIMIT),
                 slot_bytes=self._memory.slot_bytes,
             ),
-            control=np.zeros(1, tables.CONTROL),
+            control=new_table(tables.Control, 1),
+            observer=new_table(Observer, 1),
             instructions=self.code.instruction_table,
             operands=self.code.operand_table,
             constants=self._constants_with(argument_values),
             warps=warps,
             lane_pcs=np.zeros((numbers.size, self.lanes), np.int64),
-            slots=slot_table,
+            slots=new_table(tables.Slot, slots),
             allocations=self._memory.table,
             slot_memory=self._memory.slot_memory,
             quantities=np.tile(_quantities(ndrange), (slots, 1, 1)),
@@ -142,11 +166,11 @@ class Engine:
             transfer_counts=np.zeros(
                 (slots, 2, ndrange.group_size if has_transfers else 1), np.int64
             ),
-            faults=np.zeros((len(self.code.instructions), len(tables.FaultKind)), tables.FAULT),
-            events=np.zeros(tables.LOG_CAPACITY, tables.EVENT),
+            faults=new_table(tables.Fault, len(self.code.instructions), len(tables.FaultKind)),
+            events=new_table(tables.Event, tables.LOG_CAPACITY),
             payloads=aligned_zeros(PAYLOAD_BYTES, "the log"),
             lane_words=aligned_zeros(8 * self.lanes, "the lanes").view(np.int64),
-            spare_cells=np.zeros((self.lanes, WIDEST_ACCESS), np.uint8),
+            scratch=np.zeros((self.lanes, WIDEST_ACCESS), np.uint8),
         )
 
     def _constants_with(self, argument_values: Iterable[ir.Constant]) -> Bytes:
@@ -159,7 +183,7 @@ class Engine:
         return constants
 
 
-def _quantities(ndrange: NDRange) -> tables.Integers:
+def _quantities(ndrange: NDRange) -> Integers:
     """Those that are the same in every group. The ids start at zero."""
     known = {
         ir.Quantity.GLOBAL_SIZE: ndrange.global_size,
@@ -171,7 +195,7 @@ def _quantities(ndrange: NDRange) -> tables.Integers:
     return np.array([known.get(quantity, (0, 0, 0)) for quantity in QUANTITIES], np.int64)
 
 
-def _local_ids(ndrange: NDRange, padded_items: int) -> tables.Integers:
+def _local_ids(ndrange: NDRange, padded_items: int) -> Integers:
     x_size, y_size, _ = ndrange.local_size
     items = np.arange(padded_items, dtype=np.int64)
     return np.stack([items % x_size, items // x_size % y_size, items // (x_size * y_size)])

@@ -11,8 +11,9 @@ from simtlab.ir.spans import Span
 from simtlab.ir.types import VOID, AddressSpace, ArrayType, CType, PointerType
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, MOST_ALLOCATIONS, make_pointer
 from simtlab.simulator.engine.registers import ALIGNMENT, round_up
-from simtlab.simulator.engine.state import ALLOCATION, Bytes, Table
+from simtlab.simulator.engine.state import Allocation
 from simtlab.simulator.launch import Buffer, Launch, LocalBuffer
+from simtlab.simulator.native import Bytes, column, new_table
 
 BUFFER_ALIGNMENT = 256
 # The most memory that one table of a launch may take on the host
@@ -115,9 +116,9 @@ class Memory:
 
     def __init__(self, launch: Launch, regions: Sequence[Region], slots: int) -> None:
         self.regions = regions
-        self.table: Table = np.zeros(len(regions), ALLOCATION)
-        self.table["size"] = [region.size for region in regions]
-        self.table["space"] = [region.space for region in regions]
+        self.table = new_table(Allocation, len(regions))
+        column(self.table, Allocation.size)[:] = [region.size for region in regions]
+        column(self.table, Allocation.space)[:] = [region.space for region in regions]
         self._assign_addresses(launch)
         self._lay_out_slots(launch.ndrange.group_size, slots)
         self._constants = list(self._lay_out_shared(launch))
@@ -125,8 +126,8 @@ class Memory:
     def _assign_addresses(self, launch: Launch) -> None:
         end = ADDRESS_GUARD
         for row, region in zip(self.table[1:], self.regions[1:], strict=True):
-            row["address"] = round_up(end + ADDRESS_GUARD, max(BUFFER_ALIGNMENT, region.alignment))
-            end = int(row["address"]) + region.size + ADDRESS_GUARD
+            row.address = round_up(end + ADDRESS_GUARD, max(BUFFER_ALIGNMENT, region.alignment))
+            end = row.address + region.size + ADDRESS_GUARD
         # Offsets are signed, so they reach half of the addresses.
         if end > (reach := 1 << launch.machine.address_bits - 1):
             raise LaunchError(
@@ -146,11 +147,11 @@ class Memory:
         ):
             for number, position in positions.items():
                 row = self.table[number]
-                row["host"] = self.slot_memory.ctypes.data + start + position
-                row["slot_stride"] = self.slot_bytes
-                row["item_stride"] = item_stride
-                row["position"] = position
-                row["writable_size"] = row["size"]
+                row.host = self.slot_memory.ctypes.data + start + position
+                row.slot_stride = self.slot_bytes
+                row.item_stride = item_stride
+                row.position = position
+                row.writable_size = row.size
 
     def _lay_out_shared(self, launch: Launch) -> Iterator[Bytes]:
         """Yields the contents of the declared constants, which must be kept alive."""
@@ -158,12 +159,12 @@ class Memory:
         for number, region in enumerate(self.regions):
             row = self.table[number]
             if region.buffer:
-                row["host"] = region.buffer.data.ctypes.data
-                row["writable_size"] = 0 if region.buffer.is_readonly else region.size
+                row.host = region.buffer.data.ctypes.data
+                row.writable_size = 0 if region.buffer.is_readonly else region.size
                 shared.append(row)
             elif region.allocation and region.space is AddressSpace.CONSTANT:
                 content = self._initial_content(region.allocation, launch)
-                row["host"] = content.ctypes.data
+                row.host = content.ctypes.data
                 shared.append(row)
                 yield content
         _assign_positions(shared)
@@ -173,28 +174,28 @@ class Memory:
         size = launch.machine.address_bits // 8
         for offset, target in allocation.relocations:
             number = launch.kernel.allocations.index(target.allocation) + 1
-            start = make_pointer(number, 0) if size == 8 else int(self.table[number]["address"])
+            start = make_pointer(number, 0) if size == 8 else self.table[number].address
             value = (start + target.offset) % (1 << 8 * size)
             content[offset : offset + size] = value.to_bytes(size, "little")
         return np.frombuffer(content, np.uint8)
 
 
-def _assign_positions(rows: Sequence[np.void]) -> None:
+def _assign_positions(rows: Sequence[Allocation]) -> None:
     """One after another in the order given, except that what overlaps on the host stays so."""
     cluster_starts: dict[int, int] = {}  # By host address
     cluster_ends: dict[int, int] = {}
     start = -1
-    for row in sorted(rows, key=lambda row: int(row["host"])):
-        host = int(row["host"])
+    for row in sorted(rows, key=lambda row: row.host):
+        host = row.host
         if host >= cluster_ends.get(start, 0):
             start = host
         cluster_starts[host] = start
-        cluster_ends[start] = max(cluster_ends.get(start, 0), host + int(row["size"]))
+        cluster_ends[start] = max(cluster_ends.get(start, 0), host + row.size)
     positions: dict[int, int] = {}
     end = 0
     for row in rows:
-        start = cluster_starts[int(row["host"])]
+        start = cluster_starts[row.host]
         if start not in positions:
             positions[start] = round_up(end, BUFFER_ALIGNMENT)
             end = positions[start] + cluster_ends[start] - start
-        row["position"] = positions[start] + int(row["host"]) - start
+        row.position = positions[start] + row.host - start

@@ -6,7 +6,7 @@ there until the rest arrive. A stack of post-dominators would rejoin them later,
 `return` inside an `if` moves its post-dominator to the end of the kernel, past any barrier.
 """
 
-from simtlab.simulator.engine.state import EngineState, Row
+from simtlab.simulator.engine.state import EngineState, Instruction
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import has_lane, lane_bit
 
@@ -21,25 +21,25 @@ def set_lane_pcs(engine: EngineState, number: int, mask: int, pc: int) -> None:
 
 
 @native
-def branch(engine: EngineState, number: int, instruction: Row, taken: int) -> int:
+def branch(engine: EngineState, number: int, instruction: Instruction, taken: int) -> int:
     """Send the active lanes on, and give the pc to run next."""
     warp = engine.warps[number]
-    earlier, later = instruction["target"], instruction["other_target"]
-    leaders, others = taken, warp["active"] & ~taken
+    earlier, later = instruction.target, instruction.other_target
+    leaders, others = taken, warp.active & ~taken
     if leaders == 0 or (others != 0 and later < earlier):
         earlier, later, leaders, others = later, earlier, others, leaders
     if others:
         _park(engine, number, others, later)
-        warp["active"] = leaders
+        warp.active = leaders
     return jump(engine, number, earlier)
 
 
 @native
 def jump(engine: EngineState, number: int, target: int) -> int:
     warp = engine.warps[number]
-    if target < warp["earliest_parked_pc"]:
+    if target < warp.earliest_parked_pc:
         return target
-    _park(engine, number, warp["active"], target)
+    _park(engine, number, warp.active, target)
     return resume_earliest(engine, number)
 
 
@@ -47,8 +47,8 @@ def jump(engine: EngineState, number: int, target: int) -> int:
 def _park(engine: EngineState, number: int, mask: int, pc: int) -> None:
     warp = engine.warps[number]
     set_lane_pcs(engine, number, mask, pc)
-    warp["parked"] |= mask
-    warp["earliest_parked_pc"] = min(warp["earliest_parked_pc"], pc)
+    warp.parked |= mask
+    warp.earliest_parked_pc = min(warp.earliest_parked_pc, pc)
 
 
 @native
@@ -56,22 +56,22 @@ def resume_earliest(engine: EngineState, number: int) -> int:
     """Make the earliest of the parked lanes the active ones, and give their pc."""
     warp = engine.warps[number]
     lane_pcs = engine.lane_pcs[number]
-    pc: int = warp["earliest_parked_pc"]
+    pc: int = warp.earliest_parked_pc
     active = 0
     for lane in range(engine.geometry.lanes):
         active |= lane_bit(lane) if lane_pcs[lane] == pc else 0
-    warp["active"] = active & warp["parked"]
-    warp["parked"] &= ~active
+    warp.active = active & warp.parked
+    warp.parked &= ~active
     find_earliest_parked(engine, number)
     return pc
 
 
 @native
 def find_earliest_parked(engine: EngineState, number: int) -> None:
-    parked = engine.warps[number]["parked"]
+    parked = engine.warps[number].parked
     lane_pcs = engine.lane_pcs[number]
     earliest = NO_PC
     if parked:
         for lane in range(engine.geometry.lanes):
             earliest = min(earliest, lane_pcs[lane] if has_lane(parked, lane) else NO_PC)
-    engine.warps[number]["earliest_parked_pc"] = earliest
+    engine.warps[number].earliest_parked_pc = earliest

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.simulator.engine.log import logged_address
-from simtlab.simulator.engine.state import EngineState, Row
+from simtlab.simulator.engine.state import EngineState, Event
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import read_integer
 
@@ -42,7 +42,7 @@ class Shape(NamedTuple):
 
 
 @native
-def logged_shape(engine: EngineState, event: Row, lane: int) -> Shape:
+def logged_shape(engine: EngineState, event: Event, lane: int) -> Shape:
     """The operands of a TRANSFER event. They are in the log at every level, even OFF."""
     return Shape(
         Side(
@@ -64,9 +64,9 @@ def logged_shape(engine: EngineState, event: Row, lane: int) -> Shape:
 
 
 @native
-def _operand(engine: EngineState, event: Row, position: int, lane: int) -> int:
-    operand = engine.operands[engine.instructions[event["pc"]]["first_operand"] + position]
-    return read_integer(logged_address(event, operand), lane, operand["element_size"])
+def _operand(engine: EngineState, event: Event, position: int, lane: int) -> int:
+    operand = engine.operands[engine.instructions[event.pc].first_operand + position]
+    return read_integer(logged_address(event, operand), lane, operand.element_size)
 
 
 @native

@@ -12,6 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simtlab.simulator import native
+from simtlab.simulator.native import NO_HOOK, Hook, Int32
+
 Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 Table = NDArray[np.void]
@@ -48,34 +51,33 @@ class LogLevel(IntEnum):
     NEVER = 3  # For operands that no level logs
 
 
-INSTRUCTION = row_type(
-    "kind",
-    "handler",  # Its address
-    "handler_arguments",  # The address of the places that the handler reads and writes
-    "spare_lanes",  # All ones if the handler may overwrite inactive lanes too, else 0
-    "result",  # An index into `operands`, or -1
-    "first_operand",  # Likewise
-    "operand_count",
-    "logged_bytes",  # The size of its payload in the log
-    "target",  # JUMP, BRANCH: a pc
-    "other_target",  # BRANCH: the pc for lanes whose condition is zero
-    "offset",  # Accesses: bytes past the pointer
-    "size",  # Accesses: bytes for each lane
-    "polls",  # 1 for an atomic or volatile access, by which a warp may be waiting for another
-    "by_group",  # TRANSFER
-    "quantity",  # QUERY: a Quantity's position, and the dimension
-    "dimension",
-)
+class Instruction(native.Row):
+    kind: Kind
+    handler: int = 0  # Its address
+    handler_arguments: int = 0  # The address of the places that the handler reads and writes
+    spare_lanes: int = 0  # All ones if the handler may overwrite inactive lanes too, else 0
+    result: int = 0  # An index into `operands`, or -1
+    first_operand: int = 0  # Likewise
+    operand_count: int = 0
+    logged_bytes: int = 0  # The size of its payload in the log
+    target: int = 0  # JUMP, BRANCH: a pc
+    other_target: int = 0  # BRANCH: the pc for lanes whose condition is zero
+    offset: int = 0  # Accesses: bytes past the pointer
+    size: int = 0  # Accesses: bytes for each lane
+    polls: int = 0  # 1 for an atomic or volatile access, by which a warp may be waiting for another
+    by_group: int = 0  # TRANSFER
+    quantity: int = 0  # QUERY: a Quantity's position, and the dimension
+    dimension: int = 0
 
-OPERAND = row_type(
+
+class Operand(native.Row):
     # Bytes from the start of the warp's registers or, if negative, from the end of `constants`.
     # The layout is [component][lane].
-    "place",
-    "element_size",
-    "width",
-    "log_level",  # The lowest at which it is logged
-    "log_offset",  # Where, within the instruction's payload
-)
+    place: int
+    element_size: int
+    width: int
+    log_level: LogLevel  # The lowest at which it is logged
+    log_offset: int  # Where, within the instruction's payload
 
 
 class WarpStatus(IntEnum):
@@ -85,52 +87,57 @@ class WarpStatus(IntEnum):
     PRINTING = 3  # Until Python has served its printf
 
 
-WARP = row_type(
-    "status",
-    "slot",
-    "first_item",
-    "registers",  # Their address
-    "pc",  # Of the active lanes. The others' are in `lane_pcs`.
-    "active",  # The mask of the lanes that run now
-    "parked",  # Lanes that took another path, and wait their turn
-    "earliest_parked_pc",
-    "at_barrier",
-    "steps",
-    "has_polled",
-)
+class Warp(native.Row):
+    status: WarpStatus
+    slot: int
+    first_item: int
+    registers: int  # Their address
+    pc: int  # Of the active lanes. The others' are in `lane_pcs`.
+    active: int  # The mask of the lanes that run now
+    parked: int  # Lanes that took another path, and wait their turn
+    earliest_parked_pc: int
+    at_barrier: int
+    steps: int
+    has_polled: int
 
-SLOT = row_type(
-    "group",  # -1 when the slot is free
-    "running_warps",  # Those neither done nor at a barrier
-    "barrier_pc",  # Where the first to arrive waits, or -1
-    "arrived_items",  # At that same barrier
-    "group_transfers",  # How many the group has started
-    "has_diverged",  # Its barriers are out of step from then on, so only the first is a fault.
-)
 
-# One for each buffer and declared array. A pointer names its row (see pointers.py); row 0 is empty.
-ALLOCATION = row_type(
-    "size",
-    "writable_size",  # 0 if it is read-only
-    "space",  # An AddressSpace
-    "host",  # A byte lies at host + slot * slot_stride + item * item_stride + offset.
-    "slot_stride",
-    "item_stride",
+class Slot(native.Row):
+    group: int = -1  # -1 when the slot is free
+    running_warps: int  # Those neither done nor at a barrier
+    barrier_pc: int  # Where the first to arrive waits, or -1
+    arrived_items: int  # At that same barrier
+    group_transfers: int  # How many the group has started
+    has_diverged: int  # Its barriers are out of step from then on, so only the first is a fault.
+
+
+class Allocation(native.Row):
+    """A buffer or declared array. A pointer names its row (see pointers.py); row 0 is empty."""
+
+    size: int
+    writable_size: int  # 0 if it is read-only
+    space: int  # An AddressSpace
+    host: int  # A byte lies at host + slot * slot_stride + item * item_stride + offset.
+    slot_stride: int
+    item_stride: int
     # Where hardware would put it: within a work-item's private memory, a group's local memory, or
     # the one map of global and constant memory. Buffers that overlap on the host overlap here.
-    "position",
-    "address",  # What a pointer to it becomes as a 32-bit integer
-)
+    position: int
+    address: int  # What a pointer to it becomes as a 32-bit integer
 
-EVENT = row_type(
-    "pc",
-    "mask",
-    # BRANCH: the lanes that took `target`. Accesses: the lanes that were not skipped as faults.
-    # TRANSFER: the lanes that started a copy, so for a group's copy one lane of one warp.
-    # BARRIER, RETURN: the WarpStatus that it led to, which is READY while other lanes go on.
-    "detail",
-    "payload",  # The address of its logged operands
-)
+
+class Event(native.Row):
+    """One instruction that one warp ran."""
+
+    pc: Int32
+    warp_status: Int32  # After a BARRIER or RETURN. It is READY while other lanes go on.
+    mask: int  # The lanes that were active
+    # Those of them in which a BRANCH, access or TRANSFER took effect: that went to `target`,
+    # reached memory, or started a copy. Only one lane of one warp starts a group's copy.
+    effective: int
+    payload: int  # The address of its logged operands
+    detail: int
+
+
 LOG_CAPACITY = 512
 
 
@@ -142,15 +149,14 @@ class FaultKind(IntEnum):
     BARRIER_DIVERGENCE = 2
 
 
-FAULT = row_type(
-    "count",
-    "group",  # The rest describe the lowest work-item that it struck.
-    "item",
-    "pointer",  # Accesses
-    "size",
-    "arrived_items",  # Barriers; `item` is one that did not arrive
-    "other_pc",  # The barrier at which that item waited, or the return by which it left
-)
+class Fault(native.Row):
+    count: int
+    group: int  # The rest describe the lowest work-item that it struck.
+    item: int
+    pointer: int  # Accesses
+    size: int
+    arrived_items: int  # Barriers; `item` is one that did not arrive
+    other_pc: int  # The barrier at which that item waited, or the return by which it left
 
 
 class Command(IntEnum):
@@ -172,27 +178,36 @@ class Notice(IntEnum):
     GROUP_FINISHED = 3  # (slot)
 
 
-CONTROL = row_type(
-    "log_level",
-    "observer_code",  # A Hook, or zeros
-    "observer_state",
-    "steps",  # Of all warps
-    "work",  # Steps plus an allowance for bytes moved in bulk: a measure of the host's time
-    "groups_finished",
-    "distinct_faults",  # The rows of `faults` in use
+class Observer(native.Row):
+    """What the engine calls as it runs."""
+
+    group_started: Hook[[int]] = NO_HOOK  # (slot)
+    warp_ran: Hook[[int, int]] = NO_HOOK  # (warp, the number of events in the log)
+    barrier_released: Hook[[int, int]] = NO_HOOK  # (slot, 1 if it was divergent)
+    group_finished: Hook[[int]] = NO_HOOK  # (slot)
+
+
+class Control(native.Row):
+    log_level: LogLevel
+    old_observer: Hook[[int, int, int]]
+    steps: int  # Of all warps
+    work: int  # Steps plus an allowance for bytes moved in bulk: a measure of the host's time
+    groups_finished: int
+    distinct_faults: int  # The rows of `faults` in use
     # While either of these is set, whoever drives the engine must return to Python.
-    "exhausted_warp",  # The one that reached the step limit, or -1
-    "printing_warps",
-    "prints",  # 0 once printf's output is no longer wanted
+    exhausted_warp: int = -1  # The one that reached the step limit, or -1
+    printing_warps: int
+    prints: int = 1  # 0 once printf's output is no longer wanted
     # The plain schedule
-    "groups_started",
-    "group_count",  # How many it is to run
-    "next_group",
-    "group_step",  # From each group's number to the next's, modulo the number in the launch
-    "current_warp",  # Its index in the group, or -1 when a new round begins
-    "turn_left",
-    "random",  # The generator's state, or 0 for warps to take their turns in order
-)
+    groups_started: int
+    group_count: int  # How many it is to run
+    next_group: int
+    group_step: int  # From each group's number to the next's, modulo the number in the launch
+    current_warp: int  # Its index in the group, or -1 when a new round begins
+    turn_left: int
+    random: int  # The generator's state, or 0 for warps to take their turns in order
+
+
 BYTES_PER_WORK = 64
 
 
@@ -207,20 +222,21 @@ class Geometry(NamedTuple):
 
 class EngineState(NamedTuple):
     geometry: Geometry
-    control: Table  # One row
-    instructions: Table
-    operands: Table
+    control: native.Table[Control]  # One row
+    observer: native.Table[Observer]  # One row
+    instructions: native.Table[Instruction]
+    operands: native.Table[Operand]
     constants: Bytes  # And kernel arguments, shared by all warps
-    warps: Table
+    warps: native.Table[Warp]
     lane_pcs: Integers  # [warp, lane], for lanes that are parked, at a barrier or done
-    slots: Table
-    allocations: Table
+    slots: native.Table[Slot]
+    allocations: native.Table[Allocation]
     slot_memory: Bytes  # Local and private memory
     quantities: Integers  # [slot, quantity, dimension]: the work-item functions, for item 0
     local_ids: Integers  # [dimension, item]
     transfer_counts: Integers  # [slot, by_group, item]: the transfers that each item has met
-    faults: Table  # [pc, FaultKind]
-    events: Table  # The log: what the last warp to run did
+    faults: native.Table[Fault]  # [pc, FaultKind]
+    events: native.Table[Event]  # The log: what the last warp to run did
     payloads: Bytes
     lane_words: Integers  # [lane]: host addresses or results, on their way to a handler
-    spare_cells: Bytes  # [lane, byte]: what a faulting access touches instead
+    scratch: Bytes  # [lane, byte]: what a faulting access touches instead

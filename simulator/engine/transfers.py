@@ -11,7 +11,7 @@ from simtlab.simulator.engine.shapes import (
     logged_shape,
     run_length,
 )
-from simtlab.simulator.engine.state import BYTES_PER_WORK, EngineState, FaultKind, Row
+from simtlab.simulator.engine.state import BYTES_PER_WORK, EngineState, Event, FaultKind, Warp
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
     copy_bytes,
@@ -23,28 +23,28 @@ from simtlab.simulator.native.primitives import (
 
 
 @native
-def start_transfers(engine: EngineState, warp: Row, event: Row) -> int:
+def start_transfers(engine: EngineState, warp: Warp, event: Event) -> int:
     """Put each active lane's event in `lane_words`, and give the lanes that started a copy."""
-    by_group = engine.instructions[event["pc"]]["by_group"]
-    slot = engine.slots[warp["slot"]]
-    started, remaining = 0, event["mask"]
+    by_group = engine.instructions[event.pc].by_group
+    slot = engine.slots[warp.slot]
+    started, remaining = 0, event.mask
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        item = warp["first_item"] + lane
-        engine.transfer_counts[warp["slot"], by_group, item] += 1
-        count = engine.transfer_counts[warp["slot"], by_group, item]
+        item = warp.first_item + lane
+        engine.transfer_counts[warp.slot, by_group, item] += 1
+        count = engine.transfer_counts[warp.slot, by_group, item]
         shape = logged_shape(engine, event, lane)
         # The group's events are even and a work-item's are odd, so the two never clash.
         new_event = 2 * count + 1 - by_group
         engine.lane_words[lane] = shape.shared_event if shape.shared_event else new_event
         if by_group:
-            if count <= slot["group_transfers"]:
+            if count <= slot.group_transfers:
                 continue  # Another work-item got to this copy first.
-            slot["group_transfers"] = count
+            slot.group_transfers = count
         started |= lane_bit(lane)
         if not is_empty(shape):
-            _copy(engine, event["pc"], warp["slot"], item, shape)
+            _copy(engine, event.pc, warp.slot, item, shape)
     return started
 
 
@@ -52,9 +52,9 @@ def start_transfers(engine: EngineState, warp: Row, event: Row) -> int:
 def _copy(engine: EngineState, pc: int, slot: int, item: int, shape: Shape) -> None:
     if not is_plausible(shape):
         fault = engine.faults[pc, FaultKind.OUT_OF_BOUNDS.value]
-        if count_fault(engine, fault, engine.slots[slot]["group"], item):
-            fault["pointer"] = shape.destination.pointer
-            fault["size"] = 0
+        if count_fault(engine, fault, engine.slots[slot].group, item):
+            fault.pointer = shape.destination.pointer
+            fault.size = 0
         return
     is_reported = False
     for plane in range(shape.planes):
@@ -72,7 +72,7 @@ def _copy(engine: EngineState, pc: int, slot: int, item: int, shape: Shape) -> N
                 record_bad_access(engine, pc, slot, item, bad_pointer, length)
                 is_reported = True
             byte += length
-            engine.control[0]["work"] += 1 + length // BYTES_PER_WORK
+            engine.control[0].work += 1 + length // BYTES_PER_WORK
 
 
 @native
@@ -97,7 +97,7 @@ def _pointer(side: Side, plane: int, byte: int) -> int:
 @native
 def _to_edge(engine: EngineState, pointer: int, length: int) -> int:
     """How many of these bytes come before the next start or end of the pointer's allocation."""
-    size: int = engine.allocations[allocation_of(pointer, engine.allocations.size)]["size"]
+    size: int = engine.allocations[allocation_of(pointer, engine.allocations.size)].size
     offset = offset_of(pointer)
     if offset >= size:
         return length

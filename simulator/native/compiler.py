@@ -1,6 +1,6 @@
 """Compiles a native function with numba. Only a run that finds nothing cached imports this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numba
@@ -17,25 +17,27 @@ I8, I16, I32, I64 = (llvm.IntType(bits) for bits in (8, 16, 32, 64))
 FALSE, TRUE = llvm.IntType(1)(0), llvm.IntType(1)(1)
 
 
-def compile_entry(function: Callable[..., int], state: tuple[Any, ...], symbol: str) -> Any:
-    """An LLVM module whose one export is `symbol(packed state, a, b, c)`."""
-    argument_types = (Reference(numba.typeof(state)), types.int64, types.int64, types.int64)
+def compile_entries(functions: Mapping[str, Callable[..., Any]], state: tuple[Any, ...]) -> Any:
+    """An LLVM module that exports each function under its symbol, and nothing else."""
+    state_type = Reference(numba.typeof(state))
     with global_compiler_lock:
         translation = Translation()
-        callee = translation.translate(function, argument_types)
-        translation.add_ir_module(_c_wrapper(callee, symbol))
+        for symbol, function in functions.items():
+            integers = [types.int64] * (function.__code__.co_argcount - 1)
+            callee = translation.translate(function, (state_type, *integers))
+            translation.add_ir_module(_c_wrapper(callee, symbol))
         module = translation.finish()
     for definition in (*module.functions, *module.global_variables):
-        if definition.name != symbol and not definition.is_declaration:
+        if definition.name not in functions and not definition.is_declaration:
             # This lets LLVM drop the arguments, and the error paths, that nothing uses.
             definition.linkage = "internal"
     return module
 
 
 def _c_wrapper(callee: Any, symbol: str) -> Any:
-    """A module in which `symbol` takes four integers, as C would pass them, and calls `callee`."""
+    """A module in which `symbol` takes integers, as C would pass them, and calls `callee`."""
     module, signature = CONTEXT.create_module(symbol), callee.signature
-    wrapper = llvm.Function(module, llvm.FunctionType(I64, [I64] * 4), symbol)
+    wrapper = llvm.Function(module, llvm.FunctionType(I64, [I64] * len(signature.args)), symbol)
     builder = llvm.IRBuilder(wrapper.append_basic_block())
     address, *integers = wrapper.args
     state = builder.inttoptr(address, CONTEXT.get_value_type(signature.args[0]))
@@ -45,8 +47,16 @@ def _c_wrapper(callee: Any, symbol: str) -> Any:
     with builder.if_then(status.is_error):
         # No such function exists, so the loader refuses the code unless LLVM finds this path dead.
         builder.call(llvm.Function(module, llvm.FunctionType(I64, []), "numba_raise"), [])
-    builder.ret(CONTEXT.cast(builder, result, signature.return_type, types.int64))
+    if signature.return_type == types.none:
+        builder.ret(I64(0))
+    else:
+        builder.ret(CONTEXT.cast(builder, result, signature.return_type, types.int64))
     return module
+
+
+@extending.typeof_impl.register(primitives.Hook)  # type: ignore[untyped-decorator]
+def _type_of_hook(hook: int, context: Any) -> Any:
+    return types.int64
 
 
 def _define(primitive: Callable[..., Any], result: Any, emit: Callable[..., Any]) -> None:
@@ -110,6 +120,18 @@ def _call_address(builder: Any, address: Any, *arguments: Any) -> Any:
     return builder.call(builder.inttoptr(address, signature.as_pointer()), arguments)
 
 
+def _call_hook(builder: Any, hook: Any, *arguments: Any) -> Any:
+    code, state = (_reader(I64)(builder, hook, I64(index)) for index in (0, 1))
+    return _call_address(builder, code, state, *arguments)
+
+
+def _without_lowest_lane(builder: Any, mask: Any) -> Any:
+    return builder.and_(mask, builder.sub(mask, I64(1)))
+
+
+_define(primitives.call_hook, types.int64, _call_hook)
+_define(primitives.without_lowest_lane, types.int64, _without_lowest_lane)
+_define(primitives.expect_below, types.void, lambda builder, value, limit: None)
 _define(primitives.lane_bit, types.int64, lambda builder, lane: builder.shl(I64(1), lane))
 _define(primitives.lowest_lane, types.int64, lambda builder, mask: builder.cttz(mask, TRUE))
 _define(primitives.count_lanes, types.int64, lambda builder, mask: builder.ctpop(mask))

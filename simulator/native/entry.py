@@ -1,4 +1,4 @@
-"""A native function bound to its state, callable from Python and from other native code."""
+"""Native functions bound to their state, callable from Python and from other native code."""
 
 import ctypes
 import functools
@@ -7,71 +7,82 @@ import struct
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
 from simtlab.simulator import progress
 from simtlab.simulator.native import loader
-from simtlab.simulator.native.marks import fingerprint, native
-from simtlab.simulator.native.primitives import call_address
+from simtlab.simulator.native.marks import fingerprint
+from simtlab.simulator.native.primitives import Hook
 
-_SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
-_addresses: dict[tuple[Callable[..., int], object], int] = {}
+P = ParamSpec("P")
+State = TypeVar("State", bound=tuple[Any, ...])
+Functions = tuple[Callable[..., int | None], ...]
 
-
-class Hook(NamedTuple):
-    """How native code reaches another Entry, which must be kept alive meanwhile."""
-
-    code: int
-    state: int
+_addresses: dict[tuple[Functions, object], list[int]] = {}
 
 
-@native
-def call_hook(hook: Hook, a: int, b: int, c: int) -> int:
-    return call_address(hook.code, hook.state, a, b, c)
+class Module(Generic[State]):
+    """Functions that are compiled together. Each takes the state and then integers.
 
-
-class Entry:
-    """`function(state, a, b, c) -> int`, where a, b and c are integers.
-
-    `title` names it to the user while it is compiled. The state's arrays may change their contents,
-    but to replace or resize one takes a new Entry.
+    `title` names them to the user meanwhile. The state's arrays may change their contents, but to
+    replace or resize one takes a new Module.
     """
 
-    def __init__(self, function: Callable[..., int], state: tuple[Any, ...], title: str) -> None:
+    def __init__(self, title: str, state: State, *functions: Callable[..., int | None]) -> None:
         self.state = state
-        self._packed = np.array(list(_words(state)), dtype=np.int64)
-        self._uncompiled: Callable[..., int] | None = None
-        if os.environ.get("SIMTLAB_UNCOMPILED") == "1":
-            self._uncompiled = uncompiled = np.errstate(over="ignore")(function)
-            self._call = _SIGNATURE(lambda _, *abc: int(uncompiled(state, *abc)))
+        self.packed_state = np.array(list(_words(state)), dtype=np.int64)
+        self.addresses: dict[object, int] = {}  # Stays empty in an uncompiled run.
+        if os.environ.get("SIMTLAB_UNCOMPILED") != "1":
+            self.addresses.update(zip(functions, _compile(title, state, functions), strict=True))
+
+    def entry(self, function: Callable[Concatenate[State, P], int | None]) -> "Entry[P]":
+        return Entry(function, self)
+
+
+class Entry(Generic[P]):
+    """One function of a Module, less its first parameter. Native code calls it by its `hook`."""
+
+    def __init__(self, function: Callable[..., int | None], module: Any, title: str = "") -> None:
+        self._padding = function.__code__.co_argcount - 1 if title else 0
+        if title:
+            module = Module(title, module, function)
+        self._module = module
+        signature = ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + function.__code__.co_argcount))
+        state, state_address = module.state, module.packed_state.ctypes.data
+        if module.addresses:
+            self._code = signature(module.addresses[function])
+            self._call: Callable[..., int | None] = functools.partial(self._code, state_address)
         else:
-            self._call = _SIGNATURE(_compiled_address(function, state, title))
-        code = ctypes.cast(self._call, ctypes.c_void_p).value
-        assert code is not None
-        self.hook = Hook(code, self._packed.ctypes.data)
+            self._call = call = functools.partial(np.errstate(over="ignore")(function), state)
+            self._code = signature(lambda _, *arguments: int(call(*arguments) or 0))
+        code_address = ctypes.c_int64.from_buffer(self._code).value
+        self._hook_words = (ctypes.c_int64 * 2)(code_address, state_address)
+        self.hook: Hook[P] = Hook(ctypes.addressof(self._hook_words))
 
-    def __call__(self, a: int = 0, b: int = 0, c: int = 0) -> int:
-        if self._uncompiled:
-            return int(self._uncompiled(self.state, a, b, c))
-        return int(self._call(self.hook.state, a, b, c))
+    def __call__(self, *arguments: P.args, **_: P.kwargs) -> int:
+        return int(self._call(*arguments, *[0] * (self._padding - len(arguments))) or 0)
 
 
-def _compiled_address(function: Callable[..., int], state: tuple[Any, ...], title: str) -> int:
-    def build(symbol: str) -> Any:
+def _compile(title: str, state: tuple[Any, ...], functions: Functions) -> list[int]:
+    def symbols(prefix: str) -> dict[str, Callable[..., int | None]]:
+        return {f"{prefix}_{number}": function for number, function in enumerate(functions)}
+
+    def build(prefix: str) -> Any:
         with progress.listener.get().building(title):
-            from simtlab.simulator.native.compiler import compile_entry
+            from simtlab.simulator.native.compiler import compile_entries
 
-            module = compile_entry(function, state, symbol)
+            module = compile_entries(symbols(prefix), state)
             loader.optimise(module)
             return module
 
     layout = _layout(state)
-    if (function, layout) not in _addresses:
-        description = f"{fingerprint(function)} {layout} {_toolchain()}"
-        _addresses[function, layout] = loader.load_function(function.__name__, description, build)
-    return _addresses[function, layout]
+    if (functions, layout) not in _addresses:
+        description = f"{fingerprint(*functions)} {layout} {_toolchain()}"
+        prefix = loader.load(functions[0].__name__, description, build)
+        _addresses[functions, layout] = list(map(loader.function_address, symbols(prefix)))
+    return _addresses[functions, layout]
 
 
 @functools.cache
@@ -87,7 +98,7 @@ def _layout(value: Any) -> object:
         return getattr(value, "_fields", ()), *map(_layout, value)
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim
-    return type(value).__name__
+    return isinstance(value, float)
 
 
 def _words(value: Any) -> Iterator[int]:
@@ -99,7 +110,7 @@ def _words(value: Any) -> Iterator[int]:
         no_owners = (0, 0)
         yield from (*no_owners, value.size, value.itemsize, value.ctypes.data)
         yield from (*value.shape, *value.strides)
-    elif type(value) in (int, np.int64):
+    elif type(value) in (int, np.int64, Hook):
         yield int(value)
     elif type(value) is float:
         yield from struct.unpack("q", struct.pack("d", value))

@@ -16,7 +16,7 @@ from simtlab.base.cache import cache_directory
 from simtlab.base.files import write_atomically
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
-_addresses: dict[str, int] = {}
+_loaded: set[str] = set()
 _lock = threading.RLock()
 
 
@@ -32,20 +32,26 @@ def host_cpu() -> tuple[str, str]:
     return binding.get_host_cpu_name(), features
 
 
-def load_function(name: str, description: str, build: Callable[[str], Any]) -> int:
-    """The address of a function. `description` must cover everything that its code depends on.
+def load(name: str, description: str, build: Callable[[str], Any]) -> str:
+    """Link a module into this process, and give a name for it that is unique to its code.
 
-    When it is not cached, `build(symbol)` gives an LLVM module that defines it.
+    `description` must cover everything that the code depends on. When it is not cached,
+    `build(unique_name)` gives the LLVM module, whose exports begin with that name.
     """
     identity = f"{description} {llvmlite.__version__} {binding.get_process_triple()} {host_cpu()}"
-    symbol = f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+    unique_name = f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
     with _lock:
-        if symbol not in _addresses:
-            code = _cached(symbol, lambda: _emit(build(symbol)))
+        if unique_name not in _loaded:
+            code = _cached(unique_name, lambda: _emit(build(unique_name)))
             _linker().add_object_file(binding.ObjectFileRef.from_data(code))
             _linker().finalize_object()
-            _addresses[symbol] = _linker().get_function_address(symbol)
-        return _addresses[symbol]
+            _loaded.add(unique_name)
+    return unique_name
+
+
+def function_address(symbol: str) -> int:
+    with _lock:
+        return int(_linker().get_function_address(symbol))
 
 
 def optimise(module: Any) -> None:

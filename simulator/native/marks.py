@@ -16,15 +16,15 @@ def native(function: Function) -> Function:
     return function
 
 
-def fingerprint(entry: Callable[..., Any]) -> str:
-    """Text that changes whenever the machine code of `entry` could.
+def fingerprint(*entries: Callable[..., Any]) -> str:
+    """Text that changes whenever the machine code of `entries` could.
 
-    It covers every function that `entry` reaches and the value of each constant they name,
+    It covers every function that they reach and the value of each constant they name,
     wherever those are defined. numba's own cache looks at one file, and so goes stale.
     """
     parts: list[str] = []
-    seen = {entry}
-    pending = [entry]
+    seen = set(entries)
+    pending = list(entries)
     while pending:
         function = pending.pop()
         code = function.__code__

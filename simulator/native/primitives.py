@@ -5,13 +5,29 @@ These bodies serve uncompiled runs. compiler.py gives each its LLVM equivalent. 
 """
 
 import ctypes
-from typing import Any
+from typing import Any, Generic, ParamSpec
 
 from numpy.typing import NDArray
 
 from simtlab.simulator.native.marks import native
+from simtlab.simulator.native.tables import Table
 
 _ALL_BITS = (1 << 64) - 1
+
+P = ParamSpec("P")
+
+
+class Hook(int, Generic[P]):
+    """How native code calls an Entry, which must be kept alive meanwhile.
+
+    It is the address of two words: those of the entry's code and of its state.
+    """
+
+    def __new__(cls, address: int, _: int = 0) -> "Hook[P]":
+        return super().__new__(cls, address)
+
+
+NO_HOOK: Hook[...] = Hook(0)
 
 
 def lane_bit(lane: int) -> int:
@@ -23,6 +39,10 @@ def lowest_lane(mask: int) -> int:
     return (int(mask) & -int(mask)).bit_length() - 1
 
 
+def without_lowest_lane(mask: int) -> int:
+    return ctypes.c_int64(int(mask) & int(mask) - 1).value
+
+
 def count_lanes(mask: int) -> int:
     return (int(mask) & _ALL_BITS).bit_count()
 
@@ -32,8 +52,14 @@ def is_below(value: int, limit: int) -> bool:
     return 0 <= value < limit
 
 
-def address_of(array: NDArray[Any]) -> int:
-    return array.ctypes.data
+def expect_below(value: int, limit: int) -> None:
+    """Only uncompiled runs check this."""
+    if not 0 <= value < limit:
+        raise OverflowError(f"{value} does not fit a field that holds 0 to {limit - 1}")
+
+
+def address_of(array: NDArray[Any] | Table[Any]) -> int:
+    return int(array.ctypes.data)  # type: ignore[union-attr]
 
 
 def read_i8(address: int, index: int) -> int:
@@ -71,6 +97,10 @@ def call_address(address: int, *arguments: int) -> int:
     return int(signature(int(address))(*map(int, arguments)))
 
 
+def call_hook(hook: Hook[P], *arguments: P.args, **_: P.kwargs) -> int:
+    return call_address(read_i64(hook, 0), read_i64(hook, 1), *arguments)  # type: ignore[arg-type]
+
+
 @native
 def read_integer(address: int, index: int, size: int) -> int:
     """Element `index` of an array of signed integers of `size` bytes."""
@@ -84,11 +114,6 @@ def read_integer(address: int, index: int, size: int) -> int:
 @native
 def has_lane(mask: int, lane: int) -> bool:
     return mask & lane_bit(lane) != 0
-
-
-@native
-def without_lowest_lane(mask: int) -> int:
-    return mask & (mask - 1)
 
 
 @native

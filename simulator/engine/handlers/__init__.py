@@ -53,7 +53,8 @@ def handler_address(handler: Handler) -> int:
 
         return generate(handler, symbol)
 
-    return loader.load_function(handler.job, f"{handler} {_generator_digest()}", build)
+    description = f"{handler} {_generator_digest()}"
+    return loader.function_address(loader.load(handler.job, description, build))
 
 
 @functools.cache

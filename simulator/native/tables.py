@@ -1,0 +1,124 @@
+"""Tables of typed rows, which native code and Python read alike: `warps[number].pc`.
+
+A row type is a class with annotated fields, so mypy checks every use. At run time a table is a
+numpy structured array, and a row is a view of one element: assigning to a field changes the table.
+"""
+
+from collections.abc import Iterable, Iterator
+from inspect import get_annotations
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Generic,
+    Self,
+    TypeVar,
+    cast,
+    dataclass_transform,
+    get_origin,
+    overload,
+)
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+
+# A field is one of these, or `float`, `bool`, or 64 bits for an `int`, an IntEnum or a Hook.
+Int32 = Annotated[int, np.int32]
+Index = Annotated[int, np.uint32]  # Unsigned, which spares each use the test for a negative index
+
+_STORED_AS = {float: np.float64, bool: np.bool_}
+
+if TYPE_CHECKING:
+    _Element = object  # Hides numpy's attributes, such as `size` and `flags`, from mypy.
+else:
+    _Element = np.void
+
+
+class _Field:
+    def __init__(self, name: str, annotation: Any) -> None:
+        self.name = name
+        if get_origin(annotation) is Annotated:
+            self.read_as, (self.stored_as,) = annotation.__origin__, annotation.__metadata__
+        else:
+            self.read_as = get_origin(annotation) or annotation
+            self.stored_as = _STORED_AS.get(annotation, np.int64)
+        if not issubclass(self.read_as, int | float):
+            raise TypeError(f"the field '{name}' is not a number")
+
+    def __get__(self, row: Any, owner: type) -> Any:
+        return self if row is None else self.read_as(row[self.name])
+
+    def __set__(self, row: Any, value: float) -> None:
+        row[self.name] = value
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Row(_Element):
+    """The base of row types. A field starts at its default, or else at zero."""
+
+    DTYPE: ClassVar[np.dtype[np.void]]
+    _defaults: ClassVar[dict[str, float]] = {}
+
+    def __init_subclass__(cls) -> None:
+        own = get_annotations(cls, eval_str=True)
+        cls._defaults = cls._defaults | {name: vars(cls).get(name, 0) for name in own}
+        for name, annotation in own.items():
+            setattr(cls, name, _Field(name, annotation))
+        fields = [(name, getattr(cls, name).stored_as) for name in cls._defaults]
+        cls.DTYPE = np.dtype((cls, np.dtype(fields, align=True)))
+
+    def __new__(cls, **fields: float) -> Self:
+        if unknown := fields.keys() - cls._defaults.keys():
+            raise TypeError(f"{cls.__name__} has no field '{min(unknown)}'")
+        return cast(Self, np.array([tuple((cls._defaults | fields).values())], cls.DTYPE)[0])
+
+
+R = TypeVar("R", bound=Row)
+_Place = int | np.integer[Any] | tuple[int, ...]
+
+
+class Table(Generic[R]):
+    """What mypy knows of a structured array. For a part of a grid, write `ways[cache, set, :]`."""
+
+    if TYPE_CHECKING:
+        size: int
+        shape: tuple[int, ...]
+        strides: tuple[int, ...]
+
+        @overload
+        def __getitem__(self, index: _Place) -> R: ...  # type: ignore[overload-overlap]
+        @overload
+        def __getitem__(self, index: slice | NDArray[Any] | tuple[int | slice, ...]) -> Self: ...
+        def __getitem__(self, index: Any) -> Any: ...
+        def __setitem__(self, index: Any, rows: R | Self) -> None: ...
+        def __iter__(self) -> Iterator[R]: ...
+        def __len__(self) -> int: ...
+
+
+def new_table(row_type: type[R], *shape: int) -> Table[R]:
+    """Every row has its fields' defaults."""
+    table = np.zeros(shape, row_type.DTYPE)
+    for name, default in row_type._defaults.items():
+        if default:
+            table[name] = default
+    return cast(Table[R], table)
+
+
+def table_of(row_type: type[R], rows: Iterable[R]) -> Table[R]:
+    """A table with copies of these rows."""
+    content = bytearray().join(cast(Iterable[bytes], rows))
+    return cast(Table[R], np.frombuffer(content, row_type.DTYPE))
+
+
+def column(table: Table[R], field: float) -> NDArray[Any]:
+    """For Python only: a view of one field of every row, as in `column(warps, Warp.pc)`."""
+    return as_array(table)[cast(_Field, field).name]
+
+
+def as_array(table: Table[R]) -> NDArray[Any]:
+    """For Python only: the same object, for numpy's functions."""
+    return cast(NDArray[Any], table)
