@@ -1,7 +1,8 @@
 """Appends instructions to a block, for lowering and for the built-ins."""
 
 from simtlab.ir import types
-from simtlab.ir.instructions import Compute, Instruction, Location, Shuffle
+from simtlab.ir.instructions import Compute, Instruction, Shuffle
+from simtlab.ir.locations import Location
 from simtlab.ir.ops import Op
 from simtlab.ir.target import Target
 from simtlab.ir.values import Operand, Register, Type, type_of

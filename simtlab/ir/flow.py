@@ -16,6 +16,7 @@ from simtlab.ir.types import AddressSpace
 Edges = Mapping[int, Sequence[int]]
 
 EXIT = -1  # The label of an imaginary block that follows every `return`
+_OWN_IDS = (ir.Quantity.GLOBAL_ID, ir.Quantity.LOCAL_ID, ir.Quantity.LANE_ID, ir.Quantity.WARP_ID)
 
 
 class Loop:
@@ -239,8 +240,10 @@ def varying_registers(blocks: Sequence[ir.Block], graph: FlowGraph) -> set[ir.Re
 
 def _varies_of_itself(instruction: ir.Instruction) -> bool:
     match instruction:
-        case ir.Query(quantity=ir.Quantity.GLOBAL_ID | ir.Quantity.LOCAL_ID):
-            return True
+        case ir.Query(quantity=quantity):
+            return quantity in _OWN_IDS
+        case ir.Collective():
+            return True  # One warp's answer is not another's.
         case ir.Atomic() | ir.Load(space=AddressSpace.PRIVATE) | ir.Transfer(by_group=False):
             return True
     return False

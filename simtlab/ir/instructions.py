@@ -1,4 +1,7 @@
-"""The instructions of the IR. Each docstring starts with the operands, in order."""
+"""The instructions of the IR.
+
+Passes treat `operands` alike. Whoever means a certain one uses the name that its class gives it.
+"""
 
 from __future__ import annotations
 
@@ -6,26 +9,22 @@ from dataclasses import dataclass
 from enum import IntFlag
 from typing import NamedTuple
 
-from simtlab.ir.ops import AtomicOp, Op, Quantity
-from simtlab.ir.spans import Span
+from simtlab.ir.locations import Location
+from simtlab.ir.ops import AtomicOp, Attendance, Domain, MemoryOrder, Op, Quantity, Scan, Scope
 from simtlab.ir.types import AddressSpace, CType
-from simtlab.ir.values import Operand, Register
+from simtlab.ir.values import Operand, Register, Type
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Frame:
-    """One inlined call of one of the user's functions, or the kernel itself."""
+class OperandAt:
+    """Names the operand at a position."""
 
-    function: str
-    call_site: Location | None = None
+    def __init__(self, position: int) -> None:
+        self.position = position
 
-
-class Location(NamedTuple):
-    """Always a place in the user's source: the body of a built-in has its caller's span."""
-
-    span: Span
-    frame: Frame
-    builtin: str | None = None  # The built-in that the user called, for its body
+    def __get__(self, instruction: Instruction | None, owner: type) -> Operand:
+        if instruction is None:
+            raise AttributeError("only an instruction has operands, not its class")
+        return instruction.operands[self.position]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -35,19 +34,27 @@ class Instruction:
     location: Location
 
 
+# Arithmetic
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Compute(Instruction):
-    """(as many as `op` takes)"""
+    """An operation of ops.py, on as many operands as it takes."""
 
     op: Op
     # C's signed `+`, `-` or `*`, whose overflow is undefined. It still wraps when it runs, but an
     # address may be computed as if it never did.
     no_signed_wrap: bool = False
+    domain: Domain | None = None  # The operands for which the source's language defines it
+
+    source = left = condition = pointer = OperandAt(0)
+    right = divisor = if_true = distance = OperandAt(1)
+    if_false = addend = OperandAt(2)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Shuffle(Instruction):
-    """(any number of one scalar type): splats, swizzles and vector literals.
+    """Splats, swizzles and vector literals, from any number of operands of one scalar type.
 
     With the operands' components laid end to end, component i of the result is number `picks[i]`.
     """
@@ -56,54 +63,97 @@ class Shuffle(Instruction):
 
 
 class Extract(Instruction):
-    """(vector, index): `v[i]`. An index out of range gives zero."""
+    """`vector[index]`. An index out of range gives zero."""
 
     __slots__ = ()
+    vector, index = OperandAt(0), OperandAt(1)
 
 
 class Insert(Instruction):
-    """(vector, index, scalar): the vector with `v[i]` replaced, or unchanged if out of range."""
+    """The vector with `vector[index]` replaced by `value`, or unchanged if that is out of range."""
 
     __slots__ = ()
+    vector, index, value = OperandAt(0), OperandAt(1), OperandAt(2)
 
 
 class Bitcast(Instruction):
-    """(value): the same bytes as another type of the same size. Neither is a pointer."""
+    """The same bytes as another type of the same size. Neither is a pointer."""
 
     __slots__ = ()
+    source = OperandAt(0)
 
 
 class SumComponents(Instruction):
-    """(half8): the SAU's sum, added from left to right in float and rounded to half once."""
+    """The sum of eight halves, added from left to right in float and rounded to half once."""
 
     __slots__ = ()
+    vector = OperandAt(0)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Query(Instruction):
-    """(): a work-item function, for dimension 0, 1 or 2."""
+    """A fact about the work-item or its launch, for dimension 0, 1 or 2, as any integer type."""
 
     quantity: Quantity
-    dimension: int
+    dimension: int = 0
+
+
+class SpaceOf(Instruction):
+    """The AddressSpace of the allocation that a pointer is into, as an i32. GLOBAL if none."""
+
+    __slots__ = ()
+    pointer = OperandAt(0)
+
+
+# Notes for the checker. Hardware runs no instruction for these.
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Undefine(Instruction):
-    """() or (address of a private allocation): a declaration without an initialiser.
+    """A declaration without an initialiser.
 
-    The result, or else the whole allocation, holds nothing defined from here on. A register reads
-    as zero. Hardware runs no instruction for this.
+    The result, or else the whole private allocation at `pointer`, holds nothing defined from here
+    on. A register reads as zero.
     """
 
     name: str
 
+    pointer = OperandAt(0)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Lifetime(Instruction):
+    """The function that owns the private allocation at `pointer` starts, or returns.
+
+    An allocation is alive until told otherwise. Only those whose address may get out are marked.
+    """
+
+    is_alive: bool
+
+    pointer = OperandAt(0)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class CheckIndex(Instruction):
+    """The next access subscripts a row or a member array, and `index` must be below `length`.
+
+    The access's address cannot show this: `tile[y][8]` may be the same place as `tile[y + 1][0]`.
+    """
+
+    length: int
+    array: str  # As the source spells it, such as `tile[y]`
+    dimension: int  # How many subscripts of the same array stand before this one
+    is_signed: bool = True  # How to read the index, which is an integer of any size
+
+    index = OperandAt(0)
+
+
+# Memory
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Access(Instruction):
-    """(pointer, ...): a use of memory, `offset` bytes past the pointer.
-
-    Pointers themselves are stored and loaded as integers.
-    """
+    """A use of memory, `offset` bytes past `pointer`. Pointers are kept there as integers."""
 
     space: AddressSpace
     alignment: int  # What the source's type demands of the address
@@ -113,6 +163,13 @@ class Access(Instruction):
     # Part of copying a whole struct or union, whose padding is rightly undefined
     is_copy: bool = False
 
+    pointer = OperandAt(0)
+
+    @property
+    def type(self) -> Type:
+        """What it moves."""
+        return (self.result or self.operands[1]).type
+
     @property
     def polls(self) -> bool:
         """Whether a work-item could be waiting for another by means of it."""
@@ -120,29 +177,31 @@ class Access(Instruction):
 
 
 class Load(Access):
-    """(pointer)"""
-
     __slots__ = ()
 
 
 class Store(Access):
-    """(pointer, value)"""
-
     __slots__ = ()
+    value = OperandAt(1)
 
 
 @dataclass(frozen=True, eq=False, slots=True, kw_only=True)
 class Atomic(Access):
-    """(pointer, value), or (pointer, value, expected) to compare and exchange.
+    """The result is what memory held before. A LOAD has no `value`, and a STORE no result.
 
-    The values are 32- or 64-bit integers, and the result is what memory held before.
+    The values are floats for the float operations, and else integers of 16, 32 or 64 bits.
     """
 
     op: AtomicOp
+    order: MemoryOrder = MemoryOrder.RELAXED
+    scope: Scope = Scope.DEVICE
+    failure_order: MemoryOrder = MemoryOrder.RELAXED  # Of a COMPARE_EXCHANGE that finds otherwise
+
+    value, expected = OperandAt(1), OperandAt(2)
 
 
 class FenceFlag(IntFlag):
-    """CLK_LOCAL_MEM_FENCE and CLK_GLOBAL_MEM_FENCE"""
+    """The memory that a barrier or fence orders. Images count as global memory."""
 
     LOCAL = 1
     GLOBAL = 2
@@ -150,25 +209,39 @@ class FenceFlag(IntFlag):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Barrier(Instruction):
-    """(i32 fence flags): wait for the whole group."""
+    """Wait for the whole group, then release and acquire the memory in `flags` within `scope`."""
 
-    # Not a call of `barrier`: the meeting that opens `wait_group_events`, or that parts a kernel
-    # from its DMA companions.
+    # Not the user's own: a meeting within a built-in, or between a kernel and its DMA companions
     is_implicit: bool = False
+    awaits_copies: bool = False  # The group meets here to wait for its transfers.
+    scope: Scope = Scope.WORK_GROUP
+    attendance: Attendance = Attendance.ALL  # Or UNFINISHED, of the group's work-items
+
+    flags = OperandAt(0)  # An i32 of FenceFlags
 
 
+@dataclass(frozen=True, eq=False, slots=True)
 class Fence(Instruction):
-    """(i32 fence flags): `mem_fence`."""
+    """Orders the work-item's accesses to the memory in `flags` around its atomics."""
 
-    __slots__ = ()
+    order: MemoryOrder = MemoryOrder.ACQUIRE_RELEASE
+    scope: Scope = Scope.DEVICE
+
+    flags = OperandAt(0)  # An i32 of FenceFlags
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Transfer(Instruction):
-    """(see TransferOperands): start a DMA or async copy. The result is its i32 event."""
+    """Start a DMA or async copy. The result is its i32 event."""
 
     by_group: bool  # Every work-item makes the call, and the group gets one copy.
     alignment: int  # What the element type demands of both pointers
+
+    destination, source = OperandAt(0), OperandAt(1)
+
+    @property
+    def arguments(self) -> TransferOperands:
+        return TransferOperands(*self.operands)
 
 
 class TransferOperands(NamedTuple):
@@ -193,17 +266,93 @@ class TransferOperands(NamedTuple):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Wait(Instruction):
-    """(i32 event) or (): wait for that event's transfers, or for all of the group's."""
+    """Wait for the transfers of an i32 `event` or, without an operand, for all of the group's."""
 
     by_group: bool
+
+    event = OperandAt(0)
+
+
+# Sub-groups
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Collective(Instruction):
+    """An exchange among the lanes of a warp.
+
+    A lane's partners are the lanes that run the instruction with it and whose bits are set in its
+    `mask`, an i64. The mask is all ones unless the source gives one.
+    """
+
+    attendance: Attendance
+
+    mask = OperandAt(-1)
+
+
+class ReadLane(Collective):
+    """`value`, of any type but a pointer, as the partner with the i32 number `lane` has it.
+
+    If there is no such partner, the result is undefined, and reads as zero.
+    """
+
+    __slots__ = ()
+    value, lane = OperandAt(0), OperandAt(1)
+
+
+class Ballot(Collective):
+    """An i64 with the bit of each partner whose i32 `condition` is not zero."""
+
+    __slots__ = ()
+    condition = OperandAt(0)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Reduce(Collective):
+    """The partners' scalar `value`s, combined by `op` from the lowest lane up.
+
+    `identity` is what an exclusive scan gives the first of them.
+    """
+
+    op: Op  # One of REDUCTIONS
+    scan: Scan = Scan.TOTAL
+
+    value, identity = OperandAt(0), OperandAt(1)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class WarpBarrier(Collective):
+    """Like a Barrier, but among the partners alone."""
+
+    scope: Scope = Scope.SUB_GROUP
+
+    flags = OperandAt(0)  # An i32 of FenceFlags
+
+
+# Output
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Print(Instruction):
-    """(the arguments after the format): `printf`. It has no result."""
+    """`printf` of the operands. It has no result."""
 
-    format: str
+    format: str  # UTF-8, with Python's surrogate escapes for any other bytes
     argument_types: tuple[CType, ...]
+
+    @property
+    def format_bytes(self) -> bytes:
+        return self.format.encode(errors="surrogateescape")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Assert(Instruction):
+    """A work-item whose i32 `condition` is zero ends the launch with a finding."""
+
+    message: str
+
+    condition = OperandAt(0)
+
+
+# Control
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -214,18 +363,19 @@ class Terminator(Instruction):
 
 
 class Jump(Terminator):
-    """(): go to the one target."""
+    """Go to the one target."""
 
     __slots__ = ()
 
 
 class Branch(Terminator):
-    """(scalar integer): go to the first target if it is not zero, else to the second."""
+    """Go to the first target if the scalar integer `condition` is not zero, else to the second."""
 
     __slots__ = ()
+    condition = OperandAt(0)
 
 
 class Return(Terminator):
-    """(): end the work-item."""
+    """End the work-item or, in a Function, give the operands to its caller."""
 
     __slots__ = ()

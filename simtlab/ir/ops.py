@@ -3,7 +3,7 @@
 Each works on every component separately, and its operands have the width of its result.
 """
 
-from enum import Enum, StrEnum, auto
+from enum import Enum, IntEnum, StrEnum, auto
 
 
 class Form(Enum):
@@ -144,6 +144,18 @@ class Op(Enum):
 
 
 INTEGER_DIVISIONS = frozenset({Op.SDIV, Op.UDIV, Op.SREM, Op.UREM})
+REDUCTIONS = frozenset({
+    Op.ADD, Op.MUL, Op.SMIN, Op.UMIN, Op.SMAX, Op.UMAX, Op.AND, Op.OR, Op.XOR,
+    Op.FADD, Op.FMUL, Op.FMIN, Op.FMAX,
+})  # fmt: skip
+
+
+class Domain(StrEnum):
+    """Operands outside it give a result all the same, and the checker warns."""
+
+    FITS_RESULT = auto()  # A float that the integer type can hold
+    SIGNED_24_BITS = auto()
+    UNSIGNED_24_BITS = auto()
 
 
 class AtomicOp(StrEnum):
@@ -158,16 +170,78 @@ class AtomicOp(StrEnum):
     UMAX = auto()
     EXCHANGE = auto()
     COMPARE_EXCHANGE = auto()
+    LOAD = auto()
+    STORE = auto()
+    FADD = auto()
+    FMIN = auto()
+    FMAX = auto()
+    WRAPPING_INCREMENT = auto()  # Unsigned: old >= value ? 0 : old + 1
+    WRAPPING_DECREMENT = auto()  # Unsigned: old == 0 || old > value ? value : old - 1
+
+    @property
+    def is_float(self) -> bool:
+        return self in (AtomicOp.FADD, AtomicOp.FMIN, AtomicOp.FMAX)
+
+
+class MemoryOrder(StrEnum):
+    """As in C11."""
+
+    RELAXED = auto()
+    ACQUIRE = auto()
+    RELEASE = auto()
+    ACQUIRE_RELEASE = auto()
+    SEQUENTIAL = auto()
+
+    @property
+    def acquires(self) -> bool:
+        return self not in (MemoryOrder.RELAXED, MemoryOrder.RELEASE)
+
+    @property
+    def releases(self) -> bool:
+        return self not in (MemoryOrder.RELAXED, MemoryOrder.ACQUIRE)
+
+
+class Scope(IntEnum):
+    """The work-items that an atomic or a fence concerns. A greater scope includes a lesser."""
+
+    WORK_ITEM = 0
+    SUB_GROUP = 1
+    WORK_GROUP = 2
+    DEVICE = 3  # Also the whole system, since the host never runs beside a kernel
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Attendance(StrEnum):
+    """Which of the lanes in a collective's mask must run it together, if the warp has them."""
+
+    ANY = auto()  # None need to.
+    ALL = auto()
+    UNFINISHED = auto()  # All but those that have returned, or have nothing left to do but return
+
+
+class Scan(StrEnum):
+    """Whose values a reduction combines for a lane."""
+
+    TOTAL = auto()  # Those of all its partners
+    INCLUSIVE = auto()  # Its own, and those of its partners in lower lanes
+    EXCLUSIVE = auto()  # Only the latter
 
 
 class Quantity(StrEnum):
-    """What a work-item can ask about its launch: `get_` and the name."""
+    """What a work-item can ask about its launch."""
 
     GLOBAL_ID = auto()
     LOCAL_ID = auto()
     GROUP_ID = auto()
     GLOBAL_SIZE = auto()
-    LOCAL_SIZE = auto()
+    LOCAL_SIZE = auto()  # Of its own group, which at the far edge of the range may be smaller
     NUM_GROUPS = auto()
     GLOBAL_OFFSET = auto()
     WORK_DIM = auto()
+    ENQUEUED_LOCAL_SIZE = auto()  # Of a whole group
+    # A warp is a run of work-items of one group, in the order of their linear local ids.
+    LANE_ID = auto()
+    WARP_ID = auto()  # Within the group
+    WARP_WIDTH = auto()  # The machine's lanes, even in a warp that is not full

@@ -10,11 +10,11 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from simtlab.ir import instructions, ops, program, spans, types, values
+from simtlab.ir import instructions, locations, ops, program, spans, types, values
 
 _CLASSES: dict[str, Any] = {"tuple": tuple, "bytes": bytes} | {
     name: each
-    for module in (spans, types, instructions, ops, program, values)
+    for module in (spans, locations, types, instructions, ops, program, values)
     for name, each in vars(module).items()
     if isinstance(each, type) and each.__module__ == module.__name__
 }

@@ -1,10 +1,11 @@
-"""Blocks, kernels and modules."""
+"""Blocks, functions, kernels and modules."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
-from simtlab.ir.instructions import Frame, Instruction, Terminator
+from simtlab.ir.instructions import Instruction, Terminator
+from simtlab.ir.locations import Frame
 from simtlab.ir.spans import Span
 from simtlab.ir.target import Target
 from simtlab.ir.types import CType
@@ -36,7 +37,7 @@ class Parameter(NamedTuple):
     declared: Span
     type_name: str  # As written, typedef and all, without qualifiers: `real4*`
     is_restrict: bool = False
-    image_access: str | None = None  # "read_only" or "write_only"
+    image_access: str | None = None  # "read_only", "write_only" or "read_write"
 
 
 class Variable(NamedTuple):
@@ -51,12 +52,32 @@ class Variable(NamedTuple):
     is_parameter: bool = False
 
 
+@dataclass(eq=False)
+class Function:
+    """What a Call runs. It may be made first and given its body later."""
+
+    frame: Frame  # The outermost of its locations, with no call site
+    parameters: tuple[Register, ...]
+    blocks: tuple[Block, ...] = ()  # The first is the entry.
+    allocations: tuple[Allocation, ...] = ()  # Its private variables
+    variables: tuple[Variable, ...] = ()
+    is_library: bool = False  # Its instructions take the location of the call.
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Call(Instruction):
+    """The operands are the arguments. The simulator never sees one."""
+
+    callee: Function
+    results: tuple[Register, ...] = ()  # One for each operand of the callee's Return; no `result`
+
+
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A kernel with all of its calls inlined.
+    """A front end makes one, and pipeline.py puts it in the shape that the simulator needs.
 
-    The order of the blocks matters. The first is the entry, and lanes that have parted run the
-    earliest block first. So a join comes after both of its arms, and a loop's blocks stand
+    From then on the order of the blocks matters. The first is the entry, and lanes that have parted
+    run the earliest block first. So a join comes after both of its arms, and a loop's blocks stand
     together, with its one backward edge last and its exits after that.
     """
 
@@ -69,6 +90,11 @@ class Kernel:
     required_group_size: tuple[int, int, int] | None = None
     has_dma_companions: bool = False
     attributes: tuple[str, ...] = ()  # For a host to read: `vec_type_hint(float4)`
+    required_warp_width: int | None = None
+    max_group_size: int | None = None  # In work-items
+    allows_uneven_groups: bool = False  # The local size need not divide the global size.
+    assumes_finite_math: bool = False  # Infinities and NaNs are outside its build options.
+    language: str = "opencl"  # Chooses the words of reports, and never what anything does
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
@@ -89,3 +115,5 @@ class Module:
     sources: Mapping[str, str]  # The text of each of the user's files, by the name in its spans
     warnings: tuple[str, ...] = ()
     recipes: tuple[Recipe, ...] = ()
+    # The allocations that a host may read and write between launches, by their symbols
+    symbols: Mapping[str, Allocation] = field(default_factory=dict)

@@ -16,6 +16,7 @@ class AddressSpace(IntEnum):
     LOCAL = 1
     CONSTANT = 2
     GLOBAL = 3
+    GENERIC = 4  # Any of those. No access is left with it when a kernel reaches the simulator.
 
     def __str__(self) -> str:
         return self.name.lower()
@@ -52,7 +53,7 @@ class VoidType(CType):
 
 @dataclass(frozen=True)
 class ScalarType(CType):
-    name: str
+    name: str = field(compare=False)  # As its language spells it
     kind: NumberKind
     bits: int
 

@@ -125,9 +125,13 @@ class Allocation:
     space: types.AddressSpace
     alignment: int
     declared: Span
-    initial: bytes | None = field(default=None, repr=False)  # Constant memory only
+    initial: bytes | None = field(default=None, repr=False)  # Constant and global memory
     # Pointers within `initial`, by byte offset. Their values are known only at launch.
     relocations: tuple[tuple[int, Address], ...] = field(default=(), repr=False)
+    # Set if it lasts from launch to launch: the name, unique in its module, under which the host
+    # keeps its bytes. All global allocations have one.
+    symbol: str | None = None
+    is_dynamic: bool = False  # Local memory whose size the launch gives. All such are one.
 
 
 class Address(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from simtlab import ir
-from simtlab.ir import I32, PTR, Form, Op, Type
+from simtlab.ir import I32, I64, PTR, Form, Op, Type
 from simtlab.ir.printer import format_instructions
 
 
@@ -149,19 +149,34 @@ def _shuffle(instruction: ir.Shuffle, operands: Sequence[Type], result: Type) ->
 
 
 def _atomic(instruction: ir.Atomic, operands: Sequence[Type], result: Type) -> bool:
-    values = 2 if instruction.op is ir.AtomicOp.COMPARE_EXCHANGE else 1
-    return result in (I32, ir.I64) and operands == [PTR] + [result] * values
+    values = {ir.AtomicOp.COMPARE_EXCHANGE: 2, ir.AtomicOp.LOAD: 0}.get(instruction.op, 1)
+    allowed = (ir.F16, ir.F32, ir.F64) if instruction.op.is_float else (ir.I16, I32, I64)
+    gives_result = instruction.op is not ir.AtomicOp.STORE
+    return (
+        result in allowed
+        and operands == [PTR] + [result] * values
+        and gives_result == bool(instruction.result)
+    )
+
+
+def _reduce(instruction: ir.Reduce, operands: Sequence[Type], result: Type) -> bool:
+    return (
+        instruction.op in ir.REDUCTIONS
+        and operands == [result, result, I64]
+        and result.width == 1
+        and result.scalar.is_float == (instruction.op.form is Form.FLOAT)
+    )
 
 
 def _transfer(instruction: ir.Transfer, operands: Sequence[Type], result: Type) -> bool:
     counts = len(ir.TransferOperands._fields) - 3
     return result == I32 and any(
-        operands == [PTR, PTR, *[size] * counts, I32] for size in (I32, ir.I64)
+        operands == [PTR, PTR, *[size] * counts, I32] for size in (I32, I64)
     )
 
 
-def _undefine_memory(instruction: ir.Undefine, operands: Sequence[Type]) -> bool:
-    return len(operands) == 1 and isinstance(instruction.operands[0], ir.Address)
+def _names_allocation(instruction: ir.Undefine | ir.Lifetime, operands: Sequence[Type]) -> bool:
+    return len(operands) == 1 and isinstance(instruction.pointer, ir.Address)
 
 
 # Each rule takes the instruction `i`, the types of its operands `t` and that of its result `r`.
@@ -179,9 +194,18 @@ _WITH_RESULT: dict[type, Callable[[Any, Sequence[Type], Type], bool]] = {
     ir.Load: lambda i, t, r: t == [PTR] and _is_data(r),
     ir.Atomic: _atomic,
     ir.Transfer: _transfer,
+    ir.SpaceOf: lambda i, t, r: t == [PTR] and r == I32,
+    ir.ReadLane: lambda i, t, r: t == [r, I32, I64] and _is_data(r),
+    ir.Ballot: lambda i, t, r: t == [I32, I64] and r == I64,
+    ir.Reduce: _reduce,
 }
 _WITHOUT_RESULT: dict[type, Callable[[Any, Sequence[Type]], bool]] = {
-    ir.Undefine: _undefine_memory,
+    ir.Undefine: _names_allocation,
+    ir.Lifetime: _names_allocation,
+    ir.CheckIndex: lambda i, t: len(t) == 1 and _is_index(t[0]),
+    ir.Atomic: lambda i, t: len(t) == 2 and _atomic(i, t, t[1]),
+    ir.WarpBarrier: lambda i, t: t == [I32, I64],
+    ir.Assert: lambda i, t: t == [I32],
     ir.Store: lambda i, t: len(t) == 2 and t[0] == PTR and _is_data(t[1]),
     ir.Barrier: lambda i, t: t == [I32],
     ir.Fence: lambda i, t: t == [I32],

@@ -12,11 +12,25 @@ from simtlab.frontend.opencl.builtins import myriad
 from simtlab.frontend.opencl.builtins.family import Family
 from simtlab.frontend.opencl.builtins.overload import Overload
 from simtlab.frontend.opencl.builtins.unsupported import unsupported_reason
+from simtlab.ir import BuiltinCall, Form, Op
 from simtlab.ir.target import Target
 
-__all__ = ["VPU_INTRINSICS", "Overload", "names", "overloads", "unavailable_reason"]
+__all__ = [
+    "VPU_INTRINSICS",
+    "Overload",
+    "describe_call",
+    "names",
+    "overloads",
+    "unavailable_reason",
+]
 
 VPU_INTRINSICS = frozenset({*myriad.DMA, *myriad.SHAVE})
+MATH_FUNCTIONS = frozenset({
+    *(op.mnemonic for op in Op if op.form is Form.LIBRARY),
+    "sqrt", "rsqrt", "recip", "divide", "exp10", "acospi", "asinpi", "atanpi", "atan2pi", "sinpi",
+    "cospi", "tanpi", "sincos", "fract", "modf", "ilogb", "frexp", "ldexp", "lgamma_r", "nextafter",
+    "pown", "powr", "rootn", "remquo",
+})  # fmt: skip
 
 # Searched in this order, so that most kernels load only the first few.
 _FAMILY_MODULES = (
@@ -69,4 +83,16 @@ def _needs(name: str, feature: str, setting: str) -> str:
     return (
         f"'{name}' needs a machine with {feature}: "
         f"use --machine myriad, or add the feature to this one with --set {setting}=true"
+    )
+
+
+def describe_call(name: str, text: str = "", shown_as: str | None = None) -> BuiltinCall:
+    """What the simulator is told of a call, so that it need not know names."""
+    plain = name.removeprefix("native_").removeprefix("half_")
+    return BuiltinCall(
+        shown_as or name,
+        text,
+        math=plain if plain in MATH_FUNCTIONS else None,
+        is_approximate=plain != name,
+        is_transparent=name.startswith("vload"),
     )

@@ -30,7 +30,7 @@ from simtlab.ir.types import (
 
 FAMILY = Family()
 
-_ALL_SPACES = tuple(AddressSpace)
+_ALL_SPACES = (*WRITABLE_SPACES, AddressSpace.CONSTANT)
 
 
 def _locate(

@@ -59,7 +59,9 @@ def _fence(call: Call, flags: Operand) -> None:
 @FAMILY.define("void __simtlab_meet()")
 def _meet(call: Call) -> None:
     flags = ir.Constant.of(ir.I32, ir.FenceFlag.LOCAL)
-    call.builder.emit(ir.Barrier(None, (flags,), call.location, is_implicit=True))
+    call.builder.emit(
+        ir.Barrier(None, (flags,), call.location, is_implicit=True, awaits_copies=True)
+    )
 
 
 @FAMILY.define("void __simtlab_wait(event_t)")

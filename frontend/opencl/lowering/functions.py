@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from simtlab import ir
-from simtlab.frontend.opencl.builtins.overload import Overload
+from simtlab.frontend.opencl.builtins import Overload, describe_call
 from simtlab.frontend.opencl.lowering import memory
 from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
 from simtlab.frontend.opencl.lowering.expressions import ExpressionLowering, Result
@@ -91,7 +91,10 @@ class FunctionLowering(ExpressionLowering):
         builder.at(node.span)
         site, text = builder.location, builder.call_text
         if site.builtin is None and isinstance(callee, Overload):
-            builder.location, builder.call_text = site._replace(builtin=callee.name), node.text
+            builder.location, builder.call_text = (
+                site._replace(call=describe_call(callee.name, node.text)),
+                node.text,
+            )
         elif site.builtin is None:
             builder.location = ir.Location(site.span, ir.Frame(callee.name, site))
         body = callee.body if isinstance(callee, Overload) else callee

@@ -16,7 +16,7 @@ from simtlab.ir.spans import Span
 from simtlab.ir.types import AddressSpace, ArrayType, CType, Member, PointerType, StructType
 
 ANONYMOUS = "(anonymous)"
-_SPACES = {str(space): space for space in AddressSpace}
+_SPACES = {str(space): space for space in AddressSpace if space is not AddressSpace.GENERIC}
 _FLAGS = {"const": "is_const", "volatile": "is_volatile", "restrict": "is_restrict"}
 _IMAGE_ACCESS = ("read_only", "write_only", "read_write")
 _STORAGE = ("typedef", "extern", "static", "inline", "kernel", "auto", "register")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from simtlab import ir
 
-_ALWAYS_PURE = (ir.Shuffle, ir.Bitcast, ir.SumComponents, ir.Query)
+_ALWAYS_PURE = (ir.Shuffle, ir.Bitcast, ir.SumComponents, ir.Query, ir.SpaceOf)
 
 
 def is_pure(instruction: ir.Instruction, operands: Sequence[object]) -> bool:

@@ -83,7 +83,11 @@ def _instruction(
     node: ssa.Node, result: ir.Register | None, operands: tuple[ir.Operand, ...]
 ) -> ir.Instruction:
     if node.op:
-        return ir.Compute(result, operands, node.location, node.op, node.no_signed_wrap)
+        original = node.instruction
+        domain = (
+            original.domain if isinstance(original, ir.Compute) and original.op is node.op else None
+        )
+        return ir.Compute(result, operands, node.location, node.op, node.no_signed_wrap, domain)
     return replace(node.instruction, result=result, operands=operands)
 
 

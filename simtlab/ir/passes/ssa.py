@@ -51,7 +51,7 @@ class Node:
         return self.instruction.location
 
 
-_UNDEFINED_SOURCES = (ir.Undefine, ir.Load, ir.Atomic)
+_UNDEFINED_SOURCES = (ir.Undefine, ir.Load, ir.Atomic, ir.Collective)
 
 Value = Node | ir.Constant | ir.Address
 
