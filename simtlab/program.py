@@ -12,15 +12,16 @@ from simtlab.base.spelling import suggest
 from simtlab.base.text import read_text
 from simtlab.frontend.cache import compile_cached
 from simtlab.frontend.opencl.preprocessor.limits import MAX_FILE_SIZE
-from simtlab.result import Result, check_trace_path, result_of, save_trace
+from simtlab.result import Result, Runner
 from simtlab.simulator.arguments import Arguments, Binding
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine, load_machine
-from simtlab.simulator.run import Outcome, Switches, simulate
+from simtlab.simulator.run import Switches
 from simtlab.simulator.sizes import Sizes, make_ndrange
 from simtlab.simulator.timing.records import Window
-from simtlab.traces.windows import choose_window, focus
+from simtlab.traces.file import check_destination
+from simtlab.traces.windows import choose_window
 
 if TYPE_CHECKING:
     from simtlab.debugger.api import Debugger
@@ -70,11 +71,19 @@ class Program:
         """
         window = choose_window(window, trace is not None)
         switches = make_switches(check, timing, seed, window, threads)
-        check_trace_path(trace, self._module.sources)
-        outcome = run_kernel(
-            self, kernel, global_size, local_size, args, switches, max_steps, global_offset
+        check_destination(trace, self._module.sources)
+        launch, binding = prepare_launch(
+            self, kernel, global_size, local_size, args, max_steps, global_offset
         )
-        return save_trace(result_of([outcome]), trace)
+        runner = Runner(switches)
+        try:
+            runner.run(launch)
+        finally:
+            binding.write_back()
+        result = Result(runner.records)
+        if trace is not None:
+            result.save(trace)
+        return result
 
     def debug(
         self,
@@ -182,22 +191,3 @@ def prepare_launch(
         code, module.sources, program.machine, ndrange, binding.arguments, limit, module.recipes
     )
     return launch, binding
-
-
-def run_kernel(
-    program: Program,
-    kernel: str,
-    global_size: Sizes,
-    local_size: Sizes | None,
-    args: Arguments,
-    switches: Switches,
-    max_steps: int | None = DEFAULT_MAX_STEPS,
-    global_offset: Sizes | None = None,
-) -> Outcome:
-    launch, binding = prepare_launch(
-        program, kernel, global_size, local_size, args, max_steps, global_offset
-    )
-    try:
-        return simulate(launch, focus(switches, launch))
-    finally:
-        binding.write_back()

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from simtlab.simulator.results import add_up
 from simtlab.traces.lines import LineRow, line_rows, lines_to_show, source_lines
-from simtlab.traces.records import LaunchRecord
+from simtlab.traces.objections import Objection, objections_to
+from simtlab.traces.records import Document, LaunchRecord
 from simtlab.traces.wording import describe_sizes, verdict
 
 _ALIKE = 0.4  # The share of their characters that two versions of a line have in common
@@ -23,7 +24,7 @@ class Side(NamedTuple):
     machine: str
     cycles: int
     verdict: str  # Of the longest launch
-    findings: int
+    objections: list[Objection]
     causes: dict[str, int]
     counters: dict[str, int]
 
@@ -47,11 +48,10 @@ class Comparison(NamedTuple):
     pairs: list[Pair]
 
 
-def compare(
-    names: Sequence[str], before: Sequence[LaunchRecord], after: Sequence[LaunchRecord]
-) -> Comparison:
+def compare(names: Sequence[str], runs: Sequence[Document]) -> Comparison:
     """Both runs must have been timed."""
-    old, new = _side(names[0], before), _side(names[1], after)
+    old, new = map(_side, names, runs)
+    before, after = (run.launches for run in runs)
     one, other = before[0].machine.settings, after[0].machine.settings
     settings = [
         (key, str(one[key]), str(other[key])) for key in one if other.get(key, one[key]) != one[key]
@@ -61,7 +61,7 @@ def compare(
     if old.machine != new.machine:
         caveats.insert(0, "The machines differ, and so may the length of their cycles.")
     pairs = list(_align(_listing(before, after), _listing(after, before)))
-    headline = _headline(old.cycles, new.cycles)
+    headline = _headline(old, new)
     differences = list(_differences(before, after))
     return Comparison(old, new, headline, differences, settings, [*dict.fromkeys(caveats)], pairs)
 
@@ -79,7 +79,8 @@ def _differences(*traces: Sequence[LaunchRecord]) -> Iterator[tuple[str, str, st
             yield title, dropped or "(none)", added or "(none)"
 
 
-def _side(name: str, launches: Sequence[LaunchRecord]) -> Side:
+def _side(name: str, run: Document) -> Side:
+    launches = run.launches
     timings = [launch.timing for launch in launches if launch.timing]
     rows = [row for launch in launches for row in line_rows(launch)]
     counters = add_up(row.counters for row in rows)
@@ -89,13 +90,20 @@ def _side(name: str, launches: Sequence[LaunchRecord]) -> Side:
         machine=launches[0].machine.name,
         cycles=sum(timing.cycles for timing in timings),
         verdict=verdict(max(timings, key=lambda timing: timing.cycles).bound),
-        findings=sum(len(launch.findings) for launch in launches),
+        objections=objections_to(run),
         causes=add_up(row.causes for row in rows),
         counters={key: counters.get(key, 0) for key in timings[0].result_counters},
     )
 
 
-def _headline(before: int, after: int) -> str:
+def _headline(old: Side, new: Side) -> str:
+    if faults := [
+        f"{side.name} ({', '.join(each.title.lower() for each in side.objections)})"
+        for side in (old, new)
+        if side.objections
+    ]:
+        return f"No speed to compare: first put right {' and '.join(dict.fromkeys(faults))}"
+    before, after = old.cycles, new.cycles
     if before == after:
         return "The same number of modelled cycles"
     fewer, more = sorted((before, after))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import asdict, astuple
 
 from simtlab.traces.container import Array, ContentError
 from simtlab.traces.records import AccessTable, Issues, LaunchRecord, TimingRecord
@@ -54,7 +55,7 @@ def _check_totals(launch: LaunchRecord, timing: TimingRecord) -> None:
     adds_up &= set(timing.core_cycles.sum(axis=1).tolist()) == {timing.cycles}
     _require(adds_up and 0 <= timing.cycles < _EXACT, "the sum of the cycles")
     _require(all(0 <= advice.pc < pcs for advice in timing.advice), "the advice")
-    _require(all(0 <= figure < 1 << 64 for figure in timing.roofline), "the roofline")
+    _require(all(0 <= figure < 1 << 64 for figure in astuple(timing.roofline)), "the roofline")
 
 
 def _check_tables(launch: LaunchRecord, timing: TimingRecord) -> None:
@@ -81,7 +82,7 @@ def _check_tables(launch: LaunchRecord, timing: TimingRecord) -> None:
     for table in (*tables, *others):
         rows = len(table.pc)
         default = (-1 if isinstance(table, AccessTable) else 0, _EXACT)
-        for name, column in table._asdict().items():
+        for name, column in asdict(table).items():
             shape = (rows, machine.lanes) if name in ("addresses", "served_by") else (rows,)
             is_valid = column.shape == shape and _is_within(column, *limits.get(name, default))
             _require(is_valid, f"the column '{name}'")

@@ -7,6 +7,8 @@ import zlib
 from typing import IO, Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 Array = NDArray[np.int64]
@@ -26,7 +28,9 @@ class ContentError(Exception):
 def pack(document: object) -> bytes:
     arrays: list[NDArray[Any]] = []
 
-    def describe(values: Array) -> dict[str, object]:
+    def describe(values: object) -> object:
+        if not isinstance(values, np.ndarray):
+            return values.item() if isinstance(values, np.generic) else fields_of(values)
         stored, is_delta = _shrink(values.ravel())
         arrays.append(stored)
         return {"$array": f"i{stored.itemsize}", "shape": values.shape, "delta": is_delta}
@@ -36,6 +40,11 @@ def pack(document: object) -> bytes:
     compressor = zlib.compressobj(level=4, wbits=_GZIP)
     parts = [text.encode(), b"\n", *(array.tobytes() for array in arrays)]
     return b"".join([*map(compressor.compress, parts), compressor.flush()])
+
+
+def fields_of(record: object) -> dict[str, Any]:
+    """Those of a Struct or a dataclass, by name."""
+    return asdict(record) if isinstance(record, Struct) else dict(vars(record))
 
 
 def _shrink(values: Array) -> tuple[NDArray[Any], bool]:

@@ -2,75 +2,57 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 from simtlab.base.errors import TraceError
-from simtlab.base.files import write_atomically
+from simtlab.base.files import FilePath, check_output, write_output
 from simtlab.base.text import printable
 from simtlab.traces.consistency import check_launch
 from simtlab.traces.container import ContentError, pack, unpack
-from simtlab.traces.records import Document, LaunchRecord
-from simtlab.traces.schema import from_data, to_data
-
-FilePath = str | os.PathLike[str]
+from simtlab.traces.records import Document
 
 VERSION = 1
 _SIGNATURE = b"simtlab trace "
 _RECORD_AGAIN = "copy it again, or record a new one"
 
 
-def write_trace(path: FilePath, launches: Sequence[LaunchRecord]) -> None:
+def write_trace(path: FilePath, document: Document) -> None:
     try:
-        contents = pack(to_data(Document(list(launches))))
+        contents = pack(document)
     except ContentError as error:
         raise _error(path, f"cannot write the trace: {error}; record a smaller window") from None
-    write_output(path, b"%s%d\n%s" % (_SIGNATURE, VERSION, contents))
+    write_output(path, b"%s%d\n%s" % (_SIGNATURE, VERSION, contents), "trace")
 
 
-def write_output(path: FilePath, data: bytes) -> None:
-    try:
-        write_atomically(path, data)
-    except OSError as error:
-        raise _error(path, f"cannot write: {error.strerror}") from None
+def check_destination(path: FilePath | None, inputs: Iterable[FilePath]) -> None:
+    """Refuse, before the run, a trace that could not be written after it."""
+    if path is not None:
+        check_output(_checked(path), "trace", inputs)
 
 
-def check_destination(path: FilePath, inputs: Iterable[FilePath]) -> None:
-    """Fail before the work is done, and never replace a file that the work reads."""
-    destination = _checked(path)
-    try:
-        if destination.is_dir():
-            raise _error(path, "cannot write: this is a folder; name a file in it")
-        if not destination.parent.is_dir():
-            raise _error(path, f"cannot write: there is no folder '{destination.parent}'")
-    except OSError as error:
-        raise _error(path, f"cannot write: {error.strerror}") from None
-    for each in inputs:
-        with suppress(OSError, ValueError):
-            if destination.samefile(each):
-                raise _error(path, "this file is an input, so it is not replaced; choose another")
-
-
-def read_trace(path: FilePath) -> list[LaunchRecord]:
+def read_trace(path: FilePath) -> Document:
     try:
         with _checked(path).open("rb") as file:
             _read_signature(file, path)
-            launches: list[LaunchRecord] = from_data(Document, unpack(file), "trace").launches
-        if not launches:
+            # The arrays come out of `unpack` ready made.
+            document = msgspec.convert(unpack(file), Document, dec_hook=lambda _, array: array)
+        if not document.launches:
             raise ContentError("it holds no launch")
-        for launch in launches:
+        for launch in document.launches:
             check_launch(launch)
     except OSError as error:
         raise _error(path, f"cannot read: {error.strerror}") from None
     except EOFError:
         raise _error(path, f"the trace is truncated; {_RECORD_AGAIN}") from None
-    except ContentError as error:
+    except (ContentError, msgspec.ValidationError, UnicodeError) as error:
         raise _error(path, f"the trace is damaged: {error}; {_RECORD_AGAIN}") from None
     except MemoryError:
         raise _error(path, "the trace does not fit in this computer's memory") from None
-    return launches
+    return document
 
 
 def _read_signature(file: IO[bytes], path: FilePath) -> None:

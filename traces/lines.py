@@ -51,7 +51,7 @@ def line_rows(launch: LaunchRecord) -> list[LineRow]:
 
 
 def source_lines(launch: LaunchRecord) -> dict[str, list[str]]:
-    return {file: text.removesuffix("\n").split("\n") for file, text in launch.sources}
+    return {each.file: each.text.removesuffix("\n").split("\n") for each in launch.sources}
 
 
 def marked_lines(

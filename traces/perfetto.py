@@ -4,6 +4,8 @@ import itertools
 import json
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import astuple
+
 from simtlab.traces import wording
 from simtlab.traces.container import Array
 from simtlab.traces.records import DetailRecord, LaunchRecord, TimingRecord
@@ -93,12 +95,14 @@ class _LaunchEvents:
                 )
 
     def _barriers(self, detail: DetailRecord) -> Iterator[str]:
-        for first, released, pc, core, group in _rows(detail.barriers):
+        for first, released, pc, core, group in _rows(astuple(detail.barriers)):
             facts = {"at": self._places[pc], "group": group}
             yield from self._overlapping("barrier", core, first, released, facts)
 
     def _transfers(self, detail: DetailRecord) -> Iterator[str]:
-        for _, start, end, size, is_write, pc, core, engine, group in _rows(detail.transfers):
+        for _, start, end, size, is_write, pc, core, engine, group in _rows(
+            astuple(detail.transfers)
+        ):
             name = f"DMA engine {engine}" if engine >= 0 else "async copy"
             facts = {"at": self._places[pc], "group": group, "bytes": size}
             yield from self._overlapping(

@@ -1,9 +1,10 @@
 """From the outcome of a launch to its record in a trace."""
 
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from simtlab import ir
@@ -15,6 +16,7 @@ from simtlab.simulator.timing import records as model
 from simtlab.traces.lines import marked_lines
 from simtlab.traces.records import (
     AccessTable,
+    Advice,
     Barriers,
     CauseRecord,
     DetailRecord,
@@ -22,6 +24,9 @@ from simtlab.traces.records import (
     Issues,
     LaunchRecord,
     MachineRecord,
+    Occupancy,
+    Region,
+    Roofline,
     Source,
     TimingRecord,
     Transfers,
@@ -29,11 +34,14 @@ from simtlab.traces.records import (
 )
 
 Table = TypeVar("Table", Issues, AccessTable, Barriers, Transfers)
+Record = TypeVar("Record", bound=Struct)
 
 
 def record_launch(outcome: Outcome) -> LaunchRecord:
     launch, ndrange = outcome.launch, outcome.launch.ndrange
-    instructions = list(_instructions(launch.kernel, outcome.timing))
+    instructions = _instructions(
+        launch.kernel, tuple(outcome.timing.sites if outcome.timing else ())
+    )
     files = [launch.kernel.declared.file, *marked_lines(instructions, outcome.findings)]
     return LaunchRecord(
         kernel=launch.kernel.name,
@@ -64,12 +72,12 @@ def _options(recipe: ir.Recipe) -> list[str]:
     return macros + [switch for switch, is_on in switches.items() if is_on]
 
 
-def _instructions(kernel: ir.Kernel, timing: model.Timing | None) -> Iterator[Instruction]:
+@lru_cache(maxsize=16)  # So that the launches of one kernel share one list
+def _instructions(kernel: ir.Kernel, sites: tuple[model.Site, ...]) -> list[Instruction]:
     spans = [*(each.location.span for each in kernel.instructions()), kernel.declared]
-    sites = timing.sites if timing else [model.Site(*span[:3]) for span in spans]
-    for site, text in zip(sites, [*format_instructions(kernel), ""], strict=True):
-        access = site.operation, site.text, site.space, site.size
-        yield Instruction(site.file, site.line, site.column, text, *access)
+    sites = sites or tuple(model.Site(span.file, span.line, span.column) for span in spans)
+    texts = [*format_instructions(kernel), ""]
+    return [_copy(Instruction, site, ir=text) for site, text in zip(sites, texts, strict=True)]
 
 
 def _machine(machine: Machine) -> MachineRecord:
@@ -97,11 +105,11 @@ def _timing(timing: model.Timing, machine: Machine) -> TimingRecord:
         pc_counters=timing.pc_counters,
         bound=str(timing.bound),
         bound_reason=timing.bound_reason,
-        advice=timing.advice,
+        advice=[_copy(Advice, each) for each in timing.advice],
         caveats=timing.caveats,
-        occupancy=timing.occupancy,
-        roofline=timing.roofline,
-        regions=timing.regions,
+        occupancy=_copy(Occupancy, timing.occupancy),
+        roofline=_copy(Roofline, timing.roofline),
+        regions=[_copy(Region, each) for each in timing.regions],
         worst_accesses=_accesses(timing.worst_accesses, timing.sites, machine),
         detail=_detail(timing.detail, timing.sites, machine) if timing.detail else None,
     )
@@ -152,6 +160,12 @@ def _accesses(accesses: model.Accesses, sites: list[model.Site], machine: Machin
     )
 
 
+def _copy(kind: type[Record], source: object, **others: object) -> Record:
+    """A record whose fields, but for `others`, are those of the same names in `source`."""
+    names = [name for name in kind.__struct_fields__ if name not in others]
+    return kind(**{name: getattr(source, name) for name in names}, **others)
+
+
 def _table(kind: type[Table], rows: NDArray[np.void], **others: NDArray[Any]) -> Table:
-    columns = (others[name] if name in others else rows[name] for name in kind._fields)
+    columns = (others[name] if name in others else rows[name] for name in kind.__struct_fields__)
     return kind(*(column.astype(np.int64, copy=False) for column in columns))

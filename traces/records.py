@@ -2,23 +2,23 @@
 
 Causes, counters and profile keys go by name, never by position, so a file outlives changes to the
 timing model. A *pc* is an index into `LaunchRecord.instructions`. A table is a record of columns.
+A reader ignores keys that it does not know, so a field may be added if it has a default.
 """
 
-from typing import NamedTuple
+from msgspec import Struct, field
 
 from simtlab.simulator.results import Finding
-from simtlab.simulator.timing.records import Advice, Occupancy, Region, Roofline
 from simtlab.traces.container import Array
 
 Triple = tuple[int, int, int]
 
 
-class Source(NamedTuple):
+class Source(Struct):
     file: str
     text: str
 
 
-class Instruction(NamedTuple):
+class Instruction(Struct):
     """An IR instruction. The last of a launch, whose `ir` is empty, is the launch itself."""
 
     file: str
@@ -31,7 +31,7 @@ class Instruction(NamedTuple):
     size: int = 0
 
 
-class MachineRecord(NamedTuple):
+class MachineRecord(Struct):
     name: str
     about: str
     cores: int
@@ -43,12 +43,12 @@ class MachineRecord(NamedTuple):
     settings: dict[str, bool | int | float | str]  # Every key of the profile
 
 
-class CauseRecord(NamedTuple):
+class CauseRecord(Struct):
     name: str
     meaning: str
 
 
-class Issues(NamedTuple):
+class Issues(Struct):
     """A row for each warp instruction, in order of time."""
 
     cycle: Array
@@ -65,7 +65,7 @@ class Issues(NamedTuple):
     access: Array  # A row of `DetailRecord.accesses`, or -1
 
 
-class AccessTable(NamedTuple):
+class AccessTable(Struct):
     cycle: Array
     done: Array
     pc: Array
@@ -80,7 +80,7 @@ class AccessTable(NamedTuple):
     served_by: Array  # [row, lane]
 
 
-class Barriers(NamedTuple):
+class Barriers(Struct):
     first_arrival: Array
     released: Array
     pc: Array
@@ -88,7 +88,7 @@ class Barriers(NamedTuple):
     group: Array
 
 
-class Transfers(NamedTuple):
+class Transfers(Struct):
     cycle: Array
     start: Array
     end: Array
@@ -100,7 +100,7 @@ class Transfers(NamedTuple):
     group: Array
 
 
-class WindowRecord(NamedTuple):
+class WindowRecord(Struct):
     """Each range is its first number and the one after its last. None stands for all."""
 
     cores: tuple[int, int] | None
@@ -111,7 +111,7 @@ class WindowRecord(NamedTuple):
     is_partial: bool
 
 
-class DetailRecord(NamedTuple):
+class DetailRecord(Struct):
     window: WindowRecord
     issues: Issues
     accesses: AccessTable
@@ -119,7 +119,37 @@ class DetailRecord(NamedTuple):
     transfers: Transfers
 
 
-class TimingRecord(NamedTuple):
+class Advice(Struct):
+    file: str
+    line: int
+    pc: int
+    message: str
+
+
+class Occupancy(Struct):
+    groups_per_core: int
+    warps_per_core: int
+    fraction: float
+    cores_used: int
+    limited_by: str
+
+
+class Roofline(Struct):
+    flops: int
+    dram_bytes: int
+    peak_flops_per_cycle: float
+    peak_bytes_per_cycle: float
+    peak_instructions_per_cycle: float = 0.0
+
+
+class Region(Struct):
+    name: str
+    space: str
+    address: int
+    size: int
+
+
+class TimingRecord(Struct):
     cycles: int
     causes: list[CauseRecord]
     counters: list[str]
@@ -138,7 +168,7 @@ class TimingRecord(NamedTuple):
     detail: DetailRecord | None
 
 
-class LaunchRecord(NamedTuple):
+class LaunchRecord(Struct):
     kernel: str
     machine: MachineRecord
     dimensions: int
@@ -152,7 +182,19 @@ class LaunchRecord(NamedTuple):
     output: str
     timing: TimingRecord | None
     options: tuple[str, ...] = ()  # Those that shape the code, such as "-D PAD=1"
+    warnings: list[Finding] = field(default_factory=list)
+    silenced: list[Finding] = field(default_factory=list)  # By `simtlab: ignore` comments
 
 
-class Document(NamedTuple):
+class Expectation(Struct, frozen=True):
+    """Whether a run gave what its launch file expects: of one buffer, or else of the findings."""
+
+    buffer: str | None
+    met: bool
+    message: str
+    mismatches: tuple[str, ...] = ()  # The first few
+
+
+class Document(Struct):
     launches: list[LaunchRecord]
+    expectations: list[Expectation] = field(default_factory=list)

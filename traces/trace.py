@@ -1,46 +1,119 @@
-"""A saved run, with the fields of the `Result` that it was saved from."""
+"""A run, as the totals of its launches' records."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
 from simtlab.base.errors import TraceError
+from simtlab.base.files import FilePath
 from simtlab.simulator.results import Finding, LineCost, add_up, merge_lines
-from simtlab.traces.file import FilePath, read_trace
+from simtlab.traces.file import read_trace, write_trace
 from simtlab.traces.lines import line_rows
-from simtlab.traces.records import LaunchRecord, TimingRecord
-from simtlab.traces.totals import Totals
+from simtlab.traces.objections import Objection, objections_to
+from simtlab.traces.records import Document, Expectation, LaunchRecord, TimingRecord
+
+_SHOWN = ("kernel", "machine", "passed", "findings", "cycles", "counters", "output")
+_COMPARED = (*_SHOWN, "warnings", "silenced", "expectations", "lines", "launches")
 
 
-@dataclass(frozen=True)
-class Trace(Totals):
+class Trace:
     """One launch, or the totals of the several in `launches`. `load_trace` makes one.
 
     Cycles are those of a model of `machine`, never time on hardware.
     """
 
-    kernel: str
-    machine: str
-    findings: list[Finding]
-    cycles: int | None
-    counters: dict[str, int]
-    lines: list[LineCost] = field(repr=False)
-    launches: list[Trace] = field(repr=False)
-    output: str
-    sources: dict[str, str] = field(repr=False)
-    _records: tuple[LaunchRecord, ...] = field(repr=False, compare=False)
+    def __init__(
+        self, records: Sequence[LaunchRecord], expectations: Sequence[Expectation] = ()
+    ) -> None:
+        self.records = tuple(records)
+        self.expectations = list(expectations)
+        self.kernel = ", ".join(dict.fromkeys(each.kernel for each in records))
+        self.machine = records[0].machine.name
+        self.sources = {source.file: source.text for each in records for source in each.sources}
+        self.output = "".join(each.output for each in records)
+        self.findings: list[Finding] = [found for each in records for found in each.findings]
+        self.warnings: list[Finding] = [found for each in records for found in each.warnings]
+        self.silenced: list[Finding] = [found for each in records for found in each.silenced]
+        # The longest launch's first
+        self.timings: list[TimingRecord] = sorted(
+            (each.timing for each in records if each.timing), key=lambda timing: -timing.cycles
+        )
+        self.cycles = sum(timing.cycles for timing in self.timings) if self.timings else None
 
-    def _timings(self) -> list[TimingRecord]:
-        return [record.timing for record in self._records if record.timing]
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in _SHOWN)
+        return f"{type(self).__name__}({fields})"
 
-    def _launch_records(self) -> tuple[LaunchRecord, ...]:
-        return self._records
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Trace) and all(
+            getattr(self, name) == getattr(other, name) for name in _COMPARED
+        )
+
+    @cached_property
+    def launches(self) -> list[Self]:
+        return [type(self)([each]) for each in self.records] if len(self.records) > 1 else []
+
+    @property
+    def passed(self) -> bool:
+        """Whether every expectation was met, and nothing was found that was not expected."""
+        expects_findings = any(each.buffer is None for each in self.expectations)
+        all_met = all(each.met for each in self.expectations)
+        return all_met and (expects_findings or not self.findings)
+
+    @property
+    def objections(self) -> list[Objection]:
+        """Why the run's speed is beside the point. A view shows these before any cycles."""
+        return objections_to(self.document)
+
+    @cached_property
+    def lines(self) -> list[LineCost]:
+        return merge_lines(line for each in self.records for line in _line_costs(each))
+
+    @cached_property
+    def counters(self) -> dict[str, int]:
+        return add_up(map(_counters, self.timings))
+
+    @property
+    def bound(self) -> str | None:
+        """What most limits the longest launch, such as "banks" or "latency"."""
+        return self.timings[0].bound if self.timings else None
+
+    @property
+    def advice(self) -> list[str]:
+        """What the counters suggest changing, the longest launch's first."""
+        return list(dict.fromkeys(each.message for t in self.timings for each in t.advice))
+
+    @property
+    def caveats(self) -> list[str]:
+        """What the cycles assume or extrapolate."""
+        return list(dict.fromkeys(each for timing in self.timings for each in timing.caveats))
+
+    @property
+    def document(self) -> Document:
+        """All that a trace file holds."""
+        return Document(list(self.records), self.expectations)
+
+    def save(self, path: FilePath) -> None:
+        """Write the trace file."""
+        try:
+            write_trace(path, self.document)
+        except TraceError as error:
+            error.result = self
+            raise
+
+    def _repr_html_(self) -> str:
+        """The viewer, in a notebook."""
+        from simtlab.traces.page import notebook_frame
+
+        return notebook_frame(self.document)
 
 
 def load_trace(path: FilePath) -> Trace:
     """Read a file that `trace=` or `--trace` wrote."""
-    return _trace_of(read_trace(path))
+    document = read_trace(path)
+    return Trace(document.launches, document.expectations)
 
 
 def require_timing(trace: Trace, path: str) -> Trace:
@@ -52,21 +125,9 @@ def require_timing(trace: Trace, path: str) -> Trace:
     return trace
 
 
-def _trace_of(records: Sequence[LaunchRecord]) -> Trace:
-    timings = [record.timing for record in records if record.timing]
-    lines = merge_lines(line for record in records for line in _line_costs(record))
-    return Trace(
-        kernel=", ".join(dict.fromkeys(record.kernel for record in records)),
-        machine=records[0].machine.name,
-        findings=[finding for record in records for finding in record.findings],
-        cycles=sum(timing.cycles for timing in timings) if timings else None,
-        counters=add_up(line.counters for line in lines),
-        lines=lines,
-        launches=[_trace_of([record]) for record in records] if len(records) > 1 else [],
-        output="".join(record.output for record in records),
-        sources={file: text for record in records for file, text in record.sources},
-        _records=tuple(records),
-    )
+def _counters(timing: TimingRecord) -> dict[str, int]:
+    totals = dict(zip(timing.counters, timing.pc_counters.sum(axis=0).tolist(), strict=True))
+    return {name: totals[name] for name in timing.result_counters}
 
 
 def _line_costs(record: LaunchRecord) -> list[LineCost]:

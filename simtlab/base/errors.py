@@ -30,7 +30,9 @@ class LaunchError(Error):
 
 
 class TraceError(Error):
-    """A trace file that cannot be read or written."""
+    """A trace file that cannot be read or written. If the run is done, `result` is its Result."""
+
+    result: object = None
 
 
 class OutputError(LaunchError, TraceError):

@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Mapping
 from pathlib import Path
 
+from simtlab.base.files import check_output, write_output
 from simtlab.base.text import printable
 from simtlab.cli import CLEAN
 from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.comparison import Comparison, Pair, compare
-from simtlab.traces.file import check_destination, write_output
 from simtlab.traces.lines import LineRow
 from simtlab.traces.page import comparison_page
 from simtlab.traces.trace import load_trace, require_timing
@@ -29,10 +29,10 @@ def execute(arguments: argparse.Namespace) -> int:
     paths = [arguments.before, arguments.after]
     before, after = (require_timing(load_trace(path), path) for path in paths)
     names = [short_names(paths)[path] for path in paths]
-    comparison = compare(names, before._records, after._records)
+    comparison = compare(names, [before.document, after.document])
     if arguments.html:
-        check_destination(arguments.html, [*paths, *before.sources, *after.sources])
-        page = comparison_page(comparison, before._records, after._records)
+        check_output(arguments.html, "report", [*paths, *before.sources, *after.sources])
+        page = comparison_page(comparison, before.document, after.document)
         write_output(arguments.html, page.encode())
         if arguments.html.is_file():
             print(printable(f"Wrote {arguments.html}"))
@@ -43,12 +43,17 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _show(screen: Screen, comparison: Comparison) -> None:
     before, after = comparison.before, comparison.after
-    for title, side in (("Before", before), ("After", after)):
+    sides = {"Before": before, "After": after}
+    faults = [(title, each) for title, side in sides.items() for each in side.objections]
+    for title, objection in faults:
+        screen.labelled(title, screen.mark(False), (str(objection), "bold red"))
+    if faults:
+        screen.line()
+    for title, side in sides.items():
         screen.labelled(
             title,
             (f"{side.cycles:,}", "bold"),
             f" cycles: {side.name}, {side.kernel} on {side.machine}. {side.verdict}.",
-            (f" Findings: {side.findings}." if side.findings else "", "bold red"),
         )
     screen.labelled("Change", (comparison.headline, "bold"))
     screen.labelled("", (" ".join([MODELLED, *comparison.caveats]), "dim"))

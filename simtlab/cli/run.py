@@ -8,15 +8,18 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import asdict
+
 from simtlab.base.errors import LaunchError
 from simtlab.base.files import write_atomically
 from simtlab.base.text import printable
 from simtlab.cli import CLEAN, FAILED, targets
 from simtlab.cli.outputs import make_folder, print_json, require_writable
 from simtlab.launches.file import LaunchFile, warnings_of
-from simtlab.result import Result, check_trace_path
+from simtlab.result import Result
 from simtlab.simulator.timing.records import DEFAULT_EVENTS, MOST_EVENTS, Window
 from simtlab.terminal.progress import showing_progress
+from simtlab.traces.file import check_destination
 from simtlab.traces.windows import NO_END
 
 
@@ -73,7 +76,7 @@ def execute(arguments: argparse.Namespace) -> int:
         _prepare_folder(arguments.out, file)
     if arguments.trace:
         require_writable(arguments.trace, "--trace")
-        check_trace_path(arguments.trace, targets.profile_files([arguments.machine or ""]))
+        check_destination(arguments.trace, targets.profile_files([arguments.machine or ""]))
     checks = targets.checks_of(arguments)
     with showing_progress():
         result = file.run(
@@ -94,7 +97,7 @@ def execute(arguments: argparse.Namespace) -> int:
         from simtlab.terminal.report import show_report
 
         saved = {"buffers": arguments.out, "trace": arguments.trace}
-        show_report(file, result, bool(checks), {k: path for k, path in saved.items() if path})
+        show_report(file, result, {k: path for k, path in saved.items() if path})
     return CLEAN if result.passed else FAILED
 
 
@@ -119,7 +122,7 @@ def result_data(result: Result) -> dict[str, Any]:
         "kernel": result.kernel,
         "machine": result.machine,
         "passed": result.passed,
-        "expectations": [each._asdict() for each in result.expectations],
+        "expectations": [asdict(each) for each in result.expectations],
         "findings": [dataclasses.asdict(each) for each in result.findings],
         "output": result.output,
         "cycles": result.cycles,

@@ -1,25 +1,25 @@
 """`simtlab view`."""
 
 import argparse
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from simtlab.base.errors import TraceError
+from simtlab.base.files import check_output, write_output
 from simtlab.base.spreadsheets import csv_text
 from simtlab.base.text import printable
 from simtlab.cli import CLEAN
 from simtlab.cli.outputs import print_json
-from simtlab.traces.file import check_destination, write_output
 from simtlab.traces.page import trace_page
 from simtlab.traces.perfetto import perfetto_json
-from simtlab.traces.records import LaunchRecord
 from simtlab.traces.tables import flat_rows, line_table
 from simtlab.traces.trace import Trace, load_trace, require_timing
 
-_EXPORTS: dict[str, Callable[[Sequence[LaunchRecord]], str]] = {
-    "html": trace_page,
-    "perfetto": perfetto_json,
-    "csv": lambda launches: csv_text(flat_rows(line_table(launches))),
+_EXPORTS: dict[str, Callable[[Trace], str]] = {
+    "html": lambda trace: trace_page(trace.document),
+    "perfetto": lambda trace: perfetto_json(trace.records),
+    "csv": lambda trace: csv_text(flat_rows(line_table(trace.records))),
 }
 
 
@@ -45,13 +45,16 @@ def execute(arguments: argparse.Namespace) -> int:
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise TraceError("one file is named twice; give each export its own")
     for path in paths.values():
-        check_destination(path, [arguments.trace, *trace.sources])
+        check_output(path, "report", [arguments.trace, *trace.sources])
     for kind, path in paths.items():
-        write_output(path, _EXPORTS[kind](trace._records).encode())
+        write_output(path, _EXPORTS[kind](trace).encode())
         if not arguments.json and path.is_file():
             print(printable(f"Wrote {path}"))
+    if arguments.json or paths:
+        for objection in trace.objections:  # A table of cycles has no place for them.
+            print(printable(f"{arguments.trace}: {objection}"), file=sys.stderr)
     if arguments.json:
-        print_json(line_table(trace._records))
+        print_json(line_table(trace.records))
     elif not paths:
         from simtlab.terminal.trace_report import show_trace
 
@@ -60,10 +63,10 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _choose_launch(trace: Trace, arguments: argparse.Namespace) -> Trace:
-    launches = trace.launches or [trace]
+    launches = trace.records
     if arguments.launch is None:
         return trace
     if not 1 <= arguments.launch <= len(launches):
         cause = f"its launches go from 1 to {len(launches)}"
         raise TraceError(f"{arguments.trace}: there is no launch {arguments.launch}; {cause}")
-    return launches[int(arguments.launch) - 1]
+    return Trace([trace.records[arguments.launch - 1]], trace.expectations)

@@ -145,15 +145,16 @@ class Journal:
         return bool(new)
 
     def _run_traced(self, launch: Launch) -> Outcome:
-        from simtlab.result import result_of, save_trace
-        from simtlab.traces.windows import choose_window, focus
+        from simtlab.result import Result, Runner
+        from simtlab.traces.windows import choose_window
 
         assert self.recording.traces
         switches = self.switches._replace(window=choose_window(None, is_traced=True))
-        outcome = simulate(launch, focus(switches, launch))
+        runner = Runner(switches)
+        outcome = runner.run(launch)
         path = self.recording.traces / f"{self._stem(launch)}.trace"
         with self._saving("trace"):
-            save_trace(result_of([outcome]), path)
+            Result(runner.records).save(path)
             self.saved["trace"].append(path)
         return outcome
 

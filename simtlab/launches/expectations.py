@@ -10,8 +10,8 @@ from simtlab.launches.arguments import NamedBuffer
 from simtlab.launches.contents import Contents, read_contents
 from simtlab.launches.document import Node
 from simtlab.launches.numbers import Array
-from simtlab.result import Expectation
 from simtlab.simulator.results import Finding, FindingKind
+from simtlab.traces.records import Expectation
 
 MISMATCHES_SHOWN = 5
 _CHUNK = 1 << 18  # Elements compared at once, which bounds the temporary arrays

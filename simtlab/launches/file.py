@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import EllipsisType
@@ -23,14 +22,15 @@ from simtlab.program import (
     make_switches,
     prepare_launch,
 )
-from simtlab.result import Result, check_trace_path, result_of, save_trace
+from simtlab.result import Result, Runner
 from simtlab.simulator.arguments import Binding
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.machine import Machine
-from simtlab.simulator.run import Switches, simulate
+from simtlab.simulator.run import Switches
 from simtlab.simulator.sizes import check_memory
 from simtlab.simulator.timing.records import Window
-from simtlab.traces.windows import choose_window, focus
+from simtlab.traces.file import check_destination
+from simtlab.traces.windows import choose_window
 
 if TYPE_CHECKING:
     from simtlab.debugger.api import Debugger
@@ -135,8 +135,11 @@ class LaunchFile:
         """Run every launch in turn, on fresh buffers. The switches are those of `Program.run`."""
         window = choose_window(window, trace is not None)
         switches = make_switches(check, timing, seed, window, threads)
-        check_trace_path(trace, (self.name, *files_of(self)))
-        return save_trace(run_file(self, switches, max_steps), trace)
+        check_destination(trace, (self.name, *files_of(self)))
+        result = run_file(self, switches, max_steps)
+        if trace is not None:
+            result.save(trace)
+        return result
 
     def debug(
         self,
@@ -153,11 +156,11 @@ class LaunchFile:
 
 def run_file(file: LaunchFile, switches: Switches, max_steps: StepLimit = ...) -> Result:
     memory = Memory(file._buffers)
-    launches = launches_of(file, memory, max_steps)
-    outcomes = [simulate(launch, focus(switches, launch)) for launch in launches]
-    result = result_of(outcomes)
-    verdicts = file._expected.judge(memory.arrays, result.findings, switches.checks is not None)
-    return dataclasses.replace(result, buffers=memory.arrays, expectations=verdicts)
+    runner = Runner(switches, len(file._steps))
+    for launch in launches_of(file, memory, max_steps):
+        runner.run(launch)
+    verdicts = file._expected.judge(memory.arrays, runner.findings, switches.checks is not None)
+    return Result(runner.records, verdicts, memory.arrays)
 
 
 def launches_of(

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from simtlab.launches.file import LaunchFile
 from simtlab.result import Result
-from simtlab.simulator.launch import NDRange
 from simtlab.terminal.findings import show_finding
 from simtlab.terminal.screen import Screen
+from simtlab.traces import wording
+from simtlab.traces.records import LaunchRecord
+from simtlab.traces.trace import Trace
 from simtlab.traces.wording import plural
 
 FINDINGS_SHOWN = 20
 
 
-def show_report(
-    file: LaunchFile, result: Result, was_checked: bool, saved: Mapping[str, Path]
-) -> None:
+def show_report(file: LaunchFile, result: Result, saved: Mapping[str, Path]) -> None:
     screen = Screen()
     _show_title(screen, file, result)
     if result.output:
@@ -26,35 +26,27 @@ def show_report(
         from simtlab.launches.oclgrind import format_dumps
 
         screen.verbatim(format_dumps(file, result.buffers))
-    _show_findings(screen, result)
+    show_findings(screen, result)
     screen.line()
-    _show_verdicts(screen, result, was_checked)
+    show_verdicts(screen, result)
     if result.cycles is not None:
         from simtlab.terminal.timing_report import show_timing
 
         screen.line()
-        launches = (outcome.launch for outcome in result._outcomes)
-        show_timing(
-            screen, result, dict(item for each in launches for item in each.sources.items())
-        )
+        show_timing(screen, result)
     if saved:
         screen.line()
         screen.labelled("Saved", ", ".join(f"{what} in {path}" for what, path in saved.items()))
 
 
-def describe_sizes(ndrange: NDRange) -> str:
-    whole, group = (
-        " x ".join(map(str, sizes[: ndrange.dimensions]))
-        for sizes in (ndrange.global_size, ndrange.local_size)
-    )
-    return f"{whole} work-items in groups of {group}"
+def describe_sizes(launch: LaunchRecord) -> str:
+    return wording.describe_sizes(launch).replace("\N{MULTIPLICATION SIGN}", "x")
 
 
 def _show_title(screen: Screen, file: LaunchFile, result: Result) -> None:
-    launches = [outcome.launch for outcome in result._outcomes]
+    launches = result.records
     machine = launches[0].machine
-    is_alone = len(launches) == 1
-    what = describe_sizes(launches[0].ndrange) if is_alone else f"{len(launches)} launches"
+    what = describe_sizes(launches[0]) if len(launches) == 1 else f"{len(launches)} launches"
     shape = " x ".join(
         plural(getattr(machine, f"{unit}s"), unit) for unit in ("core", "warp", "lane")
     )
@@ -64,23 +56,23 @@ def _show_title(screen: Screen, file: LaunchFile, result: Result) -> None:
         screen.paragraph((" ".join(file.about.split()), "dim"))
 
 
-def _show_findings(screen: Screen, result: Result) -> None:
+def show_findings(screen: Screen, result: Trace) -> None:
     found = [
-        (number, outcome.launch, finding)
-        for number, outcome in enumerate(result._outcomes, 1)
-        for finding in outcome.findings
+        (number, launch, finding)
+        for number, launch in enumerate(result.records, 1)
+        for finding in launch.findings
     ]
     for number, launch, finding in found[:FINDINGS_SHOWN]:
         screen.line()
         if result.launches:
-            screen.line((f"in launch {number}, {launch.kernel.name}:", "dim"))
-        show_finding(screen, finding, launch.sources)
+            screen.line((f"in launch {number}, {launch.kernel}:", "dim"))
+        show_finding(screen, finding, result.sources)
     if len(found) > FINDINGS_SHOWN:
         screen.line()
-        screen.line(f"... and {len(found) - FINDINGS_SHOWN:,} more, which --json lists")
+        screen.line(f"... and {len(found) - FINDINGS_SHOWN:,} more, which `run --json` lists")
 
 
-def _show_verdicts(screen: Screen, result: Result, was_checked: bool) -> None:
+def show_verdicts(screen: Screen, result: Trace) -> None:
     of_buffers = [each for each in result.expectations if each.buffer is not None]
     of_findings = [each for each in result.expectations if each.buffer is None]
     if not of_buffers:
@@ -96,7 +88,7 @@ def _show_verdicts(screen: Screen, result: Result, was_checked: bool) -> None:
         kinds = [finding.kind for finding in result.findings]
         summary = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds))
         screen.labelled("Findings", screen.mark(False), summary)
-    elif was_checked:
+    elif all(launch.was_checked for launch in result.records):
         screen.labelled("Findings", screen.mark(True), "none")
     else:
         screen.labelled("Findings", ("none, but checks were off", "dim"))

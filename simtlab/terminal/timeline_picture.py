@@ -81,13 +81,14 @@ class _Painter:
     def __init__(self, timing: TimingRecord, detail: DetailRecord, edges: np.ndarray) -> None:
         self._detail, self._edges = detail, edges
         self.names: dict[Glyph, str] = {}
+        names = [cause.name for cause in timing.causes]
         self._waits: list[Glyph] = []
         self._issue = (_LETTERS["issue"], colour("issue"))
-        for name, _ in timing.causes:
+        for name in names:
             glyph = _LETTERS.get(name, "?"), colour(name)
             self.names[glyph] = label(name)
             self._waits.append(_READY if name == "issue" else glyph)
-        self._weights = np.array([[_BLAME.get(name, 1.0)] for name, _ in timing.causes])
+        self._weights = np.array([[_BLAME.get(name, 1.0)] for name in names])
         self.names |= {_READY: "ready", _TRANSFER: "transfer"}
 
     def rows(self) -> Iterator[tuple[str, list[Glyph]]]:

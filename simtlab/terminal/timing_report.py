@@ -1,22 +1,15 @@
 """The part of `simtlab run`'s screen that tells where the modelled cycles went."""
 
-from __future__ import annotations
-
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from simtlab.result import Result
-from simtlab.simulator.results import FindingKind, LineCost
+from simtlab.simulator.results import LineCost
 from simtlab.terminal.findings import source_line
 from simtlab.terminal.screen import LABEL_WIDTH, Piece, Screen, heading
+from simtlab.traces.objections import describe_doubt
+from simtlab.traces.trace import Trace
 from simtlab.traces.wording import label, plural
-
-if TYPE_CHECKING:
-    from simtlab.simulator.timing.records import Timing
-    from simtlab.traces.records import TimingRecord
-    from simtlab.traces.trace import Trace
 
 CAUSES_SHOWN = 5
 LINES_SHOWN = 5
@@ -26,15 +19,16 @@ _BAR_WIDTH = 30
 _NEGLIGIBLE = 0.005  # A share that would print as 0%
 
 
-def show_timing(screen: Screen, result: Result | Trace, sources: Mapping[str, str]) -> None:
-    is_cut_short = any(finding.kind == FindingKind.STEP_LIMIT for finding in result.findings)
-    unit = f" modelled cycles{' until the step limit' * is_cut_short}, not time on hardware"
-    screen.labelled("Cycles", (f"{result.cycles:,}", "bold"), unit)
+def show_timing(screen: Screen, result: Trace) -> None:
+    screen.labelled(
+        "Cycles", (f"{result.cycles:,}", "bold"), " modelled cycles, not time on hardware"
+    )
+    if result.objections:
+        screen.labelled("", (describe_doubt(result.objections), "bold red"))
     screen.labelled("", (" ".join(result.caveats), "dim"))
     if result.launches:
         _show_launches(screen, result)
-    timings: Sequence[Timing | TimingRecord] = result._timings()
-    longest = max(timings, key=lambda timing: timing.cycles)
+    longest = result.timings[0]
     which = " (longest launch)" if result.launches else ""
     screen.labelled("Bound by", (longest.bound, "bold yellow"), f"{which}: {longest.bound_reason}")
     screen.labelled("Counts", _summarise(result.counters))
@@ -45,7 +39,7 @@ def show_timing(screen: Screen, result: Result | Trace, sources: Mapping[str, st
         screen.line()
         _show_causes(screen, causes)
         screen.line()
-        _show_lines(screen, result, sources, causes.total())
+        _show_lines(screen, result, causes.total())
     if result.advice:
         screen.line()
     for index, advice in enumerate(result.advice[:ADVICE_SHOWN]):
@@ -53,11 +47,10 @@ def show_timing(screen: Screen, result: Result | Trace, sources: Mapping[str, st
         screen.paragraph(advice, label=(margin, "bold"), indent=LABEL_WIDTH + 2)
 
 
-def _show_launches(screen: Screen, result: Result | Trace) -> None:
-    launches: Sequence[Result | Trace] = result.launches
+def _show_launches(screen: Screen, result: Trace) -> None:
     rows: list[list[Piece]] = [
         [f"{number}", launch.kernel, f"{launch.cycles:,}", (f"{launch.bound}", "dim")]
-        for number, launch in enumerate(launches[:LAUNCHES_SHOWN], 1)
+        for number, launch in enumerate(result.launches[:LAUNCHES_SHOWN], 1)
     ]
     screen.table(rows, "><><", label="Launches")
     if len(result.launches) > LAUNCHES_SHOWN:
@@ -91,9 +84,7 @@ def _show_causes(screen: Screen, causes: Counter[str]) -> None:
     screen.table(rows, "><<", label="Causes")
 
 
-def _show_lines(
-    screen: Screen, result: Result | Trace, sources: Mapping[str, str], total: int
-) -> None:
+def _show_lines(screen: Screen, result: Trace, total: int) -> None:
     def cost(line: LineCost) -> int:
         return sum(line.cycles.values())
 
@@ -111,7 +102,7 @@ def _show_lines(
             label(max(line.cycles, key=line.cycles.__getitem__, default="")),
             (f"{conflicts:,}", "bold yellow" if conflicts else "dim"),
             f"{line.line}" if is_one_file else f"{Path(line.file).name}:{line.line}",
-            " ".join(source_line(sources, line.file, line.line).split()),
+            " ".join(source_line(result.sources, line.file, line.line).split()),
         ])  # fmt: skip
     screen.line(("Costliest lines", "bold"), (", with their bank conflicts", "dim"))
     screen.table(rows, "><>><", indent=2)

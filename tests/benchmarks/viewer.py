@@ -9,7 +9,6 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import simtlab
-from simtlab.traces.file import write_trace
 from simtlab.traces.page import trace_page
 from tests.benchmarks.tables import print_table
 from tests.support.traces import record
@@ -40,10 +39,10 @@ def timed(work):
 def measure_files(folder):
     window = simtlab.Window(max_events=EVENTS)
     result = record(None, "transpose", "vortex", {"window": window}, N=1536)
-    _, writing = timed(lambda: write_trace(folder / "trace", result._launch_records()))
+    _, writing = timed(lambda: result.save(folder / "trace"))
     trace, reading = timed(lambda: simtlab.load_trace(folder / "trace"))
-    assert len(trace._records[0].timing.detail.issues.pc) == EVENTS
-    page, making = timed(lambda: trace_page(trace._records))
+    assert len(trace.records[0].timing.detail.issues.pc) == EVENTS
+    page, making = timed(lambda: trace_page(trace.document))
     (folder / "page.html").write_text(page, "utf-8")
     return [
         ["write the trace", f"{writing:.1f} s, {(folder / 'trace').stat().st_size / 1e6:.1f} MB"],

@@ -3,6 +3,9 @@
 import numpy as np
 
 import simtlab
+from simtlab.program import prepare_launch
+from simtlab.simulator.run import Switches, simulate
+from simtlab.traces.windows import EventBudget, choose_window
 
 TEMPLATE = """kernel void k(global float *in, global float *out, int n) {
     int i = get_global_id(0), l = get_local_id(0);
@@ -15,8 +18,14 @@ def timed(body, machine, items=32, group=None, n=0, size=1 << 14, window=None, *
     """The Timing of a kernel with this body, on buffers of `size` zeros."""
     program = simtlab.compile(TEMPLATE % body, machine=simtlab.load_machine(machine, **settings))
     args = [np.zeros(size, np.float32), np.zeros(size, np.float32), n]
-    result = program.run("k", items, group or items, args, check=False, window=window)
-    return result._outcomes[0].timing
+    return timing_of(program, "k", items, group or items, args, window=window)
+
+
+def timing_of(*launch, window=None, **limits):
+    """The model's own Timing, which holds more than a Result's record of it."""
+    launch, _ = prepare_launch(*launch, **limits)
+    window = EventBudget(choose_window(window, False), 1).window_for(launch)
+    return simulate(launch, Switches(checks=None, window=window)).timing
 
 
 def cycles_per_trip(body, machine, trips=64, **options):

@@ -34,7 +34,7 @@ class Viewer:
 
     @property
     def launch(self):
-        return self.trace._records[0]
+        return self.trace.records[0]
 
     def open(self, path, link=""):
         self.page.goto("about:blank")

@@ -8,7 +8,6 @@ import pytest
 
 import simtlab
 from simtlab.traces import container
-from simtlab.traces.file import write_trace
 from tests.support.traces import (
     KERNELS,
     SIGNATURE,
@@ -29,6 +28,8 @@ FIELDS = [
     "bound",
     "advice",
     "caveats",
+    "expectations",
+    "passed",
 ]
 FILL = "kernel void fill(global int *out) { out[get_global_id(0)] = 7; }"
 
@@ -191,9 +192,9 @@ def test_a_file_cut_anywhere_is_called_truncated(tmp_path):
         (SIGNATURE + b"plain text", "corrupt"),
         (SIGNATURE + gzip.compress(b"{"), "not valid JSON"),
         (SIGNATURE + gzip.compress(b"[" * 100_000), "not valid JSON"),
-        (SIGNATURE + gzip.compress(b"[]\n"), "wrong type"),
+        (SIGNATURE + gzip.compress(b"[]\n"), "Expected `object`"),
         (SIGNATURE + gzip.compress(b'{"launches": []}\n'), "no launch"),
-        (SIGNATURE + gzip.compress(b'{"launches": [{}]}\n'), "launches[0].kernel is missing"),
+        (SIGNATURE + gzip.compress(b'{"launches": [{}]}\n'), "field `kernel` - at `$.launches[0]`"),
         (SIGNATURE + gzip.compress(b'{"$array": "O", "shape": [1]}\n'), "unknown type"),
         (SIGNATURE + gzip.compress(b'{"$array": "i8", "shape": [9]}\n'), "shorter than"),
         (SIGNATURE + gzip.compress(b'{"$array": "i1", "shape": [99999, 99999]}\n'), "the limit"),
@@ -267,9 +268,9 @@ def test_a_bad_destination_is_refused_before_the_run(tmp_path):
 
 
 def test_a_trace_too_large_to_read_is_not_written(tmp_path, monkeypatch):
-    records = simtlab.load_trace(VERSION_1)._records
+    trace = simtlab.load_trace(VERSION_1)
     (tmp_path / "t").write_text("as it was")
     monkeypatch.setattr(container, "MOST_VALUES", 1000)
     with pytest.raises(simtlab.TraceError, match="smaller window"):
-        write_trace(tmp_path / "t", records)
+        trace.save(tmp_path / "t")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["as it was"]

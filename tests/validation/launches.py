@@ -80,8 +80,9 @@ def compare_vortex():
         shape = "x".join(map(str, row["config"].values()))
         is_held_out = row["kernel"] in HELD_OUT_KERNELS or row["config"]["cores"] > 1
         # The empty kernel's one instruction, its return, is in the real kernel too.
-        launch = result._outcomes[0].launch
-        warps = launch.ndrange.group_count * launch.warps_per_group
+        launch = result.records[0]
+        items, group = math.prod(launch.global_size), math.prod(launch.local_size)
+        warps = items // group * math.ceil(group / launch.machine.lanes)
         instructions = row["warp_instructions"] - row["empty_warp_instructions"] + warps
         name = f"{row['name']} {shape}"
         yield _comparison(row, result, name, row["kernel"], is_held_out, instructions)

@@ -4,38 +4,36 @@ import base64
 import hashlib
 import html
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
 from simtlab.traces.comparison import Comparison
 from simtlab.traces.page.contents import page_contents
-from simtlab.traces.records import LaunchRecord
+from simtlab.traces.records import Document
 from simtlab.traces.wording import plain
 
 _FOLDER = Path(__file__).parent
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 
 
-def trace_page(launches: Sequence[LaunchRecord]) -> str:
+def trace_page(run: Document) -> str:
+    launches = run.launches
     title = ", ".join(dict.fromkeys(launch.kernel for launch in launches))
-    return _page(f"{title} on {launches[0].machine.name}", page_contents([("", launches)], None))
+    return _page(f"{title} on {launches[0].machine.name}", page_contents([("", run)], None))
 
 
-def comparison_page(
-    comparison: Comparison, before: Sequence[LaunchRecord], after: Sequence[LaunchRecord]
-) -> str:
+def comparison_page(comparison: Comparison, before: Document, after: Document) -> str:
     names = comparison.before.name, comparison.after.name
     traces = [(names[0], before), (names[1], after)]
     return _page(" against ".join(names), page_contents(traces, comparison))
 
 
-def notebook_frame(launches: Sequence[LaunchRecord]) -> str:
+def notebook_frame(run: Document) -> str:
     """The page in a sandbox, so that it and the notebook cannot touch each other."""
     return (
         '<iframe sandbox="allow-scripts" allow="fullscreen" title="simtlab trace" '
         'style="width: 100%; height: 760px; border: 1px solid #8884; border-radius: 6px" '
-        f'srcdoc="{html.escape(trace_page(launches))}"></iframe>'
+        f'srcdoc="{html.escape(trace_page(run))}"></iframe>'
     )
 
 

@@ -1,40 +1,45 @@
 """The data in a page: the trace's records, with the words and colours to show them in."""
 
 from collections.abc import Sequence
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from simtlab.base.errors import TraceError
 from simtlab.traces import wording
 from simtlab.traces.comparison import Comparison
-from simtlab.traces.container import ContentError, pack
+from simtlab.traces.container import ContentError, fields_of, pack
 from simtlab.traces.lines import lines_to_show, marked_lines, source_lines
-from simtlab.traces.records import LaunchRecord, TimingRecord
-from simtlab.traces.schema import to_data
+from simtlab.traces.objections import objections_to
+from simtlab.traces.records import Document, LaunchRecord, TimingRecord
 
 
-def page_contents(
-    traces: Sequence[tuple[str, Sequence[LaunchRecord]]], comparison: Comparison | None
-) -> bytes:
+def page_contents(traces: Sequence[tuple[str, Document]], comparison: Comparison | None) -> bytes:
     contents = {
         "launches": [
             _launch(launch) | {"trace": number, "trace_name": name}
-            for number, (name, launches) in enumerate(traces)
-            for launch in launches
+            for number, (name, run) in enumerate(traces)
+            for launch in run.launches
         ],
-        "comparison": to_data(comparison),
+        "runs": [
+            {"objections": objections_to(run), "expectations": run.expectations}
+            for _, run in traces
+        ],
+        "comparison": _to_data(comparison),
         "modelled": wording.MODELLED,
         "untimed": wording.UNTIMED,
     }
     try:
-        return pack(_with_plain_text(contents))
+        return pack(_to_data(contents))
     except ContentError as error:
         raise TraceError(f"cannot make the page: {error}; record a smaller window") from None
 
 
 def _launch(launch: LaunchRecord) -> dict[str, Any]:
-    data: dict[str, Any] = to_data(launch._replace(timing=None))
+    data: dict[str, Any] = _to_data(replace(launch, timing=None))
     names = wording.short_names(source.file for source in launch.sources)
     marked = marked_lines(launch.instructions, launch.findings)
     for source, (file, lines) in zip(data["sources"], source_lines(launch).items(), strict=True):
@@ -46,7 +51,7 @@ def _launch(launch: LaunchRecord) -> dict[str, Any]:
 
 
 def _timing(timing: TimingRecord) -> dict[str, Any]:
-    data: dict[str, Any] = to_data(timing)
+    data: dict[str, Any] = _to_data(timing)
     data["verdict"] = wording.verdict(timing.bound)
     data["counter_labels"] = [wording.label(name) for name in timing.counters]
     for cause in data["causes"]:
@@ -60,9 +65,14 @@ def _timing(timing: TimingRecord) -> dict[str, Any]:
     return data
 
 
-def _with_plain_text(data: Any) -> Any:
+def _to_data(data: Any) -> Any:
+    """Dictionaries, lists and arrays, whose text cannot reorder a line."""
+    if isinstance(data, Struct) or is_dataclass(data):
+        data = fields_of(data)
+    elif hasattr(data, "_asdict"):
+        data = data._asdict()
     if isinstance(data, dict):
-        return {key: _with_plain_text(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_with_plain_text(value) for value in data]
+        return {key: _to_data(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_to_data(value) for value in data]
     return wording.plain(data) if isinstance(data, str) else data

@@ -14,7 +14,7 @@ import simtlab
 from simtlab import Window
 from simtlab.simulator.machine import SETTINGS, machine_names
 from simtlab.simulator.timing.records import Counter
-from tests.support.timing import FIRST_LINE, timed
+from tests.support.timing import FIRST_LINE, timed, timing_of
 
 EVERYTHING = """local float t[2][256]; float p[200], s = 0;
     event_t e = async_work_group_copy(t[0], in, 256, 0);
@@ -84,8 +84,7 @@ def test_a_wait_is_charged_to_the_load_and_not_to_its_user():
 
 def test_a_launch_that_is_cut_short_still_adds_up():
     program = simtlab.compile("kernel void k(global int *p) { while (*p == 0) {} }")
-    result = program.run("k", 128, 64, [np.zeros(1, np.int32)], check=False, max_steps=5000)
-    timing = result._outcomes[0].timing
+    timing = timing_of(program, "k", 128, 64, [np.zeros(1, np.int32)], max_steps=5000)
     assert_adds_up(timing)
     assert any("cut short" in caveat for caveat in timing.caveats)
 
@@ -143,7 +142,7 @@ def test_flops():
 def test_uncompiled_code_gives_the_same_cycles(machine):
     """Uncompiled, numpy also checks every index."""
     script = (
-        "from tests.support.timing import timed;"
+        "from tests.support.timing import timing_of, timed;"
         f"print(timed({EVERYTHING!r}, {machine!r}, 36, 12, n=2).pc_cycles.tolist())"
     )
     output = subprocess.check_output(

@@ -131,7 +131,7 @@ def test_a_tampered_trace_that_loads_can_be_shown(viewer, tmp_path):
             trace = simtlab.load_trace(mutant(tmp_path / "t", seed))
         except simtlab.TraceError:
             continue
-        (tmp_path / "page.html").write_text(trace_page(trace._records), "utf-8")
+        (tmp_path / "page.html").write_text(trace_page(trace.document), "utf-8")
         viewer.open(tmp_path / "page.html", f"launch={seed % 4 + 1}")
         viewer.press(*VIEWS, "x", "n", "]")
         shown += 1

@@ -2,7 +2,7 @@
 
 import { byId, fill, html, onChange } from "./dom.js";
 import { counted, sum, whole } from "./numbers.js";
-import { causeBar, causeChip, table } from "./pieces.js";
+import { causeBar, causeChip, objectionNote, table } from "./pieces.js";
 import { page, selectLaunch, selectLine, state, update } from "./state.js";
 import { highlight } from "./syntax.js";
 
@@ -27,16 +27,20 @@ export const drawCompare = onChange(
         "div",
         html("b.cycles", whole(side.cycles)),
         " cycles",
-        side.findings > 0 && html("span.badge", counted(side.findings, "finding")),
+        side.objections.map(({ title }) => html("span.badge", title)),
         html("div.muted", side.verdict),
       ),
     ];
+    const faults = [before, after].flatMap((side) =>
+      side.objections.map((objection) => objectionNote(objection, `${side.name}: `)),
+    );
     const used = causes.filter(({ name }) => before.causes[name] || after.causes[name]);
     fill(
       byId("compare"),
       html(
         "div.card",
-        html("h2.big", headline),
+        html(faults.length ? "h2.big.wasteful" : "h2.big", headline),
+        faults,
         html("div.sides", sideRow(before), sideRow(after)),
         html(
           "div.legend",

@@ -6,8 +6,8 @@ import { best, sum, upTo } from "./numbers.js";
 export class Launch {
   #events;
 
-  constructor(record) {
-    Object.assign(this, record);
+  constructor(record, runs) {
+    Object.assign(this, record, { run: runs[record.trace] });
     this.causes = this.timing?.causes ?? [];
     this.files = this.sources.map((source, index) => ({
       ...source,

@@ -68,7 +68,7 @@ function drawPage() {
 
 async function openTrace() {
   const contents = await unpack(byId("contents").textContent);
-  const launches = contents.launches.map((record) => new Launch(record));
+  const launches = contents.launches.map((record) => new Launch(record, contents.runs));
   Object.assign(page, contents, { launches, draw: drawPage });
   followLink();
   addEventListener("hashchange", followLink);

@@ -83,6 +83,23 @@ export function findingNote(finding, isBrief = false) {
   );
 }
 
+export function objectionNote({ title, detail }, prefix = "") {
+  return html("div.note.finding", html("b", prefix, title), " ", detail);
+}
+
+// One for each buffer that a launch file's run got wrong, with the first wrong values.
+export function mismatchNotes(isBrief = false) {
+  const wrong = state.launch.run.expectations.filter(({ met }) => !met);
+  return wrong.map(({ buffer, message: text, mismatches }) =>
+    html(
+      "div.note.finding",
+      html("b", buffer === null ? "unexpected" : "wrong results"),
+      ` ${text}`,
+      mismatches.slice(0, isBrief ? 1 : undefined).map((each) => html("div.aside", each)),
+    ),
+  );
+}
+
 export function adviceNote(advice) {
   const link = placeLink("Advice", () => selectPc(advice.pc));
   return html("div.note.advice", html("b", link), " ", message(advice.message));

@@ -7,6 +7,7 @@ import {
   causeBar,
   causeChip,
   findingNote,
+  mismatchNotes,
   outputCard,
   rankCauses,
   table,
@@ -19,16 +20,18 @@ const MOST_CORE_BARS = 16;
 export const drawSummary = onChange(
   () => [state.launch, state.cause],
   () => {
-    const { timing, total, findings, was_checked: wasChecked } = state.launch;
-    const notes = [...findings.map((each) => findingNote(each)), ...timing.advice.map(adviceNote)];
-    const status = wasChecked
-      ? findings.length === 0 && "The checks found nothing."
-      : "Checks were off.";
+    const { timing, total, findings } = state.launch;
+    const notes = [
+      mismatchNotes(),
+      findings.map((each) => findingNote(each)),
+      html("p.muted", checkStatus()),
+      timing.advice.map(adviceNote),
+    ];
     fill(
       byId("summary"),
       html(
         "div.column",
-        card("Findings and advice", [status && html("p.muted", status), notes]),
+        card("Findings and advice", notes),
         card("Cycles by cause", causeTable()),
         card("Cores", coreTable()),
         outputCard(),
@@ -42,6 +45,19 @@ export const drawSummary = onChange(
     );
   },
 );
+
+function checkStatus() {
+  const { run, silenced, was_checked: wasChecked } = state.launch;
+  const isCompared = run.expectations.some(({ buffer }) => buffer !== null);
+  const isClean = run.objections.length === 0;
+  return [
+    isClean && (isCompared ? "The results are as expected." : "The results were not compared."),
+    wasChecked ? isClean && "The checks found nothing." : "Checks were off.",
+    silenced.length > 0 && `Comments silenced ${counted(silenced.length, "finding")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
 
 function card(title, contents) {
   return html("div.card", html("h2", title), contents);

@@ -1,13 +1,14 @@
 // The answer first: what bounds the launch, where its cycles go and what to do about it.
 
 import { byId, fill, html, onChange } from "./dom.js";
-import { counted, percent, whole } from "./numbers.js";
+import { percent, whole } from "./numbers.js";
 import {
   adviceNote,
   causeBar,
   causeChip,
   findingNote,
   message,
+  mismatchNotes,
   outputCard,
   rankCauses,
 } from "./pieces.js";
@@ -21,21 +22,33 @@ export const drawVerdict = onChange(
   () => fill(byId("verdict"), state.launch.timing ? timedVerdict() : untimedVerdict()),
 );
 
+// Whatever is wrong with the run comes first, even if it is in another of its launches.
+function objectionsHeading() {
+  const [gravest, ...others] = state.launch.run.objections;
+  if (!gravest) return null;
+  const badges = others.map(({ title }) => html("span.badge", title));
+  return [html("h2.big.wasteful", gravest.title, badges), html("p", gravest.detail)];
+}
+
+function faultNotes() {
+  const findings = state.launch.findings.map((finding) => findingNote(finding, true));
+  return [...findings, ...mismatchNotes(true)];
+}
+
 function timedVerdict() {
-  const { timing, total, findings } = state.launch;
+  const { timing, total } = state.launch;
   const chips = rankCauses(total.causes)
     .slice(0, MOST_CHIPS)
     .map((cause) => causeChip(cause, html("b", percent(cause.cycles, total.cycles))));
-  const notes = [
-    ...findings.slice(0, MOST_NOTES).map((finding) => findingNote(finding, true)),
-    ...timing.advice.map(adviceNote),
-  ];
-  const bugs = findings.length > 0 && html("span.badge", counted(findings.length, "finding"));
+  const objections = objectionsHeading();
+  const notes = [...faultNotes(), ...timing.advice.map(adviceNote)];
+  const bound = [html("h2.big", timing.verdict), html("p", message(timing.bound_reason))];
+  const unit = objections ? " modelled cycles, of a faulty run" : " modelled cycles";
   return [
-    html("div", html("h2.big", timing.verdict, bugs), html("p", message(timing.bound_reason))),
+    html("div", objections ?? bound),
     html(
       "div",
-      html("h2.big", html("span.cycles", whole(timing.cycles)), html("small", " modelled cycles")),
+      html("h2.big", html("span.cycles", whole(timing.cycles)), html("small", unit)),
       causeBar(total.causes, total.cycles),
       html("div.legend", chips),
     ),
@@ -44,15 +57,9 @@ function timedVerdict() {
 }
 
 function untimedVerdict() {
-  const { findings, was_checked: wasChecked } = state.launch;
-  const none = wasChecked ? "No findings" : "Checks were off";
-  const title = findings.length ? counted(findings.length, "finding") : none;
+  const none = html("h2.big", state.launch.was_checked ? "No findings" : "Checks were off");
   return [
-    html("div", html("h2.big", title), html("p", page.untimed)),
-    html(
-      "div.notes.all",
-      findings.map((finding) => findingNote(finding, true)),
-      outputCard(),
-    ),
+    html("div", objectionsHeading() ?? none, html("p", page.untimed)),
+    html("div.notes.all", faultNotes(), outputCard()),
   ];
 }
