@@ -15,6 +15,8 @@ from simtlab.cli import FAILED, targets
 from simtlab.cli.outputs import make_folder, require_writable
 from simtlab.driver.hosting import run_host
 from simtlab.driver.journal import Choice, Journal, Recording, Tally
+from simtlab.driver.opencl.dispatch import OpenCLProcess
+from simtlab.driver.session import Process
 from simtlab.program import DEFAULT_MAX_STEPS, make_switches
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import configure_machine
@@ -23,6 +25,7 @@ from simtlab.terminal.findings import short_name, show_finding
 from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.wording import plural
 
+APIS: dict[int, type[Process]] = {0: OpenCLProcess}  # By the number in a library's greeting
 _KILLED = 128  # A shell adds this to the number of the signal.
 _MOST_PLACES = 6
 _OPENERS = {"trace": "simtlab view", "capture": "simtlab debug"}
@@ -81,7 +84,7 @@ def execute(arguments: argparse.Namespace) -> int:
         _recording(arguments),
         display,
     )
-    status = run_host(command, journal)
+    status = run_host(command, journal, APIS)
     with display.writing() as screen:
         _show_summary(screen, journal, status)
     if status < 0:
@@ -165,7 +168,7 @@ def _remarks(journal: Journal, status: int) -> Iterator[str]:
     if not journal.launch_count and journal.wanted_another_device:
         yield "The host asked for a type of device other than simtlab's, which is a GPU."
     for (call, code), count in journal.failures.items():
-        yield f"{call} gave CL_{code.name}" + f" {count:,} times" * (count > 1) + "."
+        yield f"{call} gave {code}" + f" {count:,} times" * (count > 1) + "."
     if journal.is_incomplete:
         yield "Some work was left undone, as said above, so findings may be missing."
     yield from journal.caveats

@@ -1,14 +1,13 @@
 """One host thread's connection: the calls that it makes, and access to its process.
 
-shim.c is the other end.
+channel.c is the other end.
 """
 
 import select
 import socket
 import struct
+from contextvars import ContextVar
 from typing import NamedTuple
-
-from simtlab.driver.errors import ClError, Code
 
 WORD_SIZE = 8
 WORD_MASK = (1 << 64) - 1
@@ -23,13 +22,23 @@ class HostGoneError(Exception):
     """The process has ended, or has replaced itself with another program."""
 
 
+class HostMemoryError(Exception):
+    """The host has passed an address that it may not use."""
+
+    def __init__(self, address: int, size: int) -> None:
+        super().__init__(
+            f"the {size:,} bytes at {address:#x} are not all memory that the host may use"
+        )
+
+
 class Greeting(NamedTuple):
     """The first request on a connection."""
 
     process: int  # 0 if it has no name yet
     is_for_child: int
+    api: int
     # Addresses in the host
-    dispatch_table: int
+    api_table: int
     allocate: int
     free: int
     strlen: int
@@ -49,7 +58,7 @@ class Channel:
         self._incoming.close()
 
     def next_call(self) -> tuple[int, list[int]]:
-        """The slot in the dispatch table, and the arguments followed by meaningless words."""
+        """The function's number, and the arguments followed by meaningless words."""
         slot, *words = _REQUEST.unpack(self._receive(_REQUEST.size))
         return slot, words
 
@@ -67,7 +76,7 @@ class Channel:
             content = self._receive(size)
             if any(self._receive(WORD_SIZE)):
                 return content
-        raise ClError(Code.INVALID_VALUE, _not_the_hosts(address, size))
+        raise HostMemoryError(address, size)
 
     def read_words(self, address: int, count: int) -> tuple[int, ...]:
         content = self.read(address, count * WORD_SIZE)
@@ -92,7 +101,7 @@ class Channel:
     def confirm_writes(self, address: int, size: int) -> None:
         self._order(_READ, 0, 0)
         if not any(self._receive(WORD_SIZE)):
-            raise ClError(Code.INVALID_VALUE, _not_the_hosts(address, size))
+            raise HostMemoryError(address, size)
 
     def call(self, function: int, *arguments: int) -> int:
         self._order(_CALL, function, *arguments)
@@ -101,7 +110,7 @@ class Channel:
     def allocate(self, size: int) -> int:
         address = self.call(self.greeting.allocate, size)
         if not address:
-            raise ClError(Code.OUT_OF_HOST_MEMORY, f"the host cannot allocate {size:,} bytes")
+            raise MemoryError(f"the host cannot allocate {size:,} bytes")
         return address
 
     def free(self, address: int) -> None:
@@ -139,5 +148,9 @@ class Channel:
         return content
 
 
-def _not_the_hosts(address: int, size: int) -> str:
-    return f"the {size:,} bytes at {address:#x} are not all memory that the host may use"
+current_host: ContextVar[Channel] = ContextVar("current_host")
+
+
+def host() -> Channel:
+    """The connection that this thread serves."""
+    return current_host.get()

@@ -7,22 +7,21 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from simtlab.base.errors import Error
 from simtlab.driver.journal import Journal
-from simtlab.driver.process import Session
 from simtlab.driver.server import Server
-from simtlab.driver.shim import host_environment
+from simtlab.driver.session import Process, Session
 
 _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT")
 _PASSED_ON = (*_FROM_THE_KEYBOARD, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _WIND_DOWN_SECONDS = 2
 
 
-def run_host(command: Sequence[str], journal: Journal) -> int:
-    """The host's exit status, or minus the signal that killed it."""
+def run_host(command: Sequence[str], journal: Journal, apis: Mapping[int, type[Process]]) -> int:
+    """The host's exit status, or minus the signal that killed it. `apis` are by their number."""
     if sys.platform != "linux":
         raise Error(
             "`simtlab exec` needs Linux; here, put the kernel in a launch file for `simtlab run`, "
@@ -33,9 +32,12 @@ def run_host(command: Sequence[str], journal: Journal) -> int:
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(f"\0{name}")  # An abstract address, which leaves no file behind
     listener.listen()
-    Server(session, listener).start()
+    Server(session, listener, apis).start()
     with tempfile.TemporaryDirectory(prefix="simtlab-") as scratch:
-        host = _start(command, host_environment(name, Path(scratch)))
+        variables: dict[str, str | None] = {**os.environ, "SIMTLAB_SOCKET": name}
+        for api in apis.values():
+            variables |= api.environment(Path(scratch))
+        host = _start(command, {key: text for key, text in variables.items() if text is not None})
         with _passing_signals_to(host, session):
             status = host.wait()
     # Stop any launch that is still running, and serve nothing after it.

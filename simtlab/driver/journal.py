@@ -11,12 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from simtlab.base.errors import Error
-from simtlab.driver.errors import Code
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.run import Outcome, Switches, simulate
 
 if TYPE_CHECKING:
-    from simtlab.driver.builds import Build
     from simtlab.simulator.images import Image
     from simtlab.simulator.machine import Machine
     from simtlab.simulator.results import Finding
@@ -75,7 +73,7 @@ class Journal:
         self.is_checking = switches.checks is not None
         self.tallies: dict[str, Tally] = {}
         self.launch_count = 0
-        self.failures: Counter[tuple[str, Code]] = Counter()
+        self.failures: Counter[tuple[str, str]] = Counter()
         self.caveats: dict[str, None] = {}
         self.saved: dict[str, list[Path]] = {"trace": [], "capture": []}
         self.unused_choices = set(recording.choices)
@@ -86,14 +84,14 @@ class Journal:
         )
         self._display = display
         self._warnings: set[str] = set()
-        self._wordings: dict[tuple[str, Code], set[str]] = {}
+        self._wordings: dict[tuple[str, str], set[str]] = {}
 
-    def failed(self, call: str, code: Code, words: str) -> None:
+    def failed(self, call: str, code: str, words: str) -> None:
         self.failures[call, code] += 1
         shown = self._wordings.setdefault((call, code), set())
         if words not in shown and len(shown) < _MOST_WORDINGS:
             shown.add(words)
-            self._display.message("error", f"{call} gave CL_{code.name}: {words}")
+            self._display.message("error", f"{call} gave {code}: {words}")
 
     def warn(self, words: str, kind: str = "warning") -> None:
         if words not in self._warnings:
@@ -110,7 +108,7 @@ class Journal:
             words = "every event takes 1 ns; use `simtlab exec --timing` for modelled times"
         self.warn(words, "note")
 
-    def run(self, launch: Launch, build: Build, images: Mapping[str, Image]) -> Outcome:
+    def run(self, launch: Launch, images: Mapping[str, Image]) -> Outcome:
         name = launch.kernel.name
         tally = self.tallies.setdefault(name, Tally())
         tally.launches += 1
@@ -122,13 +120,13 @@ class Journal:
 
         inputs = None
         if self.recording.captures and (is_chosen or (is_open_choice and tally.launches == 1)):
-            self._capture(launch, build, images)
+            self._capture(launch, images)
         elif self.recording.captures and is_open_choice:
             inputs = _copy_of(launch)  # In case it finds something new
         is_traced = self.recording.traces and (is_chosen or is_open_choice)
         outcome = self._run_traced(launch) if is_traced else simulate(launch, self.switches)
         if self._count(outcome, tally) and inputs:
-            self._capture(inputs, build, images)  # A launch's images change only after this.
+            self._capture(inputs, images)  # A launch's images change only after this.
         return outcome
 
     def _count(self, outcome: Outcome, tally: Tally) -> bool:
@@ -158,16 +156,21 @@ class Journal:
             self.saved["trace"].append(path)
         return outcome
 
-    def _capture(self, launch: Launch, build: Build, images: Mapping[str, Image]) -> None:
+    def _capture(self, launch: Launch, images: Mapping[str, Image]) -> None:
         from simtlab.launches.saving import save_launch
 
         assert self.recording.captures
         folder = self.recording.captures / self._stem(launch)
-        options = " ".join(dict.fromkeys(unit.options for unit in build.units))
+        options = " ".join(dict.fromkeys(recipe.options for recipe in launch.recipes))
         about = f"Launch {self.launch_count} of a host program."
         with self._saving("capture"):
             path = save_launch(
-                folder, launch, options, images=images, units=build.names, about=about
+                folder,
+                launch,
+                options,
+                images=images,
+                units=[recipe.file for recipe in launch.recipes],
+                about=about,
             )
             self.saved["capture"].append(path)
 

@@ -1,25 +1,27 @@
-"""Accepts the shim's connections, and serves each in a thread of its own."""
+"""Accepts the host's connections, and serves each in a thread of its own."""
 
 import contextlib
+import copy
 import itertools
 import os
 import socket
 import struct
 import threading
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 
-from simtlab.driver import calls
-from simtlab.driver.api import SLOTS
-from simtlab.driver.api.unsupported import LATER_CALL
-from simtlab.driver.channel import Channel, HostGoneError
-from simtlab.driver.process import Caller, Device, Platform, Process, Session, current_caller
+from simtlab.driver.channel import Channel, HostGoneError, current_host
+from simtlab.driver.session import Caller, Process, Session, current_caller
 from simtlab.simulator import progress
 
 _STACK_BYTES = 64 << 20  # The compiler recurses as deeply as the source nests.
 
 
 class Server:
-    def __init__(self, session: Session, listener: socket.socket) -> None:
+    def __init__(
+        self, session: Session, listener: socket.socket, apis: Mapping[int, type[Process]]
+    ) -> None:
+        self._apis = apis
         self._session = session
         self._listener = listener
         self._display = progress.listener.get()
@@ -51,12 +53,15 @@ class Server:
     def _greet(self, host: Channel) -> tuple[int, Caller]:
         name = host.greeting.process
         known = self._processes.get(name)
-        process = Process() if not known else known.fork() if host.greeting.is_for_child else known
+        process = known or self._apis[host.greeting.api]()
+        if known and host.greeting.is_for_child:
+            process = copy.deepcopy(known)
         caller = Caller(self._session, process, host)
         current_caller.set(caller)
+        current_host.set(host)
         self._session.journal.has_had_calls = True
         if not known:
-            process.platform, process.device = Platform(), Device()
+            process.begin()
         if process is not known:
             name = next(self._names)
             self._processes[name] = process
@@ -71,15 +76,16 @@ class Server:
 
     def _answer_calls(self, caller: Caller) -> None:
         progress.listener.set(_Watchdog(caller, self._display))
-        host, callbacks = caller.host, caller.process.callbacks
+        host = caller.host
         while True:
             slot, words = host.next_call()
             caller.interrupts_before_call = self._session.interrupts
             with self._session.turn:
-                result = calls.serve(SLOTS.get(slot, LATER_CALL), words)
-            with contextlib.suppress(IndexError):  # Other threads take callbacks too.
-                while callbacks:
-                    callbacks.popleft()(host)
+                result = caller.process.serve(slot, words)
+                caller.claim_callbacks()
+                self._session.turn.notify_all()
+            while caller.callbacks:
+                caller.callbacks.pop(0)(host)
             host.finish_call(result)
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from simtlab.driver.builds import Binary, BinaryType, Builder, Unit, decode_binary
+from simtlab.driver.opencl.builds import Binary, BinaryType, Builder, Unit, decode_binary
 from simtlab.ir.target import Target
 
 FORMAT_1 = Path(__file__).with_name("format_1.binary").read_bytes()

@@ -165,4 +165,4 @@ def test_a_fault_in_simtlab_never_looks_like_success(host):
 def test_other_systems_are_told_so(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(simtlab.Error, match="needs Linux"):
-        run_host(["true"], None)
+        run_host(["true"], None, {})

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import simtlab
-from simtlab.driver.shim import host_environment
+from simtlab.driver.opencl.shim import host_environment
 from tests.support.outside import program_path
 
 
@@ -13,7 +13,7 @@ def library(tmp_path, monkeypatch):
     monkeypatch.setenv("SIMTLAB_CACHE_DIR", str(tmp_path / "cache"))
 
     def find():
-        vendors = Path(host_environment("name", tmp_path)["OCL_ICD_VENDORS"])
+        vendors = Path(host_environment(tmp_path)["OCL_ICD_VENDORS"])
         return Path((vendors / "simtlab.icd").read_text().strip())
 
     return find

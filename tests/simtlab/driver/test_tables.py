@@ -4,13 +4,14 @@ import re
 
 import pytest
 
-from simtlab.driver.api import SLOTS, unsupported
-from simtlab.driver.api.event import Command
-from simtlab.driver.api.memory import Flags
-from simtlab.driver.builds import BinaryType
-from simtlab.driver.calls import ENTRY_POINTS, signature_of
-from simtlab.driver.errors import Code
-from simtlab.driver.queries import QUERY_NAMES
+from simtlab.driver.opencl import unsupported
+from simtlab.driver.opencl.builds import BinaryType
+from simtlab.driver.opencl.calls import ENTRY_POINTS, signature_of
+from simtlab.driver.opencl.dispatch import SLOTS
+from simtlab.driver.opencl.errors import Code
+from simtlab.driver.opencl.event import Command
+from simtlab.driver.opencl.memory import Flags
+from simtlab.driver.opencl.queries import QUERY_NAMES
 from tests.support.hosts import HEADERS, require_opencl
 
 

@@ -2,33 +2,33 @@
 
 import numpy as np
 
-from simtlab.driver.api.buffer import Buffer
-from simtlab.driver.api.event import Command, Ordering
-from simtlab.driver.api.image import Format, Image
-from simtlab.driver.api.queue import Queue
-from simtlab.driver.api.transfers import (
-    Part,
+from simtlab.driver.boxes import Box
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.buffer import Buffer
+from simtlab.driver.opencl.calls import Group, UInt, Words, entry
+from simtlab.driver.opencl.errors import Code, require
+from simtlab.driver.opencl.event import Command, Ordering
+from simtlab.driver.opencl.image import Format, Image
+from simtlab.driver.opencl.memory import Region
+from simtlab.driver.opencl.queue import Queue
+from simtlab.driver.opencl.transfers import (
     at_pointer,
+    bytes_of,
     enqueue_copy,
     enqueue_fill,
     enqueue_read,
     enqueue_write,
-    part_of,
     pitched,
     read_region,
     read_triple,
 )
-from simtlab.driver.calls import Group, UInt, Words, entry
-from simtlab.driver.errors import Code, require
-from simtlab.driver.process import host
-from simtlab.driver.storage import Box
 from simtlab.simulator.images import CHANNEL_TYPES
 
 _COLOUR_SIZE = 16
 
 
-def pixels_of(image: Image, origin: int, region: int) -> Part:
-    return Part(image, image.locate(read_triple(origin, "origin"), read_region(region)))
+def pixels_of(image: Image, origin: int, region: int) -> Region:
+    return Region(image, image.locate(read_triple(origin, "origin"), read_region(region)))
 
 
 class HostPixels(Group):
@@ -40,18 +40,18 @@ class HostPixels(Group):
         self._origin, self._region = next(words), next(words)
         self._row_pitch, self._slice_pitch, self._ptr = next(words), next(words), next(words)
 
-    def locate(self, image: Image) -> tuple[Part, Box]:
+    def locate(self, image: Image) -> tuple[Region, Box]:
         """The pixels in the image, and in the host."""
-        part = pixels_of(image, self._origin, self._region)
+        place = pixels_of(image, self._origin, self._region)
         row_pitch, slice_pitch = self._row_pitch, self._slice_pitch
         if image.kind == "image1d_array_t":
             row_pitch, slice_pitch = slice_pitch or row_pitch, 0
-        region = part.box.width, part.box.height, part.box.depth
-        return part, at_pointer(pitched(0, region, row_pitch, slice_pitch), self._ptr)
+        region = place.box.width, place.box.height, place.box.depth
+        return place, at_pointer(pitched(0, region, row_pitch, slice_pitch), self._ptr)
 
 
-def _packed_like(part: Part, buffer: Buffer, offset: int) -> Part:
-    return part_of(buffer, Box(offset, part.box.width * part.box.height * part.box.depth))
+def _packed_like(place: Region, buffer: Buffer, offset: int) -> Region:
+    return bytes_of(buffer, Box(offset, place.box.size))
 
 
 def _encode_colour(colour: bytes, format: Format) -> bytes:
@@ -142,6 +142,6 @@ def fill_image(
     queue: Queue, image: Image, fill_color: int, origin: int, region: int, ordering: Ordering
 ) -> None:
     require(fill_color, Code.INVALID_VALUE, "fill_color is NULL")
-    part = pixels_of(image, origin, region)
+    place = pixels_of(image, origin, region)
     pixel = _encode_colour(host().read(fill_color, _COLOUR_SIZE), image.format)
-    enqueue_fill(queue, Command.FILL_IMAGE, ordering, part, pixel)
+    enqueue_fill(queue, Command.FILL_IMAGE, ordering, place, pixel)

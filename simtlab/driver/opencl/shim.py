@@ -18,16 +18,15 @@ _SOURCE = Path(__file__).with_name("shim.c")
 _FLAGS = ("-shared", "-fPIC", "-O1", "-pthread", "-Wl,-z,nodelete")
 
 
-def host_environment(socket_name: str, scratch: Path) -> dict[str, str]:
+def host_environment(scratch: Path) -> dict[str, str | None]:
     """`scratch` is an empty folder that lasts as long as the host."""
     (scratch / "simtlab.icd").write_bytes(bytes(_library(scratch)) + b"\n")
-    environment = {**os.environ, "OCL_ICD_VENDORS": f"{scratch}/", "SIMTLAB_SOCKET": socket_name}
-    environment.pop("OCL_ICD_FILENAMES", None)
-    return environment
+    return {"OCL_ICD_VENDORS": f"{scratch}/", "OCL_ICD_FILENAMES": None}
 
 
 def _library(scratch: Path) -> Path:
-    identity = f"{_SOURCE.read_text()} {_FLAGS} {platform.machine()} {platform.libc_ver()}"
+    text = _SOURCE.read_text() + (_SOURCE.parent.parent / "channel.c").read_text()
+    identity = f"{text} {_FLAGS} {platform.machine()} {platform.libc_ver()}"
     name = f"shim_{hashlib.sha256(identity.encode()).hexdigest()[:24]}.so"
     path = (cache_directory() or scratch) / name
     if not _is_intact(path):

@@ -2,8 +2,7 @@
 
 from typing import Self
 
-from simtlab.driver.api.device import check_device_type
-from simtlab.driver.calls import (
+from simtlab.driver.opencl.calls import (
     Devices,
     Notify,
     Query,
@@ -14,8 +13,9 @@ from simtlab.driver.calls import (
     read_properties,
     reference_counted,
 )
-from simtlab.driver.errors import Code, require
-from simtlab.driver.process import ClObject, Platform, caller
+from simtlab.driver.opencl.device import check_device_type
+from simtlab.driver.opencl.errors import Code, require
+from simtlab.driver.opencl.handles import ClObject, Platform, handles
 
 _PLATFORM, _INTEROP_USER_SYNC = 0x1084, 0x1085
 
@@ -39,7 +39,7 @@ class Context(ClObject):
         function, user_data = self._notify.function, self._notify.user_data
         if function:
             text = words.encode(errors="replace")
-            caller().process.callbacks.append(
+            handles().callbacks.append(
                 lambda host: host.call_with_text(function, text, 0, 0, user_data)
             )
 
@@ -68,7 +68,7 @@ def _checked_properties(address: int) -> list[tuple[int, int]]:
             f"{name:#x} is not a property of a context here",
         )
         if name == _PLATFORM:
-            caller().process.find(value, Platform, "CL_CONTEXT_PLATFORM")
+            handles().find(value, Platform, "CL_CONTEXT_PLATFORM")
     return properties
 
 
@@ -93,7 +93,7 @@ def get_context_info(context: Context, query: Query) -> None:
         {
             "CL_CONTEXT_REFERENCE_COUNT": as_uint(context.references),
             "CL_CONTEXT_NUM_DEVICES": as_uint(1),
-            "CL_CONTEXT_DEVICES": as_handle(caller().process.device),
+            "CL_CONTEXT_DEVICES": as_handle(handles().device),
             "CL_CONTEXT_PROPERTIES": context.properties,
         }
     )

@@ -19,10 +19,11 @@ from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, NewType, NoReturn, Self, TypeVar
 
 from simtlab.base.errors import Error
-from simtlab.driver.channel import HostGoneError
-from simtlab.driver.errors import AbsentError, ClError, Code, require
-from simtlab.driver.process import ClObject, Device, Object, caller, host
-from simtlab.driver.queries import QUERY_NAMES
+from simtlab.driver.channel import HostGoneError, HostMemoryError, host
+from simtlab.driver.opencl.errors import AbsentError, ClError, Code, require
+from simtlab.driver.opencl.handles import ClObject, Device, Object, handles
+from simtlab.driver.opencl.queries import QUERY_NAMES
+from simtlab.driver.session import caller
 
 UInt = Annotated[int, "cl_uint"]
 Int = Annotated[int, "cl_int"]
@@ -47,10 +48,10 @@ def reference_counted(kind: type[ClObject], noun: str) -> None:
     """Define clRetain<noun> and clRelease<noun>."""
 
     def retain(handle: int) -> None:
-        caller().process.retain(caller().process.find(handle, kind, "the object"))
+        handles().retain(handles().find(handle, kind, "the object"))
 
     def release(handle: int) -> None:
-        caller().process.release(caller().process.find(handle, kind, "the object"))
+        handles().release(handles().find(handle, kind, "the object"))
 
     ENTRY_POINTS.update({f"clRetain{noun}": retain, f"clRelease{noun}": release})
 
@@ -88,9 +89,9 @@ def read_objects(
     count: int, address: int, kind: type[Object], name: str, code: Code | None = None
 ) -> list[Object]:
     """`code` replaces the usual errors for a bad list and for a bad handle in it."""
-    handles = read_list(count, address, name, code or Code.INVALID_VALUE)
-    find = caller().process.find
-    return [find(handle, kind, f"{name}[{index}]", code) for index, handle in enumerate(handles)]
+    listed = read_list(count, address, name, code or Code.INVALID_VALUE)
+    find = handles().find
+    return [find(handle, kind, f"{name}[{index}]", code) for index, handle in enumerate(listed)]
 
 
 def read_properties(address: int) -> list[tuple[int, int]]:
@@ -178,7 +179,7 @@ class Notify(Group):
     def schedule(self, subject: ClObject, *arguments: int) -> None:
         """Have the host call the function, if there is one, before the present call returns."""
         if self.function:  # The closure keeps the subject's handle valid until then.
-            caller().process.callbacks.append(
+            handles().callbacks.append(
                 lambda host: host.call(self.function, subject.handle, *arguments, self.user_data)
             )
 
@@ -202,7 +203,7 @@ def serve(name: str, words: list[int]) -> int:
     if returns is not Plain:
         host().write_if_asked(words[width], as_uint(code))
     if isinstance(result, ClObject):
-        return caller().process.retain(result)
+        return handles().retain(result)
     return result if isinstance(result, int) else 0
 
 
@@ -213,8 +214,10 @@ def report(call: str, error: BaseException, subject: object) -> Code:
         return error.code
     if isinstance(error, ClError):
         code = error.code
+    elif isinstance(error, HostMemoryError):
+        code = Code.INVALID_VALUE
     elif isinstance(error, MemoryError):
-        code, words = Code.OUT_OF_HOST_MEMORY, "simtlab has run out of memory"
+        code, words = Code.OUT_OF_HOST_MEMORY, words or "simtlab has run out of memory"
     else:
         code = Code.OUT_OF_RESOURCES
         journal.is_incomplete = True
@@ -222,7 +225,7 @@ def report(call: str, error: BaseException, subject: object) -> Code:
             words = words or "interrupted"
         elif not isinstance(error, Error):
             words = f"this is a bug in simtlab\n{''.join(traceback.format_exception(error))}"
-    journal.failed(call, code, words.rstrip())
+    journal.failed(call, f"CL_{code.name}", words.rstrip())
     if context := getattr(subject, "context", None):
         context.tell(f"{call}: {words}")
     return code
@@ -259,6 +262,6 @@ def _taker(name: str, annotation: Any) -> Taker:
 
     def take_object(words: Words) -> ClObject | None:
         handle = next(words)
-        return None if may_be_null and not handle else caller().process.find(handle, kind, name)
+        return None if may_be_null and not handle else handles().find(handle, kind, name)
 
     return take_object

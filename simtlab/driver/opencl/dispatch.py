@@ -1,9 +1,8 @@
-"""The entry points of OpenCL 1.2, one module for each kind of object.
+"""The dispatch table, and the process that serves it. Importing a module defines its entries."""
 
-Importing a module registers its entry points. Comments cite sections of the specification.
-"""
+from pathlib import Path
 
-from simtlab.driver.api import (  # noqa: F401
+from simtlab.driver.opencl import (  # noqa: F401
     buffer,
     context,
     device,
@@ -20,7 +19,9 @@ from simtlab.driver.api import (  # noqa: F401
     transfers,
     unsupported,
 )
-from simtlab.driver.calls import ENTRY_POINTS
+from simtlab.driver.opencl.calls import ENTRY_POINTS, serve
+from simtlab.driver.opencl.handles import Handles
+from simtlab.driver.opencl.shim import host_environment
 
 # The dispatch table of cl_khr_icd, in order
 _SLOT_NAMES = """
@@ -66,3 +67,12 @@ _SLOT_NAMES = """
 """
 SLOTS = dict(enumerate(_SLOT_NAMES.split()))
 unsupported.refuse(set(SLOTS.values()) - set(ENTRY_POINTS))
+
+
+class OpenCLProcess(Handles):
+    @classmethod
+    def environment(cls, scratch: Path) -> dict[str, str | None]:
+        return host_environment(scratch)
+
+    def serve(self, slot: int, words: list[int]) -> int:
+        return serve(SLOTS.get(slot, unsupported.LATER_CALL), words)

@@ -1,15 +1,11 @@
-"""Commands, their order and their events (sections 5.9 to 5.13).
+"""Commands and their events (sections 5.9 to 5.13)."""
 
-A command runs as soon as it may: within the call that enqueues it, unless a user event holds it
-back, and then within the call that completes that event.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 
-from simtlab.driver.api.context import Context, InContext
-from simtlab.driver.api.queue import Queue
-from simtlab.driver.calls import (
+from simtlab.driver import order
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.calls import (
     Group,
     Int,
     Notify,
@@ -25,13 +21,13 @@ from simtlab.driver.calls import (
     report,
     uint32,
 )
-from simtlab.driver.channel import HostGoneError
-from simtlab.driver.errors import ClError, Code, require
-from simtlab.driver.process import caller, host
+from simtlab.driver.opencl.context import Context, InContext
+from simtlab.driver.opencl.errors import ClError, Code, require
+from simtlab.driver.opencl.handles import handles
+from simtlab.driver.opencl.queue import Queue
+from simtlab.driver.session import caller
 
 COMPLETE, RUNNING, SUBMITTED, QUEUED = range(4)  # A negative status is an error code.
-
-Action = Callable[[], int | None]  # It may give the modelled nanoseconds that it took.
 
 
 class Command(IntEnum):
@@ -62,37 +58,34 @@ class Command(IntEnum):
 class Event(InContext):
     type_name, invalid = "cl_event", Code.INVALID_EVENT
 
-    def __init__(self, context: Context, command: Command, queue: Queue | None = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        command: Command,
+        queue: Queue | None = None,
+        action: order.Action | None = None,
+    ) -> None:
         super().__init__(context)
         self.command = command
         self.queue = queue
         self.status: int = QUEUED if queue else SUBMITTED
-        self.after: Sequence[Event] = ()
-        self.action: Action | None = None
         self.callbacks: list[tuple[int, Notify]] = []  # Each with the status that it waits for
-        self.queued_at = self.started_at = self.ended_at = caller().process.clock
+        commands = queue.commands if queue else None
+        self.work = order.Command(f"CL_COMMAND_{command.name}", commands, action)
+        if queue:
+            self.work.observers.append(self._end)
 
     def __getstate__(self) -> dict[str, object]:
-        """A forked child does not take over its parent's commands."""
-        return {**vars(self), "after": (), "action": None, "callbacks": []}
+        """A forked child does not take over its parent's callbacks."""
+        return {**vars(self), "callbacks": []}
 
-    @property
-    def is_over(self) -> bool:
-        return self.status <= COMPLETE
-
-    def run(self) -> None:
-        """Raises what the action does."""
-        process, action = caller().process, self.action
-        has_failed = any(event.status < COMPLETE for event in self.after)
-        self.after, self.action = (), None  # So that what they hold can be freed
-        if has_failed:
+    def _end(self, error: order.Failure | None) -> None:
+        if error:
+            self.set_status(report(self.work.name, error, self))
+        elif self.work.has_failed:
             self.set_status(Code.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-            return
-        self.started_at = process.clock
-        # Never no time, because hosts divide by it.
-        process.clock += (action() if action else None) or 1
-        self.ended_at = process.clock
-        self.set_status(COMPLETE)
+        else:
+            self.set_status(COMPLETE)
 
     def set_status(self, status: int) -> None:
         self.status = status
@@ -117,53 +110,27 @@ def enqueue(
     queue: Queue,
     command: Command,
     ordering: Ordering,
-    action: Action | None = None,
+    action: order.Action | None = None,
     is_blocking: int = False,
 ) -> None:
     queue.require_same_context(*ordering.events)
-    event = Event(queue.context, command, queue)
-    event.action = action
-    event.after = [*ordering.events, *_predecessors(queue, command, ordering)]
-    if all(earlier.is_over for earlier in event.after):
-        event.run()
-    else:
-        caller().process.waiting.append(event)
+    event = Event(queue.context, command, queue, action)
+    after = [earlier.work for earlier in ordering.events]
+    if command in (Command.MARKER, Command.BARRIER) and not after:
+        after = [each for each in queue.commands.frontier() if not each.has_failed]
+    try:
+        handles().schedule.enqueue(event.work, after, is_barrier=command is Command.BARRIER)
+    except BaseException:
+        event.work.observers.clear()  # The event, and what it holds, can now be freed.
+        raise
     if is_blocking:
         _wait_for([event])
     if ordering.event_address:
-        host().write(ordering.event_address, as_size(caller().process.retain(event)))
-
-
-def _predecessors(queue: Queue, command: Command, ordering: Ordering) -> list[Event]:
-    unfinished = _unfinished(queue)
-    if queue.is_in_order:
-        return unfinished[-1:]
-    if command in (Command.MARKER, Command.BARRIER) and not ordering.events:
-        return unfinished
-    return [event for event in unfinished if event.command is Command.BARRIER]
-
-
-def _unfinished(queue: Queue) -> list[Event]:
-    return [event for event in caller().process.waiting if event.queue is queue]
-
-
-def _run_what_is_ready() -> None:
-    """One pass does it, as a command can wait only for older ones."""
-    waiting = caller().process.waiting
-    for event in waiting:
-        if all(earlier.is_over for earlier in event.after):
-            try:
-                event.run()
-            except HostGoneError:
-                raise
-            except (Exception, KeyboardInterrupt) as error:
-                event.set_status(report(f"CL_COMMAND_{event.command.name}", error, event))
-    waiting[:] = [event for event in waiting if not event.is_over]
-    caller().session.turn.notify_all()
+        host().write(ordering.event_address, as_size(handles().retain(event)))
 
 
 def _wait_for(events: Sequence[Event]) -> None:
-    caller().wait_until(lambda: all(event.is_over for event in events))
+    caller().wait_for([event.work for event in events])
     for event in events:
         require(
             event.status == COMPLETE,
@@ -195,9 +162,11 @@ def set_user_event_status(event: Event, execution_status: Int) -> None:
         Code.INVALID_VALUE,
         f"the status must be CL_COMPLETE or negative, not {execution_status}",
     )
-    require(not event.is_over, Code.INVALID_OPERATION, "this event's status has been set already")
+    require(
+        not event.work.is_over, Code.INVALID_OPERATION, "this event's status has been set already"
+    )
     event.set_status(execution_status)
-    _run_what_is_ready()
+    handles().schedule.open_gate(event.work, has_failed=execution_status < COMPLETE)
 
 
 @entry("clSetEventCallback")
@@ -241,10 +210,10 @@ def get_event_profiling_info(event: Event, query: Query) -> None:
     caller().journal.explain_times()
     query.answer(
         {
-            "CL_PROFILING_COMMAND_QUEUED": as_size(event.queued_at),
-            "CL_PROFILING_COMMAND_SUBMIT": as_size(event.started_at),
-            "CL_PROFILING_COMMAND_START": as_size(event.started_at),
-            "CL_PROFILING_COMMAND_END": as_size(event.ended_at),
+            "CL_PROFILING_COMMAND_QUEUED": as_size(event.work.queued_at),
+            "CL_PROFILING_COMMAND_SUBMIT": as_size(event.work.started_at),
+            "CL_PROFILING_COMMAND_START": as_size(event.work.started_at),
+            "CL_PROFILING_COMMAND_END": as_size(event.work.ended_at),
         }
     )
 
@@ -256,8 +225,7 @@ def flush(command_queue: Queue) -> None:
 
 @entry("clFinish")
 def finish(command_queue: Queue) -> None:
-    events = _unfinished(command_queue)
-    caller().wait_until(lambda: all(event.is_over for event in events))
+    caller().wait_for(command_queue.commands.frontier())
 
 
 @entry("clEnqueueMarkerWithWaitList")

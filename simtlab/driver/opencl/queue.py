@@ -1,7 +1,7 @@
 """Command queues (section 5.1). Their commands are in event.py."""
 
-from simtlab.driver.api.context import Context, InContext
-from simtlab.driver.calls import (
+from simtlab.driver import order
+from simtlab.driver.opencl.calls import (
     Query,
     as_handle,
     as_size,
@@ -10,8 +10,9 @@ from simtlab.driver.calls import (
     read_properties,
     reference_counted,
 )
-from simtlab.driver.errors import Code, require
-from simtlab.driver.process import Device, caller
+from simtlab.driver.opencl.context import Context, InContext
+from simtlab.driver.opencl.errors import Code, require
+from simtlab.driver.opencl.handles import Device, handles
 
 _OUT_OF_ORDER, _PROFILING = 1, 2
 _PROPERTIES = 0x1093
@@ -23,7 +24,7 @@ class Queue(InContext):
     def __init__(self, context: Context, properties: int) -> None:
         super().__init__(context)
         self.properties = properties
-        self.is_in_order = not properties & _OUT_OF_ORDER
+        self.commands = order.Queue(is_in_order=not properties & _OUT_OF_ORDER)
         self.is_profiled = bool(properties & _PROFILING)
 
 
@@ -54,7 +55,7 @@ def get_queue_info(command_queue: Queue, query: Query) -> None:
     query.answer(
         {
             "CL_QUEUE_CONTEXT": as_handle(command_queue.context),
-            "CL_QUEUE_DEVICE": as_handle(caller().process.device),
+            "CL_QUEUE_DEVICE": as_handle(handles().device),
             "CL_QUEUE_REFERENCE_COUNT": as_uint(command_queue.references),
             "CL_QUEUE_PROPERTIES": as_size(command_queue.properties),
         }

@@ -1,12 +1,12 @@
 """Buffers and sub-buffers (section 5.2.1)."""
 
-from simtlab.driver.api.context import Context
-from simtlab.driver.api.device import BUFFER_ALIGNMENT
-from simtlab.driver.api.memory import Memory, checked_flags, inherited_flags, new_storage
-from simtlab.driver.calls import UInt, entry
-from simtlab.driver.errors import Code, require
-from simtlab.driver.process import host
-from simtlab.driver.storage import Box
+from simtlab.driver.boxes import Box
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.calls import UInt, entry
+from simtlab.driver.opencl.context import Context
+from simtlab.driver.opencl.device import BUFFER_ALIGNMENT
+from simtlab.driver.opencl.errors import Code, require
+from simtlab.driver.opencl.memory import Memory, checked_flags, inherited_flags, new_storage
 
 _CREATE_TYPE_REGION = 0x1220
 

@@ -1,24 +1,22 @@
 """Launching kernels (section 5.8)."""
 
-import math
 from collections.abc import Sequence
-from contextlib import ExitStack
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
-from simtlab.driver.api.buffer import Buffer
-from simtlab.driver.api.event import Command, Ordering, enqueue
-from simtlab.driver.api.image import Image
-from simtlab.driver.api.kernel import Handle, Kernel, find_argument
-from simtlab.driver.api.memory import Flags, Memory
-from simtlab.driver.api.queue import Queue
-from simtlab.driver.api.sampler import Sampler
-from simtlab.driver.calls import UInt, entry
-from simtlab.driver.errors import ClError, Code, require
-from simtlab.driver.process import caller, host
-from simtlab.simulator import images, launch
-from simtlab.simulator.arguments import Binding
-from simtlab.simulator.sizes import can_count, check_memory, make_ndrange
+from simtlab.driver.channel import host
+from simtlab.driver.launching import View, run_kernel
+from simtlab.driver.opencl.calls import UInt, entry
+from simtlab.driver.opencl.errors import ClError, Code, require
+from simtlab.driver.opencl.event import Command, Ordering, enqueue
+from simtlab.driver.opencl.image import Image
+from simtlab.driver.opencl.kernel import Handle, Kernel, find_argument
+from simtlab.driver.opencl.memory import Flags, Memory, Region
+from simtlab.driver.opencl.queue import Queue
+from simtlab.driver.opencl.sampler import Sampler
+from simtlab.driver.session import caller
+from simtlab.simulator import launch
+from simtlab.simulator.sizes import can_count, make_ndrange
 
 Sizes = Sequence[int]
 
@@ -77,36 +75,14 @@ def _enqueue(
     queue.require_same_context(kernel)
     # Later calls may change the arguments, or release the kernel and build its program again.
     values = [_argument(kernel, index) for index in range(len(kernel.code.parameters))]
-    code, (build, module) = kernel.code, kernel.program.executable
+    code, (_, module) = kernel.code, kernel.program.executable
 
     def run() -> int | None:
-        journal = caller().journal
-        with ExitStack() as opened:
-            given = _open(code, values, opened)
-            binding = Binding(code, given)
-            prepared = launch.Launch(
-                code,
-                module.sources,
-                journal.machine,
-                ndrange,
-                binding.arguments,
-                journal.max_steps,
-                module.recipes,
-            )
-            try:
-                check_memory(prepared)
-            except LaunchError as error:
-                raise ClError(Code.OUT_OF_RESOURCES, str(error)) from None
-            pictures = {
-                name: each for name, each in given.items() if isinstance(each, images.Image)
-            }
-            outcome = journal.run(prepared, build, pictures)
-            binding.write_back()
-        if outcome.output:
-            host().print(outcome.output)
-        return outcome.timing and math.ceil(
-            1000 * outcome.timing.cycles / journal.machine.clock_mhz
-        )
+        given = [_value(code, *each) for each in zip(code.parameters, values, strict=True)]
+        try:
+            return run_kernel(module, code, ndrange, given)
+        except LaunchError as error:
+            raise ClError(Code.OUT_OF_RESOURCES, str(error)) from None
 
     enqueue(queue, command, ordering, run)
 
@@ -124,26 +100,12 @@ def _argument(kernel: Kernel, index: int) -> object:
         raise ClError(Code.INVALID_KERNEL_ARGS, f"{error}; {advice}") from None
 
 
-def _open(code: ir.Kernel, values: Sequence[object], opened: ExitStack) -> dict[str, object]:
-    """The simulator's arguments, by name. They share the bytes of the memory objects."""
-    arguments: dict[str, object] = {}
-    for parameter, value in zip(code.parameters, values, strict=True):
-        if isinstance(value, Memory):
-            _warn_if_mapped(code, parameter, value)
-            content = opened.enter_context(value.storage.opened(value.box))
-        if isinstance(value, Buffer):
-            written = value.storage.written_in(value.box)
-            is_readonly = bool(value.flags & Flags.READ_ONLY)
-            marks = None if written is None else written.reshape(-1)
-            value = launch.Buffer(content.reshape(-1), is_readonly, marks)
-        elif isinstance(value, Image):
-            if parameter.image_access == "write_only":  # Which pixels it writes is not followed.
-                value.storage.mark_written(value.box)
-            value = value.as_argument(content)
-        elif isinstance(value, Sampler):
-            value = value.argument
-        arguments[parameter.name] = value
-    return arguments
+def _value(code: ir.Kernel, parameter: ir.Parameter, value: object) -> object:
+    if not isinstance(value, Memory):
+        return value.argument if isinstance(value, Sampler) else value
+    _warn_if_mapped(code, parameter, value)
+    as_image = value.as_argument if isinstance(value, Image) else None
+    return View(Region(value, value.box).part, bool(value.flags & Flags.READ_ONLY), as_image)
 
 
 def _warn_if_mapped(code: ir.Kernel, parameter: ir.Parameter, memory: Memory) -> None:

@@ -3,11 +3,9 @@
 from enum import IntFlag
 from typing import NamedTuple
 
-from simtlab.driver.api.context import Context, InContext
-from simtlab.driver.api.device import largest_allocation
-from simtlab.driver.api.event import Command, Ordering, enqueue
-from simtlab.driver.api.queue import Queue
-from simtlab.driver.calls import (
+from simtlab.driver.boxes import Box, read_host
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.calls import (
     Notify,
     Query,
     UInt,
@@ -18,9 +16,14 @@ from simtlab.driver.calls import (
     read_objects,
     reference_counted,
 )
-from simtlab.driver.errors import ClError, Code, require
-from simtlab.driver.process import caller
-from simtlab.driver.storage import Box, Storage, read_host
+from simtlab.driver.opencl.context import Context, InContext
+from simtlab.driver.opencl.device import largest_allocation
+from simtlab.driver.opencl.errors import ClError, Code, require
+from simtlab.driver.opencl.event import Command, Ordering, enqueue
+from simtlab.driver.opencl.handles import handles
+from simtlab.driver.opencl.queue import Queue
+from simtlab.driver.session import caller
+from simtlab.driver.storage import Part, Storage
 
 
 class Flags(IntFlag):
@@ -53,12 +56,31 @@ class Mapping(NamedTuple):
     is_for_writing: bool
 
 
+class Backing(Storage):
+    """What a buffer shares with its sub-buffers, or what an image holds."""
+
+    def __init__(self, size: int, host_address: int = 0) -> None:
+        self._window = 0  # Memory in the host for maps, made when first needed
+        self._process = handles()
+        super().__init__(size, caller().journal.is_checking, host_address)
+
+    def __del__(self) -> None:
+        if window := self._window:
+            self._process.callbacks.append(lambda host: host.free(window))
+
+    def map_address(self) -> int:
+        """Where the host sees the first byte."""
+        if not self.host_address and not self._window:
+            self._window = host().allocate(self.data.size)
+        return self.host_address or self._window
+
+
 class Memory(InContext):
     type_name, invalid = "cl_mem", Code.INVALID_MEM_OBJECT
     object_type: int
 
     def __init__(
-        self, context: Context, flags: Flags, storage: Storage, box: Box, parent: "Memory | None"
+        self, context: Context, flags: Flags, storage: Backing, box: Box, parent: "Memory | None"
     ) -> None:
         self.destructors: list[Notify] = []
         super().__init__(context)
@@ -67,7 +89,7 @@ class Memory(InContext):
         self.box = box  # All of it, within the storage
         self.parent = parent
         self.mappings: list[Mapping] = []
-        self._process = caller().process
+        self._process = handles()
 
     def __del__(self) -> None:
         for notify in reversed(self.destructors):
@@ -81,6 +103,17 @@ class Memory(InContext):
         forbidding = Flags.HOST_NO_ACCESS | reads * Flags.HOST_WRITE_ONLY
         if found := self.flags & (forbidding | writes * Flags.HOST_READ_ONLY):
             raise ClError(Code.INVALID_OPERATION, f"the memory object is {name_flags(found)}")
+
+
+class Region(NamedTuple):
+    """Some of a memory object."""
+
+    memory: Memory
+    box: Box  # Within its storage
+
+    @property
+    def part(self) -> Part:
+        return Part(self.memory.storage, self.box, self.memory)
 
 
 def name_flags(flags: Flags) -> str:
@@ -118,7 +151,7 @@ def inherited_flags(flags: Flags, parent: Memory) -> Flags:
     return flags | parent.flags & _PLACEMENT
 
 
-def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> Storage:
+def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> Backing:
     """`box` is the layout of both the storage and the memory at `host_ptr`."""
     largest = largest_allocation(caller().machine)
     require(
@@ -133,7 +166,7 @@ def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> Stora
         Code.INVALID_HOST_PTR,
         "a host_ptr needs CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR",
     )
-    storage = Storage(box.span, host_ptr if flags & Flags.USE_HOST_PTR else 0)
+    storage = Backing(box.span, host_ptr if flags & Flags.USE_HOST_PTR else 0)
     if flags & Flags.COPY_HOST_PTR:
         storage.write(box, read_host(box.moved(host_ptr)))
     return storage

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import NoReturn
 
-from simtlab.driver.calls import Group, Plain, Words, as_uint, entry
-from simtlab.driver.errors import ClError, Code
-from simtlab.driver.process import Platform, host
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.calls import Group, Plain, Words, as_uint, entry
+from simtlab.driver.opencl.errors import ClError, Code
+from simtlab.driver.opencl.handles import Platform
 
 LATER_CALL = "a call newer than OpenCL 3.0"
 
@@ -68,7 +69,7 @@ def _refusal(errcode_position: int | None) -> Callable[[_AnyArguments], Plain]:
 def get_extension_function(func_name: int) -> Plain:
     if host().read_text(func_name) != "clIcdGetPlatformIDsKHR":
         return Plain(0)
-    first_entry, *_ = host().read_words(host().greeting.dispatch_table, 1)
+    first_entry, *_ = host().read_words(host().greeting.api_table, 1)
     return Plain(first_entry)
 
 

@@ -3,9 +3,10 @@
 from functools import cache
 
 import simtlab
-from simtlab.driver.calls import Listing, Query, as_handle, as_size, as_text, as_uint, entry
-from simtlab.driver.errors import AbsentError, ClError, Code, require
-from simtlab.driver.process import Device, Platform, caller
+from simtlab.driver.opencl.calls import Listing, Query, as_handle, as_size, as_text, as_uint, entry
+from simtlab.driver.opencl.errors import AbsentError, ClError, Code, require
+from simtlab.driver.opencl.handles import Device, Platform, handles
+from simtlab.driver.session import caller
 from simtlab.frontend.opencl.preprocessor import extensions
 from simtlab.ir import types
 from simtlab.simulator.machine import Machine
@@ -52,7 +53,7 @@ def _answer_with_one(listing: Listing, handle: bytes) -> None:
 
 @entry("clGetPlatformIDs")
 def get_platform_ids(listing: Listing) -> None:
-    _answer_with_one(listing, as_handle(caller().process.platform))
+    _answer_with_one(listing, as_handle(handles().platform))
 
 
 @entry("clGetPlatformInfo")
@@ -77,7 +78,7 @@ def get_device_ids(platform: Platform | None, device_type: int, listing: Listing
         # Hosts often read the count without looking at the error code.
         listing.answer([])
         raise
-    _answer_with_one(listing, as_handle(caller().process.device))
+    _answer_with_one(listing, as_handle(handles().device))
 
 
 @entry("clRetainDevice", "clReleaseDevice")
@@ -92,7 +93,7 @@ def create_sub_devices(in_device: Device) -> None:
 
 @entry("clGetDeviceInfo")
 def get_device_info(device: Device, query: Query) -> None:
-    platform = as_handle(caller().process.platform)
+    platform = as_handle(handles().platform)
     query.answer({**_describe(caller().machine), "CL_DEVICE_PLATFORM": platform})
 
 

@@ -1,26 +1,18 @@
 """Reading, writing, copying and filling buffers (sections 5.2.2 and 5.2.3)."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from simtlab.driver.api.buffer import Buffer
-from simtlab.driver.api.event import Command, Ordering, enqueue
-from simtlab.driver.api.memory import Memory
-from simtlab.driver.api.queue import Queue
-from simtlab.driver.calls import Group, UInt, Words, entry
-from simtlab.driver.errors import Code, require
-from simtlab.driver.process import host
-from simtlab.driver.storage import Box, read_host, write_host
+from simtlab.driver import transfers
+from simtlab.driver.boxes import Box
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.buffer import Buffer
+from simtlab.driver.opencl.calls import Group, UInt, Words, entry
+from simtlab.driver.opencl.errors import Code, require
+from simtlab.driver.opencl.event import Command, Ordering, enqueue
+from simtlab.driver.opencl.memory import Region
+from simtlab.driver.opencl.queue import Queue
 
 _PATTERN_SIZES = (1, 2, 4, 8, 16, 32, 64, 128)
-
-
-class Part(NamedTuple):
-    """Some of a memory object. A command that holds this keeps the object alive."""
-
-    memory: Memory
-    box: Box  # Within its storage
 
 
 def read_triple(address: int, name: str) -> tuple[int, ...]:
@@ -68,54 +60,35 @@ class Rectangles(Group):
 
 
 def enqueue_read(
-    queue: Queue, command: Command, ordering: Ordering, part: Part, target: Box, blocking: int
+    queue: Queue, command: Command, ordering: Ordering, place: Region, target: Box, blocking: int
 ) -> None:
-    queue.require_same_context(part.memory)
-    part.memory.require_host_access(reads=True, writes=False)
-
-    def read() -> None:
-        write_host(target, part.memory.storage.read(part.box))
-
-    enqueue(queue, command, ordering, read, blocking)
+    queue.require_same_context(place.memory)
+    place.memory.require_host_access(reads=True, writes=False)
+    enqueue(queue, command, ordering, lambda: transfers.download(place.part, target), blocking)
 
 
 def enqueue_write(
-    queue: Queue, command: Command, ordering: Ordering, part: Part, source: Box, blocking: int
+    queue: Queue, command: Command, ordering: Ordering, place: Region, source: Box, blocking: int
 ) -> None:
-    queue.require_same_context(part.memory)
-    part.memory.require_host_access(reads=False, writes=True)
-
-    def write() -> None:
-        part.memory.storage.write(part.box, read_host(source))
-
-    enqueue(queue, command, ordering, write, blocking)
+    queue.require_same_context(place.memory)
+    place.memory.require_host_access(reads=False, writes=True)
+    enqueue(queue, command, ordering, lambda: transfers.upload(place.part, source), blocking)
 
 
 def enqueue_copy(
-    queue: Queue, command: Command, ordering: Ordering, source: Part, target: Part
+    queue: Queue, command: Command, ordering: Ordering, source: Region, target: Region
 ) -> None:
     queue.require_same_context(source.memory, target.memory)
-    one, other = (part.box.within(part.memory.storage.data) for part in (source, target))
+    one, other = (place.box.within(place.memory.storage.data) for place in (source, target))
     require(not np.shares_memory(one, other), Code.MEM_COPY_OVERLAP, "the two sides overlap")
-
-    def copy() -> None:
-        storage = source.memory.storage
-        content, written = storage.read(source.box), storage.written_in(source.box)
-        target.memory.storage.write(target.box, content, written)
-
-    enqueue(queue, command, ordering, copy)
+    enqueue(queue, command, ordering, lambda: transfers.copy(source.part, target.part))
 
 
 def enqueue_fill(
-    queue: Queue, command: Command, ordering: Ordering, part: Part, pattern: bytes
+    queue: Queue, command: Command, ordering: Ordering, place: Region, pattern: bytes
 ) -> None:
-    queue.require_same_context(part.memory)
-
-    def fill() -> None:
-        count = part.box.width * part.box.height * part.box.depth // len(pattern)
-        part.memory.storage.write(part.box, np.frombuffer(pattern * count, np.uint8))
-
-    enqueue(queue, command, ordering, fill)
+    queue.require_same_context(place.memory)
+    enqueue(queue, command, ordering, lambda: transfers.fill(place.part, pattern))
 
 
 def at_pointer(box: Box, ptr: int) -> Box:
@@ -123,8 +96,8 @@ def at_pointer(box: Box, ptr: int) -> Box:
     return box.moved(ptr)
 
 
-def part_of(buffer: Buffer, box: Box) -> Part:
-    return Part(buffer, buffer.locate(box))
+def bytes_of(buffer: Buffer, box: Box) -> Region:
+    return Region(buffer, buffer.locate(box))
 
 
 @entry("clEnqueueReadBuffer")
@@ -137,8 +110,8 @@ def read_buffer(
     ptr: int,
     ordering: Ordering,
 ) -> None:
-    part, target = part_of(buffer, Box(offset, size)), at_pointer(Box(0, size), ptr)
-    enqueue_read(queue, Command.READ_BUFFER, ordering, part, target, blocking)
+    place, target = bytes_of(buffer, Box(offset, size)), at_pointer(Box(0, size), ptr)
+    enqueue_read(queue, Command.READ_BUFFER, ordering, place, target, blocking)
 
 
 @entry("clEnqueueWriteBuffer")
@@ -151,24 +124,24 @@ def write_buffer(
     ptr: int,
     ordering: Ordering,
 ) -> None:
-    part, source = part_of(buffer, Box(offset, size)), at_pointer(Box(0, size), ptr)
-    enqueue_write(queue, Command.WRITE_BUFFER, ordering, part, source, blocking)
+    place, source = bytes_of(buffer, Box(offset, size)), at_pointer(Box(0, size), ptr)
+    enqueue_write(queue, Command.WRITE_BUFFER, ordering, place, source, blocking)
 
 
 @entry("clEnqueueReadBufferRect")
 def read_buffer_rect(
     queue: Queue, buffer: Buffer, blocking: UInt, boxes: Rectangles, ptr: int, ordering: Ordering
 ) -> None:
-    part, target = part_of(buffer, boxes.first), at_pointer(boxes.second, ptr)
-    enqueue_read(queue, Command.READ_BUFFER_RECT, ordering, part, target, blocking)
+    place, target = bytes_of(buffer, boxes.first), at_pointer(boxes.second, ptr)
+    enqueue_read(queue, Command.READ_BUFFER_RECT, ordering, place, target, blocking)
 
 
 @entry("clEnqueueWriteBufferRect")
 def write_buffer_rect(
     queue: Queue, buffer: Buffer, blocking: UInt, boxes: Rectangles, ptr: int, ordering: Ordering
 ) -> None:
-    part, source = part_of(buffer, boxes.first), at_pointer(boxes.second, ptr)
-    enqueue_write(queue, Command.WRITE_BUFFER_RECT, ordering, part, source, blocking)
+    place, source = bytes_of(buffer, boxes.first), at_pointer(boxes.second, ptr)
+    enqueue_write(queue, Command.WRITE_BUFFER_RECT, ordering, place, source, blocking)
 
 
 @entry("clEnqueueCopyBuffer")
@@ -181,8 +154,8 @@ def copy_buffer(
     size: int,
     ordering: Ordering,
 ) -> None:
-    source = part_of(src_buffer, Box(src_offset, size))
-    target = part_of(dst_buffer, Box(dst_offset, size))
+    source = bytes_of(src_buffer, Box(src_offset, size))
+    target = bytes_of(dst_buffer, Box(dst_offset, size))
     enqueue_copy(queue, Command.COPY_BUFFER, ordering, source, target)
 
 
@@ -190,7 +163,7 @@ def copy_buffer(
 def copy_buffer_rect(
     queue: Queue, src_buffer: Buffer, dst_buffer: Buffer, boxes: Rectangles, ordering: Ordering
 ) -> None:
-    source, target = part_of(src_buffer, boxes.first), part_of(dst_buffer, boxes.second)
+    source, target = bytes_of(src_buffer, boxes.first), bytes_of(dst_buffer, boxes.second)
     require(
         src_buffer is not dst_buffer
         or source.box.row_pitch == target.box.row_pitch
@@ -225,5 +198,5 @@ def fill_buffer(
     if not size and offset <= buffer.size:  # Unlike an empty read or copy, this is no error.
         enqueue(queue, Command.FILL_BUFFER, ordering)
         return
-    part = part_of(buffer, Box(offset, size))
-    enqueue_fill(queue, Command.FILL_BUFFER, ordering, part, host().read(pattern, pattern_size))
+    place = bytes_of(buffer, Box(offset, size))
+    enqueue_fill(queue, Command.FILL_BUFFER, ordering, place, host().read(pattern, pattern_size))

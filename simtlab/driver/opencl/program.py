@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.base.text import decode_text
-from simtlab.driver.api.context import Context, InContext
-from simtlab.driver.builds import Binary, BinaryType, Build, Unit, decode_binary
-from simtlab.driver.calls import (
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.builds import Binary, BinaryType, Build, Unit, builder_of, decode_binary
+from simtlab.driver.opencl.calls import (
     Devices,
     Notify,
     Query,
@@ -22,8 +22,10 @@ from simtlab.driver.calls import (
     read_objects,
     reference_counted,
 )
-from simtlab.driver.errors import ClError, Code, require
-from simtlab.driver.process import Device, Platform, caller, host
+from simtlab.driver.opencl.context import Context, InContext
+from simtlab.driver.opencl.errors import ClError, Code, require
+from simtlab.driver.opencl.handles import Device, Platform, handles
+from simtlab.driver.session import caller
 from simtlab.frontend.opencl.options import parse_options
 
 _BUILD_SUCCESS, _BUILD_NONE, _BUILD_ERROR = 0, -1, -2
@@ -83,7 +85,7 @@ class Program(InContext):
 
     def make(self, type: BinaryType, units: Sequence[Unit], notify: Notify, failure: Code) -> None:
         notify.schedule(self)
-        builder, folder = caller().session.builder, host().working_folder()
+        builder, folder = builder_of(caller().session), host().working_folder()
         try:
             self.build = builder.build(units, folder, link=type is BinaryType.EXECUTABLE)
         except CompileError as error:
@@ -220,7 +222,7 @@ def get_program_info(program: Program, query: Query) -> None:
         "CL_PROGRAM_REFERENCE_COUNT": as_uint(program.references),
         "CL_PROGRAM_CONTEXT": as_handle(program.context),
         "CL_PROGRAM_NUM_DEVICES": as_uint(1),
-        "CL_PROGRAM_DEVICES": as_handle(caller().process.device),
+        "CL_PROGRAM_DEVICES": as_handle(handles().device),
         "CL_PROGRAM_SOURCE": (program.source or b"") + b"\0",
     }
     if query.name in ("CL_PROGRAM_NUM_KERNELS", "CL_PROGRAM_KERNEL_NAMES"):

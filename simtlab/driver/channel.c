@@ -1,4 +1,4 @@
-/* The library that a host's ICD loader opens. It knows nothing of OpenCL: it sends each call to
+/* The host's end of the channel, which each API's library includes. `forward` sends a call to
  * `simtlab exec`, and obeys orders to read, write and call until it is told what to return.
  * channel.py is the other end.
  */
@@ -15,17 +15,20 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* Every OpenCL argument is an integer or a pointer, which these systems pass in one word each. */
+/* Every argument is an integer or a pointer, which these systems pass in one word each. */
 typedef uint64_t word;
 _Static_assert(sizeof(void *) == sizeof(word), "simtlab exec needs a 64-bit system");
 
 enum { MOST_ARGUMENTS = 14, MOST_IDLE = 64, GREETING = 0xffff };
 enum { RETURN, READ, WRITE, CALL };
-enum { GET_PLATFORM_IDS, GET_PLATFORM_INFO };
 
 typedef word any_function(word, word, word, word);
 struct request { word slot, arguments[MOST_ARGUMENTS]; };
 struct order { word kind, address, operands[4]; };
+
+/* The including file gives these their values. */
+static const word api_number;
+static void *const api_table;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int idle[MOST_IDLE], idle_count; /* Connections. Each call in progress has one to itself. */
@@ -34,7 +37,7 @@ static word child_process;              /* These two are set only during a fork.
 static int child_connection;
 
 static void give_up(void) {
-    fputs("simtlab: `simtlab exec` has ended, so this process has no OpenCL device\n", stderr);
+    fputs("simtlab: `simtlab exec` has ended, so this process has no device\n", stderr);
     _exit(1);
 }
 
@@ -88,25 +91,6 @@ static void print(const char *text, size_t size) {
     fflush(stdout);
 }
 
-static word forward(struct request request);
-
-/* The dispatch table. Each entry takes the most arguments that any has; the surplus is ignored. */
-#define ENTRY(slot)                                                                               \
-    static word entry_##slot(word a, word b, word c, word d, word e, word f, word g, word h,      \
-                             word i, word j, word k, word l, word m, word n) {                    \
-        return forward((struct request){slot, {a, b, c, d, e, f, g, h, i, j, k, l, m, n}});       \
-    }
-#define ADDRESS(slot) (void *)entry_##slot,
-#define SIXTEEN(DO, x)                                                                            \
-    DO(x##0) DO(x##1) DO(x##2) DO(x##3) DO(x##4) DO(x##5) DO(x##6) DO(x##7)                       \
-    DO(x##8) DO(x##9) DO(x##a) DO(x##b) DO(x##c) DO(x##d) DO(x##e) DO(x##f)
-#define ALL_SLOTS(DO)                                                                             \
-    SIXTEEN(DO, 0x0) SIXTEEN(DO, 0x1) SIXTEEN(DO, 0x2) SIXTEEN(DO, 0x3) SIXTEEN(DO, 0x4)          \
-    SIXTEEN(DO, 0x5) SIXTEEN(DO, 0x6) SIXTEEN(DO, 0x7) SIXTEEN(DO, 0x8) SIXTEEN(DO, 0x9)          \
-    SIXTEEN(DO, 0xa)
-ALL_SLOTS(ENTRY)
-static void *dispatch[] = {ALL_SLOTS(ADDRESS)};
-
 /* With `is_for_child`, the connection belongs to a new copy of this process, named in `name`. */
 static int open_connection(int is_for_child, word *name) {
     static struct sockaddr_un address = {AF_UNIX, ""};
@@ -117,8 +101,9 @@ static int open_connection(int is_for_child, word *name) {
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     while (connect(connection, (struct sockaddr *)&address, length))
         if (errno != EINTR) give_up();
-    struct request greeting = {GREETING, {process, is_for_child, (word)dispatch, (word)allocate,
-                                          (word)free, (word)strlen, (word)print, (word)getpid}};
+    struct request greeting = {GREETING, {process, is_for_child, api_number, (word)api_table,
+                                          (word)allocate, (word)free, (word)strlen, (word)print,
+                                          (word)getpid}};
     *name = converse(connection, &greeting);
     return connection;
 }
@@ -135,7 +120,7 @@ static word forward(struct request request) {
     return result;
 }
 
-/* A child gets a copy of the OpenCL objects, as it does of everything else. */
+/* A child gets a copy of the API's objects, as it does of everything else. */
 static void before_fork(void) {
     pthread_mutex_lock(&lock);
     if (process) child_connection = open_connection(1, &child_process);
@@ -155,10 +140,4 @@ static void after_fork_in_child(void) {
 
 __attribute__((constructor)) static void watch_forks(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-}
-
-void *clGetExtensionFunctionAddress(const char *name) {
-    if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return dispatch[GET_PLATFORM_IDS];
-    if (!strcmp(name, "clGetPlatformInfo")) return dispatch[GET_PLATFORM_INFO];
-    return NULL;
 }

@@ -5,14 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.driver.api.buffer import Buffer
-from simtlab.driver.api.context import Context
-from simtlab.driver.api.device import LARGEST_IMAGE, LARGEST_IMAGE_3D, LARGEST_IMAGE_BUFFER
-from simtlab.driver.api.memory import Flags, Memory, checked_flags, inherited_flags, new_storage
-from simtlab.driver.calls import Listing, Query, UInt, as_handle, as_size, as_uint, entry
-from simtlab.driver.errors import ClError, Code, require
-from simtlab.driver.process import caller, host
-from simtlab.driver.storage import Box, Bytes, Storage
+from simtlab.driver.boxes import Box, Bytes
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.buffer import Buffer
+from simtlab.driver.opencl.calls import Listing, Query, UInt, as_handle, as_size, as_uint, entry
+from simtlab.driver.opencl.context import Context
+from simtlab.driver.opencl.device import LARGEST_IMAGE, LARGEST_IMAGE_3D, LARGEST_IMAGE_BUFFER
+from simtlab.driver.opencl.errors import ClError, Code, require
+from simtlab.driver.opencl.handles import handles
+from simtlab.driver.opencl.memory import (
+    Backing,
+    Flags,
+    Memory,
+    checked_flags,
+    inherited_flags,
+    new_storage,
+)
 from simtlab.simulator import images
 
 _IMAGE_2D, _IMAGE_3D = 0x10F1, 0x10F2
@@ -93,7 +101,7 @@ class Image(Memory):
         self,
         context: Context,
         flags: Flags,
-        storage: Storage,
+        storage: Backing,
         box: Box,
         parent: Buffer | None,
         format: Format,
@@ -185,7 +193,7 @@ def _create(
     box = _layout(description, format.pixel_size, bool(host_ptr))
     code, parent = Code.INVALID_IMAGE_DESCRIPTOR, None
     if _SHAPES[description.image_type][0] == "image1d_buffer_t":
-        parent = caller().process.find(description.buffer, Buffer, "image_desc's buffer", code)
+        parent = handles().find(description.buffer, Buffer, "image_desc's buffer", code)
         require(
             box.span <= parent.size,
             code,

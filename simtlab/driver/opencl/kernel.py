@@ -4,13 +4,9 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.base.spelling import suggest
-from simtlab.driver.api.buffer import Buffer
-from simtlab.driver.api.context import InContext
-from simtlab.driver.api.image import Image
-from simtlab.driver.api.memory import Flags
-from simtlab.driver.api.program import Program
-from simtlab.driver.api.sampler import Sampler
-from simtlab.driver.calls import (
+from simtlab.driver.channel import WORD_SIZE, host
+from simtlab.driver.opencl.buffer import Buffer
+from simtlab.driver.opencl.calls import (
     Listing,
     Query,
     UInt,
@@ -21,9 +17,14 @@ from simtlab.driver.calls import (
     entry,
     reference_counted,
 )
-from simtlab.driver.channel import WORD_SIZE
-from simtlab.driver.errors import AbsentError, ClError, Code, require
-from simtlab.driver.process import Device, caller, host
+from simtlab.driver.opencl.context import InContext
+from simtlab.driver.opencl.errors import AbsentError, ClError, Code, require
+from simtlab.driver.opencl.handles import Device, handles
+from simtlab.driver.opencl.image import Image
+from simtlab.driver.opencl.memory import Flags
+from simtlab.driver.opencl.program import Program
+from simtlab.driver.opencl.sampler import Sampler
+from simtlab.driver.session import caller
 from simtlab.ir import types
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.launch import LocalBuffer
@@ -108,9 +109,9 @@ def create_kernels_in_program(program: Program, listing: Listing) -> None:
         Code.INVALID_VALUE,
         f"the program has {len(module.kernels)} kernels, and the list has room for {listing.room}",
     )
-    retain = caller().process.retain
-    handles = [retain(Kernel(program, name)) if listing.address else 0 for name in module.kernels]
-    listing.answer([as_size(handle) for handle in handles])
+    retain = handles().retain
+    made = [retain(Kernel(program, name)) if listing.address else 0 for name in module.kernels]
+    listing.answer([as_size(handle) for handle in made])
 
 
 @entry("clSetKernelArg")
@@ -142,7 +143,7 @@ def set_kernel_arg(kernel: Kernel, index: UInt, size: int, address: int) -> None
 
 
 def find_argument(parameter: ir.Parameter, handle: int, name: str) -> Buffer | Image | Sampler:
-    process = caller().process
+    process = handles()
     if parameter.ctype == types.SAMPLER:
         return process.find(handle, Sampler, name)
     if not parameter.image_access:

@@ -1,9 +1,9 @@
 """Samplers (section 5.5)."""
 
 from simtlab.base.errors import LaunchError
-from simtlab.driver.api.context import Context, InContext
-from simtlab.driver.calls import Query, UInt, as_handle, as_uint, entry, reference_counted
-from simtlab.driver.errors import ClError, Code, require
+from simtlab.driver.opencl.calls import Query, UInt, as_handle, as_uint, entry, reference_counted
+from simtlab.driver.opencl.context import Context, InContext
+from simtlab.driver.opencl.errors import ClError, Code, require
 from simtlab.simulator import images
 
 _ADDRESSING = dict(

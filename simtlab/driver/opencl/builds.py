@@ -6,9 +6,11 @@ import os
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from simtlab import ir
+from simtlab.driver.session import Session
 from simtlab.frontend.cache import compile_cached
 from simtlab.frontend.opencl.pipeline import compile_unit, link_units
 from simtlab.ir.target import Target
@@ -118,6 +120,11 @@ class Builder:
 
     def _compile(self, compiler: Callable[..., Compiled], unit: Unit, name: str) -> Compiled:
         return compiler(unit.source, name, unit.options, self._target, headers=dict(unit.headers))
+
+
+@cache
+def builder_of(session: Session) -> Builder:
+    return Builder(session.journal.machine.target)
 
 
 def _with_every_header(unit: Unit, texts: Mapping[str, str]) -> Unit:

@@ -3,25 +3,26 @@
 As on a discrete GPU, a map copies the bytes to the host and the unmap copies them back.
 """
 
-from simtlab.driver.api.buffer import Buffer
-from simtlab.driver.api.event import Command, Ordering, enqueue
-from simtlab.driver.api.image import Image
-from simtlab.driver.api.image_transfers import pixels_of
-from simtlab.driver.api.memory import Mapping, Memory
-from simtlab.driver.api.queue import Queue
-from simtlab.driver.api.transfers import Part, part_of
-from simtlab.driver.calls import UInt, as_size, entry
-from simtlab.driver.errors import ClError, Code, require
-from simtlab.driver.process import host
-from simtlab.driver.storage import Box, read_host, write_host
+from simtlab.driver import transfers
+from simtlab.driver.boxes import Box
+from simtlab.driver.channel import host
+from simtlab.driver.opencl.buffer import Buffer
+from simtlab.driver.opencl.calls import UInt, as_size, entry
+from simtlab.driver.opencl.errors import ClError, Code, require
+from simtlab.driver.opencl.event import Command, Ordering, enqueue
+from simtlab.driver.opencl.image import Image
+from simtlab.driver.opencl.image_transfers import pixels_of
+from simtlab.driver.opencl.memory import Mapping, Memory, Region
+from simtlab.driver.opencl.queue import Queue
+from simtlab.driver.opencl.transfers import bytes_of
 
 _READ, _WRITE, _WRITE_INVALIDATE_REGION = 1, 2, 4
 
 
 def _map(
-    queue: Queue, command: Command, ordering: Ordering, part: Part, flags: int, blocking: int
+    queue: Queue, command: Command, ordering: Ordering, place: Region, flags: int, blocking: int
 ) -> int:
-    memory, box = part
+    memory, box = place
     queue.require_same_context(memory)
     require(
         flags <= _WRITE_INVALIDATE_REGION,
@@ -33,7 +34,7 @@ def _map(
 
     def copy_to_host() -> None:
         if not memory.storage.host_address:
-            write_host(in_host, memory.storage.read(box))
+            transfers.download(place.part, in_host)
 
     enqueue(queue, command, ordering, copy_to_host, blocking)
     memory.mappings.append(Mapping(in_host.start, box, is_for_writing=flags != _READ))
@@ -50,8 +51,8 @@ def map_buffer(
     size: int,
     ordering: Ordering,
 ) -> int:
-    part = part_of(buffer, Box(offset, size))
-    return _map(queue, Command.MAP_BUFFER, ordering, part, flags, blocking)
+    place = bytes_of(buffer, Box(offset, size))
+    return _map(queue, Command.MAP_BUFFER, ordering, place, flags, blocking)
 
 
 @entry("clEnqueueMapImage")
@@ -66,13 +67,13 @@ def map_image(
     image_slice_pitch: int,
     ordering: Ordering,
 ) -> int:
-    part = pixels_of(image, origin, region)
+    place = pixels_of(image, origin, region)
     row_pitch, slice_pitch = image.pitches
     require(image_row_pitch, Code.INVALID_VALUE, "image_row_pitch is NULL")
     require(image_slice_pitch or not slice_pitch, Code.INVALID_VALUE, "image_slice_pitch is NULL")
     host().write(image_row_pitch, as_size(row_pitch))
     host().write_if_asked(image_slice_pitch, as_size(slice_pitch))
-    return _map(queue, Command.MAP_IMAGE, ordering, part, flags, blocking)
+    return _map(queue, Command.MAP_IMAGE, ordering, place, flags, blocking)
 
 
 @entry("clEnqueueUnmapMemObject")
@@ -84,7 +85,9 @@ def unmap(queue: Queue, memobj: Memory, mapped_ptr: int, ordering: Ordering) -> 
 
     def copy_from_host() -> None:
         if mapping.is_for_writing and not memobj.storage.host_address:
-            memobj.storage.write(mapping.box, read_host(mapping.box._replace(start=mapped_ptr)))
+            transfers.upload(
+                Region(memobj, mapping.box).part, mapping.box._replace(start=mapped_ptr)
+            )
 
     enqueue(queue, Command.UNMAP_MEM_OBJECT, ordering, copy_from_host)
     memobj.mappings.remove(mapping)

@@ -1,0 +1,94 @@
+"""A host process, whatever its API, and the call that is being served."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from simtlab.driver.channel import Channel, HostGoneError
+from simtlab.driver.journal import Journal
+from simtlab.driver.order import Command, Schedule
+
+_POLL_SECONDS = 0.1
+
+Callback = Callable[[Channel], object]
+
+
+class Process:
+    """Each API has a subclass. A forked child gets a deep copy."""
+
+    def __init__(self) -> None:
+        self.connections = 0
+        self.schedule = Schedule()
+        # Calls into the host. They are made outside the lock, as they may call the API in turn.
+        self.callbacks: list[Callback] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "connections": 0, "callbacks": []}
+
+    @classmethod
+    def environment(cls, scratch: Path) -> dict[str, str | None]:
+        """The variables to set or, with None, unset. `scratch` lasts as long as the host."""
+        return {}
+
+    def begin(self) -> None:
+        """Called once the host can be reached."""
+
+    def serve(self, slot: int, words: list[int]) -> int:
+        """Run a call, and give the word that it returns. Only HostGoneError may come out."""
+        raise NotImplementedError
+
+    def end(self) -> None:
+        """Called when the host has gone."""
+
+    def call_later(self, function: int, *arguments: int) -> None:
+        self.callbacks.append(lambda host: host.call(function, *arguments))
+
+
+class Session:
+    """What all the processes of one `simtlab exec` share."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.turn = threading.Condition()  # Held while a call is served, so one runs at a time
+        self.interrupts = 0  # How often the user has pressed Ctrl-C
+
+
+class Caller:
+    """The host thread whose calls this thread serves."""
+
+    def __init__(self, session: Session, process: Process, host: Channel) -> None:
+        self.session = session
+        self.process = process
+        self.host = host
+        self.journal = session.journal
+        self.machine = session.journal.machine
+        self.interrupts_before_call = session.interrupts
+        self.callbacks: list[Callback] = []  # Those that its present call has made due
+
+    def claim_callbacks(self) -> None:
+        """Before another thread has its turn."""
+        while self.process.callbacks:
+            self.callbacks.append(self.process.callbacks.pop(0))
+
+    def stop_if_unwanted(self) -> None:
+        """Long work calls this now and then."""
+        if self.session.interrupts > self.interrupts_before_call or self.host.is_closed():
+            raise KeyboardInterrupt
+
+    def wait_for(self, commands: Sequence[Command]) -> None:
+        """Let the host's other threads make their calls meanwhile."""
+        while not all(command.is_over for command in commands):
+            self.claim_callbacks()
+            if self.host.is_closed():
+                raise HostGoneError
+            self.stop_if_unwanted()
+            self.session.turn.wait(_POLL_SECONDS)
+
+
+current_caller: ContextVar[Caller] = ContextVar("current_caller")
+
+
+def caller() -> Caller:
+    return current_caller.get()
