@@ -9,9 +9,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from simtlab.base.cache import cache_directory
+from simtlab.base.cache import cached_file
 from simtlab.base.errors import Error
-from simtlab.base.files import write_atomically
+from simtlab.base.files import write_output
 
 _SOURCE = Path(__file__).with_name("shim.c")
 # The library stays loaded, as threads may still be inside it when the loader lets go.
@@ -28,24 +28,10 @@ def _library(scratch: Path) -> Path:
     text = _SOURCE.read_text() + (_SOURCE.parent.parent / "channel.c").read_text()
     identity = f"{text} {_FLAGS} {platform.machine()} {platform.libc_ver()}"
     name = f"shim_{hashlib.sha256(identity.encode()).hexdigest()[:24]}.so"
-    path = (cache_directory() or scratch) / name
-    if not _is_intact(path):
-        code = _compile()
-        try:
-            write_atomically(path, code + hashlib.sha256(code).digest())
-        except OSError as error:
-            raise Error(f"cannot write {error.filename}: {error.strerror}") from None
-    return path
-
-
-def _is_intact(path: Path) -> bool:
-    """A digest follows the code. The loader would pass over a damaged library in silence."""
-    try:
-        content = path.read_bytes()
-    except OSError:
-        return False
-    end = len(content) - hashlib.sha256().digest_size
-    return hashlib.sha256(content[:end]).digest() == content[end:]
+    if path := cached_file(name, _compile):
+        return path
+    write_output(scratch / name, _compile())
+    return scratch / name
 
 
 def _compile() -> bytes:
