@@ -35,7 +35,9 @@ def make_ndrange(
     elif kernel.required_group_size:
         group = kernel.required_group_size[:dimensions]
     else:
-        group = _pick_group(whole, min(PREFERRED_GROUP_SIZE, largest_group(kernel, machine)))
+        group = _pick_group(
+            machine, whole, min(PREFERRED_GROUP_SIZE, largest_group(kernel, machine))
+        )
     for sizes, name in ((group, "local size"), (start, "offset")):
         if len(sizes) != dimensions:
             raise LaunchError(
@@ -63,7 +65,7 @@ def largest_group(kernel: ir.Kernel, machine: Machine) -> int:
         for space in (AddressSpace.PRIVATE, AddressSpace.LOCAL)
     )
     if machine.local_memory_holds_private and private:
-        largest = min(largest, max(1, (machine.local_memory_bytes - local) // private))
+        largest = min(largest, max(1, (machine.max_group_local_bytes - local) // private))
     return largest
 
 
@@ -76,7 +78,7 @@ def check_memory(launch: Launch) -> None:
     if machine.local_memory_holds_private:
         copies[AddressSpace.PRIVATE] = group_size
         needed += needs.private_bytes * group_size
-    if needed <= machine.local_memory_bytes:
+    if needed <= machine.max_group_local_bytes:
         return
     regions = [region for region in list_regions(launch)[0] if region.space in copies]
     regions.sort(key=lambda region: -region.size * copies[region.space])
@@ -88,8 +90,8 @@ def check_memory(launch: Launch) -> None:
     raise LaunchError(
         f"a group of kernel '{launch.kernel.name}' needs {needed:,} bytes of "
         f"{' and '.join(map(str, copies))} memory ({largest}), and '{machine.name}' has "
-        f"{machine.local_memory_bytes:,}; use smaller arrays or another machine, or raise its "
-        "local_memory_bytes"
+        f"{machine.max_group_local_bytes:,} for a group; use smaller arrays or another machine, "
+        "or raise its local_memory_bytes"
     )
 
 
@@ -109,10 +111,10 @@ def _is_at_least(value: Any, least: int) -> bool:
     return is_integer and least <= int(value) < 1 << 64
 
 
-def _pick_group(whole: Sequence[int], room: int) -> tuple[int, ...]:
+def _pick_group(machine: Machine, whole: Sequence[int], room: int) -> tuple[int, ...]:
     group = []
-    for size in whole:
-        group.append(next(each for each in range(room, 0, -1) if size % each == 0))
+    for size, most in zip(whole, machine.max_group_shape, strict=False):
+        group.append(next(each for each in range(min(room, most), 0, -1) if size % each == 0))
         room //= group[-1]
     return tuple(group)
 
@@ -130,6 +132,11 @@ def _check_group(
             f"the local size {_show(group)} makes groups of {math.prod(group):,} work-items, and "
             f"'{machine.name}' holds at most {machine.max_group_size:,}; use smaller groups or a "
             "larger machine"
+        )
+    if (depth := _padded(group, 1)[2]) > machine.max_group_depth:
+        raise LaunchError(
+            f"the local size {_show(group)} is {depth:,} deep, and '{machine.name}' allows at most "
+            f"{machine.max_group_depth:,} in z; put the long side first"
         )
     if any(size % each for size, each in zip(whole, group, strict=True)):
         rounded = [-(-size // each) * each for size, each in zip(whole, group, strict=True)]

@@ -65,7 +65,9 @@ class Machine:
     lanes: int = _number(1, "lanes", "Work-items in a warp", 1, 64)
     address_bits: int = _choice("bits", "Width of a pointer and of size_t", 64, 32)
     max_group_size: int = _number(1, "work-items", "Largest work-group", 1, 65536)
+    max_group_depth: int = _number(65536, "work-items", "Largest z size of a group", 1, 65536)
     local_memory_bytes: int = _number(16384, "bytes", "Local memory of a core", 0, 1 << 30)
+    reserved_local_bytes: int = _number(0, "bytes", "Of that, kept for each group", 0, 1 << 30)
     local_memory_holds_private: bool = _flag("Private memory is part of local memory")
     allows_misaligned: bool = _flag("A misaligned access is legal")
     has_dma: bool = _flag("Copies run on DMA engines, and the DMA built-ins exist")
@@ -201,6 +203,12 @@ class Machine:
                 f"{where}: segment_bytes ({self.segment_bytes}) must not be more than "
                 f"line_bytes ({self.line_bytes})"
             )
+        for key in ("cache_bytes", "l2_bytes"):
+            if 0 < getattr(self, key) < self.line_bytes:
+                raise LaunchError(
+                    f"{where}: {key} ({getattr(self, key)}) holds less than one line of "
+                    f"{self.line_bytes} bytes; give the size in bytes, or 0 for no cache"
+                )
         vars(self).update(name=name, about=about, caveat=caveat)
         vars(self).update(entries=MappingProxyType(dict(entries)))
 
@@ -226,6 +234,16 @@ class Machine:
     @property
     def target(self) -> Target:
         return Target(self.address_bits, self.has_dma, self.has_shave_builtins)
+
+    @property
+    def max_group_shape(self) -> tuple[int, int, int]:
+        """The largest size of a group in each dimension."""
+        size = self.max_group_size
+        return size, size, min(size, self.max_group_depth)
+
+    @property
+    def max_group_local_bytes(self) -> int:
+        return max(0, self.local_memory_bytes - self.reserved_local_bytes)
 
     def overridden_keys(self) -> list[str]:
         return [key for key, entry in self.entries.items() if entry.source == OVERRIDDEN]

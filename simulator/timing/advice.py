@@ -186,10 +186,11 @@ class _Adviser:
             local = [each for each in self.engine.regions if each.space is AddressSpace.LOCAL]
             names = ", ".join(f"`{each.name}`" for each in sorted(local, key=lambda r: -r.size)[:3])
             groups = min(2 * occupancy.groups_per_core, machine.warps // launch.warps_per_group)
+            room = machine.local_memory_bytes // groups - machine.reserved_local_bytes
             text = (
                 f"A group's {local_bytes_of_group(launch):,} bytes of local memory ({names}) leave "
                 f"room for {occupancy.groups_per_core}, so a core {resident}; with "
-                f"{machine.local_memory_bytes // groups:,} bytes, {groups} groups would fit"
+                f"{room:,} bytes, {groups} groups would fit"
             )
         elif occupancy.limited_by == "groups per core":
             most = machine.max_groups_per_core

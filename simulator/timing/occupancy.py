@@ -20,7 +20,7 @@ def group_limits(launch: Launch) -> dict[str, int]:
         "launch size": -(-launch.ndrange.group_count // machine.cores),
         "groups per core": machine.max_groups_per_core,
     }
-    if local_bytes := local_bytes_of_group(launch):
+    if local_bytes := local_bytes_of_group(launch) + machine.reserved_local_bytes:
         limits["local memory"] = max(1, machine.local_memory_bytes // local_bytes)
     return limits
 

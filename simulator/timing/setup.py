@@ -161,6 +161,7 @@ def _hierarchy(
 
     def cache(count: int, size: int, ways: int) -> Cache:
         size = min(size, enough) if machine["hashes_sets"] else size
+        ways = min(ways, max(1, size // machine["line_bytes"]))
         sets = max(1, size // (machine["line_bytes"] * ways))
         return Cache(np.zeros((count, sets, ways), state.WAY), int(machine["hashes_sets"]))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from simtlab import LaunchError, load_machine
+from simtlab import LaunchError, Local, compile, load_machine
 from simtlab.simulator.machine import SETTINGS, machine_names, profile_text
 
 DOCS = Path(__file__).parents[3] / "docs" / "machines.md"
@@ -93,6 +93,8 @@ def test_a_machine_is_immutable():
         ({"dispatch": "fast"}, "one of dynamic, static"),
         ({"address_bits": 48}, "one of 32, 64"),
         ({"segment_bytes": 128}, "must not be more than line_bytes"),
+        ({"cache_bytes": 16}, r"cache_bytes \(16\) holds less than one line of 64 bytes"),
+        ({"l2_bytes": 1}, "l2_bytes .* less than one line"),
     ],
 )
 def test_bad_overrides_are_refused_by_name(overrides, message):
@@ -127,6 +129,20 @@ def test_bad_files_are_named(text, message, tmp_path):
 def test_unknown_machines(what, message):
     with pytest.raises(LaunchError, match=message):
         load_machine(what)
+
+
+def test_hopper_gives_a_group_227_kib_and_64_in_z():
+    """The limits of NVIDIA's programming guide for compute capability 9.0."""
+    source = """kernel void k(local char *t, global int *depth) {
+        if (get_global_id(2) == 0) *depth = get_local_size(2);
+    }"""
+    program, depth = compile(source, machine="hopper"), np.zeros(1, np.int32)
+    assert program.run("k", (1, 1, 1024), None, [Local(227 << 10), depth]).passed
+    assert depth[0] == 64
+    with pytest.raises(LaunchError, match="has 232,448 for a group"):
+        program.run("k", 1, 1, [Local((227 << 10) + 1), depth])
+    with pytest.raises(LaunchError, match="at most 64 in z"):
+        program.run("k", (1, 1, 65), (1, 1, 65), [Local(4), depth])
 
 
 def test_every_key_is_documented():

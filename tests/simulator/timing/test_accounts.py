@@ -51,6 +51,7 @@ def values_of(setting):
 
 
 FIXED = {"lanes", "address_bits", "max_group_size", "local_memory_bytes", "segment_bytes"}
+FIXED |= {"reserved_local_bytes"}
 ROOMY = {"max_group_size": 64, "local_memory_bytes": 1 << 16}
 KEYS = sorted(SETTINGS.keys() - FIXED)
 CHANGE = st.sampled_from(KEYS).flatmap(

@@ -74,6 +74,11 @@ def test_a_second_sweep_hits_only_if_the_data_fit(lines, misses):
     assert timed(body, "vortex-mini", 1, n=lines).roofline.dram_bytes == 64 * (misses + 1)
 
 
+def test_a_cache_of_one_line_holds_one_line_whatever_its_ways():
+    body = "float s = 0; for (int r = 0; r < n; r++) s += in[r % 2 * 16]; in[0] = s;"
+    assert timed(body, "vortex-mini", 1, n=8, cache_bytes=64).roofline.dram_bytes == 64 * (8 + 1)
+
+
 def test_a_full_l2_writes_back():
     size = 1 << 16
     timing = timed("out[i] = 1;", "hopper", size, 256, size=size, l2_bytes=1 << 16)
@@ -94,6 +99,7 @@ def test_independent_loads_overlap_unless_a_store_may_alias_them():
         (1, 256, 64, 8, "warps"),
         (1, 32, 64, 32, "groups per core"),
         (20000, 256, 64, 2, "local memory"),
+        (7296, 32, 64, 7, "local memory"),  # An eighth of it, but each group takes 1 KiB more
         (1, 256, 3, 3, "launch size"),
     ],
 )
