@@ -8,12 +8,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 from simtlab.base.errors import CompileError, Error, LaunchError, TraceError
+from simtlab.base.version import VERSION
 
 if TYPE_CHECKING:
-    from simtlab.debugger.api import Debugger
-    from simtlab.launches.file import LaunchFile
-    from simtlab.launches.reader import load_launch
-    from simtlab.program import Program, compile, compile_file
+    from simtlab.api import Debugger, LaunchFile, Program, compile, compile_file, load_launch
     from simtlab.result import Result
     from simtlab.simulator.arguments import Local, Uninitialized
     from simtlab.simulator.checks.options import CheckOptions
@@ -25,7 +23,7 @@ if TYPE_CHECKING:
     from simtlab.sweeps.runner import sweep
     from simtlab.traces.trace import Trace, load_trace
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "CheckOptions",
@@ -56,22 +54,22 @@ __all__ = [
 
 _HOMES = {
     "CheckOptions": "simtlab.simulator.checks.options",
-    "Debugger": "simtlab.debugger.api",
+    "Debugger": "simtlab.api",
     "Finding": "simtlab.simulator.results",
     "Image": "simtlab.simulator.images",
-    "LaunchFile": "simtlab.launches.file",
+    "LaunchFile": "simtlab.api",
     "Local": "simtlab.simulator.arguments",
     "Machine": "simtlab.simulator.machine",
-    "Program": "simtlab.program",
+    "Program": "simtlab.api",
     "Result": "simtlab.result",
     "Sampler": "simtlab.simulator.images",
     "Sweep": "simtlab.sweeps.results",
     "Trace": "simtlab.traces.trace",
     "Uninitialized": "simtlab.simulator.arguments",
     "Window": "simtlab.simulator.timing.records",
-    "compile": "simtlab.program",
-    "compile_file": "simtlab.program",
-    "load_launch": "simtlab.launches.reader",
+    "compile": "simtlab.api",
+    "compile_file": "simtlab.api",
+    "load_launch": "simtlab.api",
     "load_machine": "simtlab.simulator.machine",
     "load_trace": "simtlab.traces.trace",
     "sweep": "simtlab.sweeps.runner",

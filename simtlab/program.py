@@ -1,17 +1,14 @@
-"""Compiling OpenCL C and launching its kernels."""
-
-from __future__ import annotations
+"""Compiling a program, and launching its kernels."""
 
 import numbers
 import os
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
+from simtlab.base.files import FilePath
 from simtlab.base.spelling import suggest
-from simtlab.base.text import read_text
-from simtlab.frontend.cache import compile_cached
-from simtlab.frontend.opencl.preprocessor.limits import MAX_FILE_SIZE
+from simtlab.frontend.languages import LANGUAGES, Language, Source, language_of
 from simtlab.result import Result, Runner
 from simtlab.simulator.arguments import Arguments, Binding
 from simtlab.simulator.checks.options import CheckOptions
@@ -23,28 +20,25 @@ from simtlab.simulator.timing.records import Window
 from simtlab.traces.file import check_destination
 from simtlab.traces.windows import choose_window
 
-if TYPE_CHECKING:
-    from simtlab.debugger.api import Debugger
-
 DEFAULT_MAX_STEPS = 100_000_000
 MOST_THREADS = 256
-FilePath = str | os.PathLike[str]
+UNNAMED = "<source>"
 
 
-class Program:
-    """Compiled kernels, for one machine. `compile` and `compile_file` make one."""
+@dataclass(eq=False, repr=False)
+class CompiledProgram:
+    """Kernels, for one machine."""
 
-    def __init__(self, module: ir.Module, machine: Machine) -> None:
-        self._module = module
-        self.machine = machine
+    module: ir.Module
+    machine: Machine
 
     @property
     def kernels(self) -> list[str]:
-        return list(self._module.kernels)
+        return list(self.module.kernels)
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._module.warnings)
+        return list(self.module.warnings)
 
     def run(
         self,
@@ -71,7 +65,7 @@ class Program:
         """
         window = choose_window(window, trace is not None)
         switches = make_switches(check, timing, seed, window, threads)
-        check_destination(trace, self._module.sources)
+        check_destination(trace, self.module.sources)
         launch, binding = prepare_launch(
             self, kernel, global_size, local_size, args, max_steps, global_offset
         )
@@ -85,61 +79,48 @@ class Program:
             result.save(trace)
         return result
 
-    def debug(
-        self,
-        kernel: str,
-        global_size: Sizes,
-        local_size: Sizes | None,
-        args: Arguments,
-        *,
-        check: bool | CheckOptions = True,
-        max_steps: int | None = DEFAULT_MAX_STEPS,
-        global_offset: Sizes | None = None,
-        seed: int | None = None,
-    ) -> Debugger:
-        """Like `run`, but stopped before the first instruction."""
-        from simtlab.debugger.api import Debugger, launch_session
 
-        def prepare(program: Program) -> tuple[Launch, Binding]:
-            return prepare_launch(
-                program, kernel, global_size, local_size, args, max_steps, global_offset
-            )
-
-        return Debugger(launch_session(self, prepare, make_switches(check, False, seed)))
+def compile_text(
+    source: str, options: str, machine: Machine | FilePath | None, language: str
+) -> CompiledProgram:
+    if not isinstance(source, str):
+        raise _refusal(f"the source must be a str, not {type(source).__name__}")
+    if language not in LANGUAGES:
+        raise _refusal(f"the language must be one of {', '.join(LANGUAGES)}, not {language!r:.60}")
+    return _compile(LANGUAGES[language], source, UNNAMED, options, machine)
 
 
-def compile(source: str, options: str = "", machine: Machine | FilePath | None = None) -> Program:
-    """Compile OpenCL C text with `clBuildProgram` options.
-
-    `machine=None` means `myriad` for a source that uses VPU intrinsics, and else `vortex`.
-    """
-    return _compile(source, "<source>", options, machine)
-
-
-def compile_file(
+def compile_path(
     path: FilePath, options: str = "", machine: Machine | FilePath | None = None
-) -> Program:
-    """Like `compile`, with includes found beside the file."""
+) -> CompiledProgram:
     if not isinstance(path, str | os.PathLike):
-        raise CompileError(f"expected the name of a file, not {path!r:.60}", "<source>", 1, 1)
+        raise _refusal(f"expected the name of a file, not {path!r:.60}")
     file = os.fspath(path)
+    language = language_of(file)
     try:
-        source = read_text(file, MAX_FILE_SIZE)
+        source = language.read(file)
     except OSError as error:
-        raise CompileError(f"cannot read the file: {error.strerror}", file, 1, 1) from None
-    return _compile(source, file, options, machine)
+        raise _refusal(f"cannot read the file: {error.strerror}", file) from None
+    return _compile(language, source, file, options, machine)
 
 
-def _compile(source: str, file: str, options: str, machine: Machine | FilePath | None) -> Program:
-    for name, text in (("source", source), ("options", options)):
-        if not isinstance(text, str):
-            raise CompileError(f"the {name} must be a str, not {type(text).__name__}", file, 1, 1)
+def _compile(
+    language: Language[Source],
+    source: Source,
+    file: str,
+    options: str,
+    machine: Machine | FilePath | None,
+) -> CompiledProgram:
+    if not isinstance(options, str):
+        raise _refusal(f"the options must be a str, not {type(options).__name__}", file)
     if machine is None:
-        from simtlab.frontend.opencl.pipeline import uses_vpu_intrinsics
-
-        machine = "myriad" if uses_vpu_intrinsics(source, file, options) else "vortex"
+        machine = language.default_machine(source, file, options)
     profile = load_machine(machine)
-    return Program(compile_cached(source, file, options, profile.target), profile)
+    return CompiledProgram(language.compile(source, file, options, profile.target), profile)
+
+
+def _refusal(cause: str, file: str = UNNAMED) -> CompileError:
+    return CompileError(cause, file, 1, 1)
 
 
 def make_switches(
@@ -163,17 +144,17 @@ def make_switches(
     return Switches(checks, bool(timing), window, None if seed is None else int(seed), int(threads))
 
 
-def find_kernel(program: Program, name: str) -> ir.Kernel:
+def find_kernel(program: CompiledProgram, name: str) -> ir.Kernel:
     if not isinstance(name, str) or name not in program.kernels:
         guess = suggest(str(name), program.kernels)
         offered = ", ".join(program.kernels) or "none"
         hint = f"did you mean '{guess}'?" if guess else f"the program has: {offered}"
         raise LaunchError(f"there is no kernel '{name}'; {hint}")
-    return program._module.kernels[name]
+    return program.module.kernels[name]
 
 
 def prepare_launch(
-    program: Program,
+    program: CompiledProgram,
     kernel: str,
     global_size: Sizes,
     local_size: Sizes | None,
@@ -186,7 +167,7 @@ def prepare_launch(
     code = find_kernel(program, kernel)
     ndrange = make_ndrange(code, program.machine, global_size, local_size, global_offset)
     binding = Binding(code, args)
-    module, limit = program._module, max_steps and int(max_steps)
+    module, limit = program.module, max_steps and int(max_steps)
     launch = Launch(
         code, module.sources, program.machine, ndrange, binding.arguments, limit, module.recipes
     )

@@ -13,8 +13,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from simtlab import __version__
 from simtlab.base.errors import CompileError, Error
+from simtlab.base.version import VERSION
 
 COMMANDS = {
     "run": "run a launch and show its results, bugs and modelled cycles",
@@ -80,7 +80,7 @@ def _dispatch(words: list[str]) -> int:
         epilog="Start with `simtlab examples`. `simtlab COMMAND --help` lists a command's options.",
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"simtlab {__version__}")
+    parser.add_argument("--version", action="version", version=f"simtlab {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     if not words or words[0] not in COMMANDS:
         for name, summary in COMMANDS.items():

@@ -14,8 +14,8 @@ from simtlab.launches.arguments import NamedBuffer, read_arguments
 from simtlab.launches.building import Overrides, build
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import Expected
-from simtlab.launches.file import LaunchFile, Step
-from simtlab.program import Program, find_kernel
+from simtlab.launches.file import LaunchPlan, Step
+from simtlab.program import CompiledProgram, find_kernel
 
 _NEW_BUFFERS: dict[str, dict[str, Any]] = {
     "zeros": {},
@@ -25,7 +25,7 @@ _NEW_BUFFERS: dict[str, dict[str, Any]] = {
 }
 
 
-def launch_from_flags(path: Path, flags: argparse.Namespace, overrides: Overrides) -> LaunchFile:
+def launch_from_flags(path: Path, flags: argparse.Namespace, overrides: Overrides) -> LaunchPlan:
     program = build(path, "", None, overrides, Path())
     kernel = _choose_kernel(program, flags.kernel, path)
     if getattr(flags, "global") is None:
@@ -51,10 +51,10 @@ def launch_from_flags(path: Path, flags: argparse.Namespace, overrides: Override
     args = read_arguments(Node(listed, document, "--arg"), kernel, buffers)
     local, offset = sizes("local") or None, sizes("offset", least=0) or None
     step = Step(str(path), program, kernel.name, sizes("global"), local, args, offset)
-    return LaunchFile(str(path), [step], buffers, Expected(), files=document.files)
+    return LaunchPlan(str(path), [step], buffers, Expected(), files=document.files)
 
 
-def _choose_kernel(program: Program, name: str | None, path: Path) -> ir.Kernel:
+def _choose_kernel(program: CompiledProgram, name: str | None, path: Path) -> ir.Kernel:
     if name is None and len(program.kernels) != 1:
         choices = f"choose one with --kernel: {', '.join(program.kernels)}"
         cause = f"has several kernels; {choices}" if program.kernels else "has no kernel"

@@ -4,7 +4,7 @@ import argparse
 
 from simtlab import cli
 from simtlab.cli.targets import add_check_arguments, add_target_arguments, checks_of, load_target
-from simtlab.debugger.api import file_session
+from simtlab.debugger.starting import file_session
 from simtlab.program import make_switches
 from simtlab.terminal.debugger.commands import Commands
 from simtlab.terminal.debugger.prompt import take_commands

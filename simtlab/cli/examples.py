@@ -2,12 +2,15 @@
 
 import argparse
 import itertools
+import os
 import shlex
 from pathlib import Path
 
+from simtlab.base.errors import LaunchError
+from simtlab.base.files import write_atomically
 from simtlab.cli import CLEAN
 from simtlab.cli.outputs import print_json
-from simtlab.examples import copy_example, describe_examples
+from simtlab.examples import describe_examples, find_example
 from simtlab.terminal.screen import Screen
 
 
@@ -48,3 +51,29 @@ def _show_list(examples: list[dict[str, str]]) -> None:
     screen.paragraph(
         "Run one with `simtlab run NAME`, or get its files with `simtlab examples --copy NAME DIR`."
     )
+
+
+def copy_example(name: str, directory: Path) -> Path:
+    """Copy a launch file and all that it needs, and return the copy's path.
+
+    A file that is already there is left alone. If it differs, nothing is copied.
+    """
+    from simtlab.launches.file import files_of
+    from simtlab.launches.reader import read_launch
+
+    launch = find_example(name)
+    originals = [Path(os.path.normpath(path)) for path in (launch, *files_of(read_launch(launch)))]
+    root = os.path.commonpath([path.parent for path in originals])
+    contents = {directory / path.relative_to(root): path.read_bytes() for path in originals}
+    try:
+        present = [path for path in contents if os.path.lexists(path)]
+        for path in present:
+            if not path.is_file() or path.read_bytes() != contents[path]:
+                raise LaunchError(f"{path} already exists; move it, or copy to another folder")
+        for path, content in contents.items():
+            if path not in present:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, content)
+    except OSError as error:
+        raise LaunchError(f"{error.filename}: cannot write: {error.strerror}") from None
+    return directory / launch.relative_to(root)

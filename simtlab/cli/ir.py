@@ -11,7 +11,7 @@ from simtlab.cli import CLEAN, targets
 from simtlab.ir.printer import format_kernel
 from simtlab.launches.building import build
 from simtlab.launches.reader import find_launch, read_launch
-from simtlab.program import Program, find_kernel
+from simtlab.program import CompiledProgram, find_kernel
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     path, overrides = find_launch(arguments.target), targets.overrides_of(arguments)
-    kernels: dict[ir.Kernel, Program]
+    kernels: dict[ir.Kernel, CompiledProgram]
     if targets.is_launch_file(path):
-        steps = read_launch(path, overrides)._steps
+        steps = read_launch(path, overrides).steps
         kernels = {find_kernel(s.program, arguments.kernel or s.kernel): s.program for s in steps}
     else:
         program = build(path, "", None, overrides, Path())
@@ -34,6 +34,6 @@ def execute(arguments: argparse.Namespace) -> int:
         raise LaunchError(f"{path} has no kernel")
     for warning in dict.fromkeys(each for program in kernels.values() for each in program.warnings):
         print(printable(warning), file=sys.stderr)
-    listings = [format_kernel(kernel, each._module.sources) for kernel, each in kernels.items()]
+    listings = [format_kernel(kernel, each.module.sources) for kernel, each in kernels.items()]
     print(printable("\n".join(listings)), end="")
     return CLEAN

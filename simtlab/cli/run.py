@@ -15,7 +15,7 @@ from simtlab.base.files import write_atomically
 from simtlab.base.text import printable
 from simtlab.cli import CLEAN, FAILED, targets
 from simtlab.cli.outputs import make_folder, print_json, require_writable
-from simtlab.launches.file import LaunchFile, warnings_of
+from simtlab.launches.file import LaunchPlan, warnings_of
 from simtlab.result import Result
 from simtlab.simulator.timing.records import DEFAULT_EVENTS, MOST_EVENTS, Window
 from simtlab.terminal.progress import showing_progress
@@ -91,7 +91,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.out:
         _save_buffers(arguments.out, result)
     if arguments.json:
-        dumps = {name: result.buffers[name].tolist() for name, _ in file._dumps}
+        dumps = {name: result.buffers[name].tolist() for name, _ in file.dumps}
         print_json(result_data(result) | ({"dumps": dumps} if dumps else {}))
     else:
         from simtlab.terminal.report import show_report
@@ -101,10 +101,10 @@ def execute(arguments: argparse.Namespace) -> int:
     return CLEAN if result.passed else FAILED
 
 
-def _prepare_folder(folder: Path, file: LaunchFile) -> None:
+def _prepare_folder(folder: Path, file: LaunchPlan) -> None:
     make_folder(folder, "--out")
-    inputs = {os.path.realpath(path) for path in file._files}
-    for path in (folder / f"{name}.npy" for name in file._buffers):
+    inputs = {os.path.realpath(path) for path in file.files}
+    for path in (folder / f"{name}.npy" for name in file.buffers):
         require_writable(path, "--out")
         if os.path.realpath(path) in inputs:
             raise LaunchError(f"--out {folder}: the launch reads {path}; choose another folder")

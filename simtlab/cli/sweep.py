@@ -7,14 +7,13 @@ import re
 from pathlib import Path
 
 from simtlab.base.errors import LaunchError
-from simtlab.base.files import write_atomically
+from simtlab.base.files import FilePath, write_atomically
 from simtlab.base.spelling import split_list
 from simtlab.cli import BAD_INPUT, CLEAN, FAILED, targets
 from simtlab.cli.outputs import print_json, require_writable
 from simtlab.launches.building import Overrides
-from simtlab.launches.file import LaunchFile, files_of
+from simtlab.launches.file import LaunchPlan, files_of
 from simtlab.launches.reader import find_launch
-from simtlab.program import FilePath
 from simtlab.simulator.machine.kinds import Value
 from simtlab.sweeps.grid import Grid, Knob, make_axis, name_machines
 from simtlab.sweeps.results import Sweep, describe, spell, summarise
@@ -94,7 +93,7 @@ def _value(text: str) -> Value:
 def _run(arguments: argparse.Namespace, grid: Grid, inputs: set[FilePath]) -> Sweep:
     """`inputs` gains the files that the points read, which may depend on their parameters."""
 
-    def load(overrides: Overrides) -> LaunchFile:
+    def load(overrides: Overrides) -> LaunchPlan:
         file = targets.load_target(arguments, overrides)
         inputs.update(files_of(file))
         return file

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from simtlab.base.errors import LaunchError
+from simtlab.frontend.languages import language_by_suffix
 from simtlab.launches.building import Overrides, quote
-from simtlab.launches.file import LaunchFile
+from simtlab.launches.file import LaunchPlan
 from simtlab.launches.reader import find_launch, read_launch
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.machine import machine_names
@@ -139,12 +140,12 @@ def overrides_of(arguments: argparse.Namespace) -> Overrides:
     )
 
 
-def load_target(arguments: argparse.Namespace, overrides: Overrides | None = None) -> LaunchFile:
+def load_target(arguments: argparse.Namespace, overrides: Overrides | None = None) -> LaunchPlan:
     """TARGET, compiled. `overrides` replaces those of the command line."""
     overrides = overrides or overrides_of(arguments)
     path = find_launch(arguments.target)
     kernel_flags = [name for name in _KERNEL_FLAGS if getattr(arguments, name) is not None]
-    if not is_launch_file(path) and (kernel_flags or path.suffix.lower() == ".cl"):
+    if not is_launch_file(path) and (kernel_flags or language_by_suffix(path)):
         from simtlab.cli.bare_kernel import launch_from_flags
 
         return launch_from_flags(path, arguments, overrides)

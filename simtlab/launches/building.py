@@ -5,8 +5,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
+from simtlab.base.files import FilePath
 from simtlab.frontend.opencl.options import parse_options
-from simtlab.program import FilePath, Program, compile_file
+from simtlab.program import CompiledProgram, compile_path
 from simtlab.simulator.machine import Machine, configure_machine
 from simtlab.simulator.machine.kinds import Value
 
@@ -20,6 +21,9 @@ class Overrides(NamedTuple):
     parameters: Mapping[str, float | str] = MappingProxyType({})
 
 
+NO_OVERRIDES = Overrides()
+
+
 def quote(word: str) -> str:
     """`word` as one build option."""
     return "'" + word.replace("'", "'\\''") + "'"
@@ -27,14 +31,14 @@ def quote(word: str) -> str:
 
 def build(
     source: Path, options: str, machine: Machine | None, overrides: Overrides, folder: Path
-) -> Program:
+) -> CompiledProgram:
     """`machine` is the file's own choice, and `folder` is where its relative -I paths start."""
     includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
     options = " ".join(filter(None, [*includes, options, overrides.options]))
     if chosen := overrides.machine or machine:
-        return compile_file(source, options, configure_machine(chosen, overrides.settings))
-    program = compile_file(source, options)  # The source chooses the machine.
+        return compile_path(source, options, configure_machine(chosen, overrides.settings))
+    program = compile_path(source, options)  # The source chooses the machine.
     changed = configure_machine(program.machine, overrides.settings)
     if changed.target == program.machine.target:
-        return Program(program._module, changed)
-    return compile_file(source, options, changed)
+        return CompiledProgram(program.module, changed)
+    return compile_path(source, options, changed)

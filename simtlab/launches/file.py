@@ -1,29 +1,29 @@
 """A launch file once it is read and compiled, and how it runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from simtlab.base.errors import LaunchError
+from simtlab.base.files import FilePath
 from simtlab.ir import types
 from simtlab.launches.arguments import BufferUse, NamedBuffer
 from simtlab.launches.expectations import Expected
 from simtlab.launches.numbers import Array
 from simtlab.program import (
     DEFAULT_MAX_STEPS,
-    FilePath,
-    Program,
+    CompiledProgram,
     find_kernel,
     make_switches,
     prepare_launch,
 )
 from simtlab.result import Result, Runner
 from simtlab.simulator.arguments import Binding
+from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Switches
@@ -31,10 +31,6 @@ from simtlab.simulator.sizes import check_memory
 from simtlab.simulator.timing.records import Window
 from simtlab.traces.file import check_destination
 from simtlab.traces.windows import choose_window
-
-if TYPE_CHECKING:
-    from simtlab.debugger.api import Debugger
-    from simtlab.simulator.checks.options import CheckOptions
 
 # `...` leaves each launch the limit that its file gives it.
 StepLimit = int | None | EllipsisType
@@ -44,7 +40,7 @@ class Step(NamedTuple):
     """One launch of a file."""
 
     place: str  # For messages
-    program: Program
+    program: CompiledProgram
     kernel: str
     global_size: Sequence[int]
     local_size: Sequence[int] | None
@@ -86,40 +82,29 @@ class Memory:
         return Buffer(array.reshape(-1).view(np.uint8), is_readonly, self._written.get(use.name))
 
 
-class LaunchFile:
-    """Launches with their data and expected results, ready to run. `load_launch` makes one."""
+@dataclass(frozen=True, eq=False)
+class LaunchPlan:
+    """Launches with their data and expected results, ready to run."""
 
-    def __init__(
-        self,
-        name: str,
-        steps: Sequence[Step],
-        buffers: Mapping[str, NamedBuffer],
-        expected: Expected,
-        *,
-        about: str = "",
-        parameters: Mapping[str, float] | None = None,
-        files: Sequence[Path] = (),
-        dumps: Sequence[Dump] = (),
-    ) -> None:
-        self.name = name
-        self.about = about
-        self.parameters = dict(parameters or {})
-        self._steps = tuple(steps)
-        self._buffers = buffers
-        self._expected = expected
-        self._files = tuple(files)  # Those that it names; includes are in the programs' sources
-        self._dumps = tuple(dumps)
+    name: str
+    steps: Sequence[Step]
+    buffers: Mapping[str, NamedBuffer]
+    expected: Expected
+    about: str = ""
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    files: Sequence[Path] = ()  # Those that it names; includes are in the programs' sources
+    dumps: Sequence[Dump] = ()
 
     def __repr__(self) -> str:
-        return f"<LaunchFile {self.name}: {', '.join(step.kernel for step in self._steps)}>"
+        return f"<LaunchFile {self.name}: {', '.join(step.kernel for step in self.steps)}>"
 
     @property
     def machine(self) -> Machine:
-        return self._steps[0].program.machine
+        return self.steps[0].program.machine
 
     def inputs(self) -> dict[str, Array]:
         """Each buffer as it is before a run, from which to compute the expected results."""
-        return Memory(self._buffers).arrays
+        return Memory(self.buffers).arrays
 
     def run(
         self,
@@ -141,37 +126,25 @@ class LaunchFile:
             result.save(trace)
         return result
 
-    def debug(
-        self,
-        *,
-        check: bool | CheckOptions = True,
-        max_steps: StepLimit = ...,
-        seed: int | None = None,
-    ) -> Debugger:
-        """Like `run`, but stopped before the first instruction."""
-        from simtlab.debugger.api import Debugger, file_session
 
-        return Debugger(file_session(self, make_switches(check, False, seed), max_steps))
-
-
-def run_file(file: LaunchFile, switches: Switches, max_steps: StepLimit = ...) -> Result:
-    memory = Memory(file._buffers)
-    runner = Runner(switches, len(file._steps))
+def run_file(file: LaunchPlan, switches: Switches, max_steps: StepLimit = ...) -> Result:
+    memory = Memory(file.buffers)
+    runner = Runner(switches, len(file.steps))
     for launch in launches_of(file, memory, max_steps):
         runner.run(launch)
-    verdicts = file._expected.judge(memory.arrays, runner.findings, switches.checks is not None)
+    verdicts = file.expected.judge(memory.arrays, runner.findings, switches.checks is not None)
     return Result(runner.records, verdicts, memory.arrays)
 
 
 def launches_of(
-    file: LaunchFile, memory: Memory | None = None, max_steps: StepLimit = ...
+    file: LaunchPlan, memory: Memory | None = None, max_steps: StepLimit = ...
 ) -> Iterator[Launch]:
     """Each launch in turn. Run one before asking for the next, which takes over its buffers."""
-    memory = memory or Memory(file._buffers)
+    memory = memory or Memory(file.buffers)
     # A fault in the last launch should not wait until the others have run.
-    for step in file._steps[1:]:
+    for step in file.steps[1:]:
         _prepare(step, memory, max_steps)
-    for step in file._steps:
+    for step in file.steps:
         launch, binding = _prepare(step, memory, max_steps)
         yield launch
         binding.write_back()
@@ -193,17 +166,17 @@ def _prepare(step: Step, memory: Memory, max_steps: StepLimit) -> tuple[Launch, 
     return launch, binding
 
 
-def files_of(file: LaunchFile) -> list[Path]:
+def files_of(file: LaunchPlan) -> list[Path]:
     """All that it read, but for itself: sources, includes, data and profiles."""
-    sources = [name for step in file._steps for name in step.program._module.sources]
-    return [*file._files, *(Path(name) for name in sources if not name.startswith("<"))]
+    sources = [name for step in file.steps for name in step.program.module.sources]
+    return [*file.files, *(Path(name) for name in sources if not name.startswith("<"))]
 
 
-def warnings_of(file: LaunchFile) -> list[str]:
+def warnings_of(file: LaunchPlan) -> list[str]:
     warnings = (
         each
-        for step in file._steps
-        for each in (*step.program.warnings, *_dtype_warnings(step, file._buffers))
+        for step in file.steps
+        for each in (*step.program.warnings, *_dtype_warnings(step, file.buffers))
     )
     return list(dict.fromkeys(warnings))
 

@@ -23,7 +23,7 @@ from simtlab.launches.building import Overrides, build
 from simtlab.launches.contents import Contents, contents_of, largest_buffer
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import Expected
-from simtlab.launches.file import Dump, LaunchFile, Step
+from simtlab.launches.file import Dump, LaunchPlan, Step
 from simtlab.launches.numbers import Array, read_number
 from simtlab.program import find_kernel
 from simtlab.simulator.arguments import Local
@@ -37,7 +37,7 @@ _EXCLUSIVE_TAGS = (("ro", "wo"), ("fill", "range", "noinit"), tuple(_TYPES))
 _WORD = re.compile(rf"<[^<>]*>?|[^\s<{UNICODE_SPACES}]+")
 
 
-def read_sim(path: Path, overrides: Overrides) -> LaunchFile:
+def read_sim(path: Path, overrides: Overrides) -> LaunchPlan:
     words = _Words(path)
     if overrides.parameters:
         raise LaunchError(f"{path}: a .sim file has no parameters to set")
@@ -57,7 +57,7 @@ def read_sim(path: Path, overrides: Overrides) -> LaunchFile:
         extra = words.take("")
         raise extra.error(f"'{extra.value:.40}' is left over after the kernel's last argument")
     step = Step(str(path), program, kernel.name, sizes[:3], sizes[3:], args)
-    return LaunchFile(str(path), [step], buffers, Expected(), files=[source], dumps=dumps)
+    return LaunchPlan(str(path), [step], buffers, Expected(), files=[source], dumps=dumps)
 
 
 class _Words:
@@ -122,8 +122,8 @@ def _read_tags(header: Node) -> dict[str, str]:
             form = f"{tag}={_VALUED_TAGS[tag]}" if tag in _VALUED_TAGS else tag
             raise header.error(f"write '{word:.40}' as {form}")
         tags[tag] = value
-    for rivals in _EXCLUSIVE_TAGS:
-        if len(given := [tag for tag in rivals if tag in tags]) > 1:
+    for exclusive in _EXCLUSIVE_TAGS:
+        if len(given := [tag for tag in exclusive if tag in tags]) > 1:
             raise header.error(f"has both '{given[0]}' and '{given[1]}'; keep one")
     return tags
 
@@ -229,9 +229,9 @@ def _range(node: Node, dtype: np.dtype[Any], count: int, is_hex: bool) -> Array:
     return (offsets + np.uint64(start % 2**64)).astype(dtype)
 
 
-def format_dumps(file: LaunchFile, arrays: Mapping[str, Array]) -> str:
+def format_dumps(file: LaunchPlan, arrays: Mapping[str, Array]) -> str:
     lines = []
-    for name, is_hex in file._dumps:
+    for name, is_hex in file.dumps:
         array = arrays[name]
         if array.dtype.kind == "f":
             texts = [f"{value:g}" for value in array.tolist()]

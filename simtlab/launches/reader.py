@@ -10,15 +10,17 @@ from typing import Any
 
 from simtlab.base.documents import read_json, read_toml
 from simtlab.base.errors import LaunchError
+from simtlab.base.files import FilePath
 from simtlab.base.text import printable
+from simtlab.examples import find_example
 from simtlab.frontend.opencl.options import parse_options
 from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_arguments, read_buffer
-from simtlab.launches.building import Overrides, build
+from simtlab.launches.building import NO_OVERRIDES, Overrides, build
 from simtlab.launches.contents import largest_buffer
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import read_expected
-from simtlab.launches.file import LaunchFile, Step
-from simtlab.program import DEFAULT_MAX_STEPS, FilePath, Program, find_kernel
+from simtlab.launches.file import LaunchPlan, Step
+from simtlab.program import DEFAULT_MAX_STEPS, CompiledProgram, find_kernel
 from simtlab.simulator.machine import Machine, configure_machine, load_machine, machine_names
 from simtlab.simulator.machine.kinds import did_you_mean
 
@@ -30,23 +32,6 @@ _LAUNCH_KEYS = (*_SHARED_KEYS, "about", "args")
 KEYS = (*_LAUNCH_KEYS, "format", "machine", "parameters", "buffers", "launches", "expect")
 
 
-def load_launch(
-    path: FilePath,
-    *,
-    machine: Machine | FilePath | None = None,
-    options: str = "",
-    parameters: Mapping[str, float] | None = None,
-) -> LaunchFile:
-    """Read and compile a launch file (.toml, .json or Oclgrind's .sim) or a bundled example.
-
-    `machine` replaces the file's, `options` follow the file's, and `parameters` replace the values
-    that the file gives them.
-    """
-    if not isinstance(options, str) or not isinstance(parameters, Mapping | None):
-        raise LaunchError("options must be a str, and parameters a dict of names and numbers")
-    return read_launch(find_launch(path), Overrides(machine, {}, options, parameters or {}))
-
-
 def find_launch(target: FilePath) -> Path:
     """The path itself, or for a bare name that of the bundled example."""
     if not isinstance(target, str | os.PathLike):
@@ -54,15 +39,13 @@ def find_launch(target: FilePath) -> Path:
     name = os.fspath(target)
     # Not by what exists: a folder has an example's name after `examples --copy NAME NAME`.
     if "." not in name and os.sep not in name:
-        from simtlab.examples import find_example
-
         return find_example(name, "launch file or example")
     if os.path.isdir(name):  # noqa: PTH112 (Path's method raises for a name that is too long)
         raise LaunchError(f"{name} is a folder; name a launch file in it")
     return Path(name)
 
 
-def read_launch(path: Path, overrides: Overrides) -> LaunchFile:
+def read_launch(path: Path, overrides: Overrides = NO_OVERRIDES) -> LaunchPlan:
     match path.suffix.lower():
         case ".toml":
             data = read_toml(path)
@@ -80,9 +63,9 @@ def read_launch(path: Path, overrides: Overrides) -> LaunchFile:
 def launch_from_data(
     data: Mapping[str, Any],
     folder: Path,
-    overrides: Overrides = Overrides(),  # noqa: B008
+    overrides: Overrides = NO_OVERRIDES,
     name: str = "launch",
-) -> LaunchFile:
+) -> LaunchPlan:
     """A launch file from what it would hold. The files that it names are in `folder`."""
     document = Document(name, folder)
     root = Node(data, document)
@@ -100,7 +83,7 @@ def launch_from_data(
     steps = [reader.read(node) for node in _launch_nodes(root)]
     if sum(buffer.contents.nbytes for buffer in buffers.values()) > largest_buffer():
         raise root.error("the buffers together do not fit in this computer's memory")
-    return LaunchFile(
+    return LaunchPlan(
         name,
         steps,
         buffers,
@@ -193,7 +176,7 @@ class _StepReader:
         self._root = root
         self._overrides = overrides
         self._buffers = buffers
-        self._programs: dict[tuple[Path, str], Program] = {}
+        self._programs: dict[tuple[Path, str], CompiledProgram] = {}
         named = root.optional("machine")
         self._machine = _read_machine(named) if named else None
 
@@ -223,7 +206,7 @@ class _StepReader:
             options,
         )
 
-    def _program(self, source: Path, options: str) -> Program:
+    def _program(self, source: Path, options: str) -> CompiledProgram:
         if (source, options) not in self._programs:
             folder = self._root.document.folder
             program = build(source, options, self._machine, self._overrides, folder)

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from simtlab.base.errors import Error, LaunchError
+from simtlab.base.files import FilePath
 from simtlab.launches.building import Overrides
-from simtlab.launches.file import LaunchFile, StepLimit
+from simtlab.launches.file import LaunchPlan, StepLimit
 from simtlab.launches.reader import find_launch, read_launch
-from simtlab.program import FilePath, make_switches
+from simtlab.program import make_switches
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.sweeps.grid import Choice, Grid, Knob, make_axis, name_machines
 from simtlab.sweeps.journal import Journal, default_journal
@@ -80,7 +81,7 @@ def sweep(
 
 
 def run_sweep(
-    target: Path, load: Callable[[Overrides], LaunchFile], grid: Grid, plan: Plan
+    target: Path, load: Callable[[Overrides], LaunchPlan], grid: Grid, plan: Plan
 ) -> Sweep:
     if importlib.util.find_spec("distributed") is None:
         raise LaunchError("a sweep runs on Dask; install it with: pip install 'simtlab[sweep]'")
@@ -121,7 +122,7 @@ class _Run:
         self._has_expectations = False
 
     def start(self, index: int, key: str, task: Task) -> None:
-        self._has_expectations |= bool(task.file._expected.buffers)
+        self._has_expectations |= bool(task.file.expected.buffers)
         if self._plan.fresh or key not in self._journal.measurements:
             self._submit(index, key, task)
             return

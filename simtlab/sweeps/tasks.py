@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import simtlab
 from simtlab import frontend, ir, launches, simulator
 from simtlab.base.errors import Error
-from simtlab.launches.file import LaunchFile, Step, StepLimit, run_file
-from simtlab.program import Program, find_kernel
+from simtlab.base.version import VERSION
+from simtlab.launches.file import LaunchPlan, Step, StepLimit, run_file
+from simtlab.program import CompiledProgram, find_kernel
 from simtlab.result import Result
 from simtlab.simulator.run import Switches
 
@@ -24,28 +24,30 @@ Measurement = dict[str, Any]
 class Task(NamedTuple):
     """It holds the compiled kernels, the profile and the data, so a worker reads no file."""
 
-    file: LaunchFile
+    file: LaunchPlan
     switches: Switches
     max_steps: StepLimit
-    version: str = simtlab.__version__
+    version: str = VERSION
 
 
 def detach(task: Task) -> Task:
     """The same task, fit to be sent."""
     file = task.file
-    steps = [step._replace(program=_lowered(step)) for step in file._steps]
-    return task._replace(file=LaunchFile(file.name, steps, file._buffers, file._expected))
+    steps = [step._replace(program=_lowered(step)) for step in file.steps]
+    return task._replace(file=LaunchPlan(file.name, steps, file.buffers, file.expected))
 
 
-def _lowered(step: Step) -> Program:
+def _lowered(step: Step) -> CompiledProgram:
     """A program with just this step's kernel, and none of the compiler's state."""
-    module, kernels = step.program._module, {step.kernel: find_kernel(step.program, step.kernel)}
-    return Program(ir.Module(kernels, module.target, dict(module.sources)), step.program.machine)
+    module, kernels = step.program.module, {step.kernel: find_kernel(step.program, step.kernel)}
+    return CompiledProgram(
+        ir.Module(kernels, module.target, dict(module.sources)), step.program.machine
+    )
 
 
 def run_task(task: Task) -> Measurement:
-    if task.version != simtlab.__version__:
-        raise ImportError(f"a worker has simtlab {simtlab.__version__}, not {task.version}")
+    if task.version != VERSION:
+        raise ImportError(f"a worker has simtlab {VERSION}, not {task.version}")
     try:
         result = run_file(task.file, task.switches, task.max_steps)
     except Error as error:
@@ -81,10 +83,10 @@ def identity(task: Task, options: str) -> str:
 
 def _digestible(value: object) -> object:
     match value:
-        case LaunchFile():
-            return value._steps, value._buffers, value._expected
-        case Program():
-            return value.machine.to_data(), dict(value._module.sources)
+        case LaunchPlan():
+            return value.steps, value.buffers, value.expected
+        case CompiledProgram():
+            return value.machine.to_data(), dict(value.module.sources)
         case np.ndarray():
             return hashlib.sha256(value.reshape(-1).view(np.uint8).data).hexdigest()
     return repr(value)  # It tells all of what is left: dtypes, bytes, Locals and Samplers.
@@ -93,7 +95,7 @@ def _digestible(value: object) -> object:
 @cache
 def _simulator_digest() -> str:
     """Of simtlab's own code, since an edited checkout keeps its version number."""
-    digest = hashlib.sha256(simtlab.__version__.encode())
+    digest = hashlib.sha256(VERSION.encode())
     packages = [Path(each.__path__[0]) for each in (frontend, simulator, launches)]
     for path in sorted(path for package in packages for path in package.rglob("*")):
         if path.suffix in (".py", ".cl", ".lark"):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from simtlab.launches.file import LaunchFile
+from simtlab.launches.file import LaunchPlan
 from simtlab.result import Result
 from simtlab.terminal.findings import show_finding
 from simtlab.terminal.screen import Screen
@@ -15,14 +15,14 @@ from simtlab.traces.wording import plural
 FINDINGS_SHOWN = 20
 
 
-def show_report(file: LaunchFile, result: Result, saved: Mapping[str, Path]) -> None:
+def show_report(file: LaunchPlan, result: Result, saved: Mapping[str, Path]) -> None:
     screen = Screen()
     _show_title(screen, file, result)
     if result.output:
         screen.line()
         screen.line(("Output", "bold"))
         screen.verbatim(result.output)
-    if file._dumps:
+    if file.dumps:
         from simtlab.launches.oclgrind import format_dumps
 
         screen.verbatim(format_dumps(file, result.buffers))
@@ -43,7 +43,7 @@ def describe_sizes(launch: LaunchRecord) -> str:
     return wording.describe_sizes(launch).replace("\N{MULTIPLICATION SIGN}", "x")
 
 
-def _show_title(screen: Screen, file: LaunchFile, result: Result) -> None:
+def _show_title(screen: Screen, file: LaunchPlan, result: Result) -> None:
     launches = result.records
     machine = launches[0].machine
     what = describe_sizes(launches[0]) if len(launches) == 1 else f"{len(launches)} launches"

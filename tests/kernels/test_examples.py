@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simtlab
-from simtlab.examples import copy_example
+from simtlab.cli.examples import copy_example
 from tests.kernels.references import EXAMPLES, expected_arrays
 
 # The ends of the ranges that the launch files' comments allow, and some awkward values

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simtlab
-from simtlab.launches.file import LaunchFile
+from simtlab.launches.file import LaunchPlan
 from tests.support.command_line import run_command
 from tests.support.launch_files import write_launch, write_transpose
 
@@ -166,7 +166,7 @@ def test_bad_input(capsys, tmp_path, monkeypatch, words, message):
 def test_an_unwritable_output_is_refused_before_the_run(capsys, tmp_path, monkeypatch, flags):
     monkeypatch.chdir(write_launch(tmp_path).parent)
     (tmp_path / "taken" / "out.npy").mkdir(parents=True)
-    monkeypatch.setattr(LaunchFile, "run", lambda *_, **__: pytest.fail("it ran"))
+    monkeypatch.setattr(LaunchPlan, "run", lambda *_, **__: pytest.fail("it ran"))
     status, _, err = run_command(capsys, "run", "k.json", *flags.split())
     assert status == 2
     assert flags in err
