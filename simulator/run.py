@@ -11,8 +11,7 @@ from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.endless import Scout
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel, WarpStatus
-from simtlab.simulator.faults import engine_findings
-from simtlab.simulator.findings import merge_findings
+from simtlab.simulator.findings.verdict import all_findings
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.output import Output
 from simtlab.simulator.results import Finding
@@ -84,10 +83,6 @@ def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
         raise LaunchInterrupted(describe_position(*team.engines)) from None
     record_written_bytes(launch, None)
     return Outcome(launch, all_findings(engine, None), "", None, False)
-
-
-def all_findings(engine: Engine, checker: Checker | None) -> list[Finding]:
-    return merge_findings(checker.findings() if checker else engine_findings(engine))
 
 
 def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:

@@ -14,9 +14,7 @@ from simtlab.simulator.checks.registers import EXCUSED, worst_in_bytes
 from simtlab.simulator.checks.state import initial_state
 from simtlab.simulator.checks.undefined import codes_in_memory, written_flags
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.faults import engine_findings
 from simtlab.simulator.native import Entry
-from simtlab.simulator.results import Finding
 
 
 class Checker:
@@ -33,17 +31,6 @@ class Checker:
             self.state = self.state._replace(transfer_checks=self._transfers.hook)
         self._entry = Entry(checker_entry, self.state, "the checker")
         engine.observe(self._entry.hook)
-
-    def findings(self) -> list[Finding]:
-        """One for each cause so far, the engine's faults among them.
-
-        The checker has a new one only after `state.records.used` has risen.
-        """
-        if self.state.records.used[0] == 0:
-            return engine_findings(self.engine)
-        from simtlab.simulator.checks.explain.causes import explain
-
-        return explain(self.engine, self.state)
 
     def changing_arrays(self) -> list[NDArray[Any]]:
         """All that checking has changed so far, without the vast parts that are merely reserved.

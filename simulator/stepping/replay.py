@@ -14,11 +14,12 @@ from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import Command, LogLevel
+from simtlab.simulator.findings.verdict import all_findings
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.native import Entry
 from simtlab.simulator.output import Output
 from simtlab.simulator.results import Finding
-from simtlab.simulator.run import SLICE, all_findings, record_written_bytes
+from simtlab.simulator.run import SLICE, record_written_bytes
 from simtlab.simulator.stepping.scan import CELL, QUERY, Halt, ScanState, scan_entry
 
 MOST_CELLS = 64

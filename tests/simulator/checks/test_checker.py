@@ -9,6 +9,7 @@ from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel
+from simtlab.simulator.findings.verdict import all_findings
 from tests.support.outside import shared_path
 
 MIRROR = """kernel void k(global int *out) {
@@ -163,16 +164,16 @@ def test_the_clock_can_be_turned_back():
     engine.advance(10)
     saved = [(each, each.copy()) for each in engine.changing_arrays() + checker.changing_arrays()]
     assert engine.advance(10_000)
-    findings = checker.findings()
+    findings = all_findings(engine, checker)
     assert [finding.kind for finding in findings] == ["data-race"]
 
     for array in checker.changing_arrays():
         array[...] = 0
     for array, content in saved:
         array[...] = content
-    assert checker.findings() == []
+    assert all_findings(engine, checker) == []
     assert engine.advance(10_000)
-    assert checker.findings() == findings
+    assert all_findings(engine, checker) == findings
 
 
 def test_shadows_are_few_and_only_for_written_buffers():

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.simulator.checks.records import Problem, Records
-from simtlab.simulator.checks.suppression import is_suppressed
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
-from simtlab.simulator.findings import make_finding
+from simtlab.simulator.findings.comments import is_suppressed
+from simtlab.simulator.findings.making import make_finding
 from simtlab.simulator.naming import name_cell
 from simtlab.simulator.results import Finding, FindingKind, Related
 
@@ -27,7 +27,7 @@ class Actor(NamedTuple):
         return self.instruction.location
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
     """One record. See `Problem` for the meaning of `other` and `detail`."""
 
     engine: Engine
@@ -78,9 +78,11 @@ class Sighting(NamedTuple):
         return make_finding(kind, actor.location, message, self.times, work_item, related, fix)
 
 
-def read_records(engine: Engine, records: Records) -> Iterator[Sighting]:
+def read_records(engine: Engine, records: Records) -> Iterator[Observation]:
     for row in records.rows[1 : records.used[0] + 1]:
         pc = int(row["pc"])
         actor = Actor(pc, engine.code.instructions[pc], int(row["group"]), int(row["item"]))
-        rest = (int(row[field]) for field in Sighting._fields[Sighting._fields.index("other") :])
-        yield Sighting(engine, Problem(row["problem"]), int(row["count"]), actor, *rest)
+        rest = (
+            int(row[field]) for field in Observation._fields[Observation._fields.index("other") :]
+        )
+        yield Observation(engine, Problem(row["problem"]), int(row["count"]), actor, *rest)

@@ -10,12 +10,12 @@ import numpy as np
 from simtlab import ir
 from simtlab.ir.flow import FlowGraph
 from simtlab.ir.types import AddressSpace, ArrayType, OpaqueType
-from simtlab.simulator.checks.suppression import is_suppressed
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
 from simtlab.simulator.engine.state import FaultKind, Row
-from simtlab.simulator.findings import (
+from simtlab.simulator.findings.comments import is_suppressed
+from simtlab.simulator.findings.making import (
     MOST_FURTHER_PLACES,
     call_path,
     make_finding,

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from simtlab import ir
 from simtlab.ir.spans import Span
-from simtlab.simulator.checks.explain.race_fixes import suggest_fix
-from simtlab.simulator.checks.explain.sightings import Actor, Sighting
 from simtlab.simulator.checks.flows import Flows
 from simtlab.simulator.checks.races import Trait
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.state import CheckState
-from simtlab.simulator.findings import MOST_FURTHER_PLACES, call_path, related_at
+from simtlab.simulator.findings.making import MOST_FURTHER_PLACES, call_path, related_at
+from simtlab.simulator.findings.observations import Actor, Observation
+from simtlab.simulator.findings.race_fixes import suggest_fix
 from simtlab.simulator.naming import (
     describe_access,
     describe_place,
@@ -26,32 +26,32 @@ KIND = FindingKind.DATA_RACE
 
 
 def explain_races(
-    sightings: Iterable[Sighting], state: CheckState, flows: Flows
+    observations: Iterable[Observation], state: CheckState, flows: Flows
 ) -> Iterator[Finding]:
     has_acquirers = bool(state.steps["acquires"].any())
-    causes = list(_connected(map(_writer_first, reportable_races(sightings)), state))
+    causes = list(_connected(map(_writer_first, reportable_races(observations)), state))
     for cause in _without_followers(causes, flows):
         yield _finding(cause, has_acquirers)
 
 
-def reportable_races(sightings: Iterable[Sighting]) -> list[Sighting]:
+def reportable_races(observations: Iterable[Observation]) -> list[Observation]:
     return [
         each
-        for each in sightings
+        for each in observations
         if each.problem in RACES
         and not each.is_suppressed(KIND, each.other_actor.location)
         and not _is_within_companion(each)
     ]
 
 
-def _without_followers(causes: list[list[Sighting]], flows: Flows) -> list[list[Sighting]]:
+def _without_followers(causes: list[list[Observation]], flows: Flows) -> list[list[Observation]]:
     """In `queue[count++] = x`, work-items meet in the queue only because they race on the count."""
     if len(causes) < 2:
         return causes
     members = [{access for pair in cause for access in _accesses(pair)} for cause in causes]
     address_sources = functools.cache(flows.address_sources)
 
-    def follows(cause: list[Sighting], leaders: Iterable[set[ir.Instruction]]) -> bool:
+    def follows(cause: list[Observation], leaders: Iterable[set[ir.Instruction]]) -> bool:
         racing: set[ir.Instruction] = set().union(*leaders)
         return all(any(address_sources(a) & racing for a in _accesses(pair)) for pair in cause)
 
@@ -65,11 +65,11 @@ def _without_followers(causes: list[list[Sighting]], flows: Flows) -> list[list[
     ]
 
 
-def _accesses(race: Sighting) -> tuple[ir.Instruction, ir.Instruction]:
+def _accesses(race: Observation) -> tuple[ir.Instruction, ir.Instruction]:
     return race.actor.instruction, race.other_actor.instruction
 
 
-def _is_within_companion(race: Sighting) -> bool:
+def _is_within_companion(race: Observation) -> bool:
     """A DMA companion acts once for its group, although every work-item runs its code."""
     ours, theirs = _outermost(race.actor.location), _outermost(race.other_actor.location)
     is_companion = ours.function != race.engine.launch.kernel.name
@@ -83,7 +83,7 @@ def _outermost(location: ir.Location) -> ir.Frame:
     return frame
 
 
-def _writer_first(race: Sighting) -> Sighting:
+def _writer_first(race: Observation) -> Observation:
     """Of two writers, the one that is not atomic, and else the later in the source."""
 
     def guilt(actor: Actor, writes: int) -> tuple[bool, bool, Span]:
@@ -101,8 +101,8 @@ def _writer_first(race: Sighting) -> Sighting:
     )
 
 
-def _connected(pairs: Iterable[Sighting], state: CheckState) -> Iterator[list[Sighting]]:
-    causes: list[tuple[set[tuple[int, Span]], list[Sighting]]] = []
+def _connected(pairs: Iterable[Observation], state: CheckState) -> Iterator[list[Observation]]:
+    causes: list[tuple[set[tuple[int, Span]], list[Observation]]] = []
     for pair in pairs:
         zone = int(state.races.members[pair.allocation]["zone"])
         places = {(zone, actor.location.span) for actor in (pair.actor, pair.other_actor)}
@@ -113,7 +113,7 @@ def _connected(pairs: Iterable[Sighting], state: CheckState) -> Iterator[list[Si
     return (members for _, members in causes)
 
 
-def _finding(pairs: Sequence[Sighting], has_acquirers: bool) -> Finding:
+def _finding(pairs: Sequence[Observation], has_acquirers: bool) -> Finding:
     # A cell remembers its latest write, so every schedule shows the last one.
     race = max(pairs, key=_prominence)
     writer, other = race.actor, race.other_actor
@@ -136,14 +136,14 @@ def _finding(pairs: Sequence[Sighting], has_acquirers: bool) -> Finding:
     return total.finding(KIND, message, suggest_fix(race, has_acquirers), *related)
 
 
-def _prominence(race: Sighting) -> tuple[object, ...]:
+def _prominence(race: Observation) -> tuple[object, ...]:
     writer, other = race.actor, race.other_actor
     lowest_items = -writer.group, -writer.item
     is_read = not race.detail & Trait.OTHER_WRITES
     return writer.location.span, race.problem, is_read, other.location.span, lowest_items
 
 
-def _size(race: Sighting, actor: Actor) -> int:
+def _size(race: Observation, actor: Actor) -> int:
     if isinstance(actor.instruction, ir.Access):
         return moved_type(actor.instruction).size
     return innermost_element(race.region.ctype).size
@@ -155,7 +155,7 @@ def _briefly(instruction: ir.Instruction, writes: bool) -> str:
     return f"{verb_of(instruction)} it"
 
 
-def _lack_of_order(race: Sighting) -> str:
+def _lack_of_order(race: Observation) -> str:
     if race.problem is Problem.RACE_BETWEEN_GROUPS:
         return "from another work-group"
     if race.detail & Trait.PAST_BARRIER:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.ir.types import AddressSpace, ArrayType, StructType, VectorType
-from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.undefined import Use
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.state import Table
-from simtlab.simulator.findings import MOST_FURTHER_PLACES, call_path, related_at
+from simtlab.simulator.findings.making import MOST_FURTHER_PLACES, call_path, related_at
+from simtlab.simulator.findings.observations import Observation
 from simtlab.simulator.naming import describe_place, innermost_element, moved_type, spelling
 from simtlab.simulator.results import Finding, FindingKind, Related
 
@@ -24,10 +24,10 @@ class Origin(NamedTuple):
 
 
 def explain_undefined(
-    sightings: Iterable[Sighting], origins: Table, doubted: Collection[int]
+    observations: Iterable[Observation], origins: Table, doubted: Collection[int]
 ) -> Iterator[Finding]:
-    causes: dict[object, list[tuple[Sighting, Origin | None]]] = defaultdict(list)
-    for use in sightings:
+    causes: dict[object, list[tuple[Observation, Origin | None]]] = defaultdict(list)
+    for use in observations:
         if use.problem is not Problem.UNDEFINED_USE or use.is_suppressed(KIND):
             continue
         row = origins[use.other]
@@ -45,7 +45,7 @@ def explain_undefined(
         yield _finding(sorted(uses, key=lambda each: (each[0].actor.pc, *each[0].actor[2:])))
 
 
-def _finding(uses: Sequence[tuple[Sighting, Origin | None]]) -> Finding:
+def _finding(uses: Sequence[tuple[Observation, Origin | None]]) -> Finding:
     use, origin = uses[0]
     message, fix = f"{use.who} {_describe_use(use)}", None
     related: list[Related] = []
@@ -61,7 +61,7 @@ def _finding(uses: Sequence[tuple[Sighting, Origin | None]]) -> Finding:
     return total.finding(KIND, message, fix, *related)
 
 
-def _describe_use(use: Sighting) -> str:
+def _describe_use(use: Observation) -> str:
     instruction = use.actor.instruction
     builtin = instruction.location.builtin
     match Use(use.detail):
@@ -85,7 +85,7 @@ def _describe_use(use: Sighting) -> str:
             return f"passes an undefined value to {builtin}"
 
 
-def _describe_origin(use: Sighting, origin: Origin) -> tuple[str, str, list[Related]]:
+def _describe_origin(use: Observation, origin: Origin) -> tuple[str, str, list[Related]]:
     """What it is, how to fix it, and the places to show."""
     instruction, here = origin.instruction, use.actor.location.span
     span = instruction.location.span

@@ -3,36 +3,36 @@
 from collections.abc import Iterable, Iterator
 
 from simtlab import ir
-from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.engine.pointers import offset_of
+from simtlab.simulator.findings.observations import Observation
 from simtlab.simulator.naming import describe_access, moved_type, spelling
 from simtlab.simulator.results import Finding, FindingKind
 
 
-def explain_operands(sightings: Iterable[Sighting]) -> Iterator[Finding]:
-    for sighting in sorted(sightings, key=lambda each: each.actor.pc):
-        if sighting.problem in _WORDINGS:
-            kind, wording = _WORDINGS[sighting.problem]
-            if not sighting.is_suppressed(kind):
-                yield sighting.finding(kind, *wording(sighting))
+def explain_operands(observations: Iterable[Observation]) -> Iterator[Finding]:
+    for observation in sorted(observations, key=lambda each: each.actor.pc):
+        if observation.problem in _WORDINGS:
+            kind, wording = _WORDINGS[observation.problem]
+            if not observation.is_suppressed(kind):
+                yield observation.finding(kind, *wording(observation))
 
 
-def _misaligned(sighting: Sighting) -> tuple[str, str]:
-    access = sighting.actor.instruction
+def _misaligned(observation: Observation) -> tuple[str, str]:
+    access = observation.actor.instruction
     if isinstance(access, ir.Transfer):
         message = (
-            f"{sighting.who} passes {spelling(access)} a pointer to byte "
-            f"{offset_of(sighting.pointer):,} of {sighting.region.name}, and the type needs a "
+            f"{observation.who} passes {spelling(access)} a pointer to byte "
+            f"{offset_of(observation.pointer):,} of {observation.region.name}, and the type needs a "
             f"multiple of {access.alignment}"
         )
         return message, "copy elements of a narrower type"
     assert isinstance(access, ir.Access)
     moved = moved_type(access)
-    what = describe_access(access, f"{moved.size} bytes at {sighting.cell(moved.size)}")
+    what = describe_access(access, f"{moved.size} bytes at {observation.cell(moved.size)}")
     message = (
-        f"{sighting.who} {what}; that is byte {offset_of(sighting.pointer):,} of "
-        f"{sighting.region.name}, and the type needs a multiple of {access.alignment}"
+        f"{observation.who} {what}; that is byte {offset_of(observation.pointer):,} of "
+        f"{observation.region.name}, and the type needs a multiple of {access.alignment}"
     )
     if moved.width > 1 and access.alignment >= moved.size:
         helper = f"{'vload' if isinstance(access, ir.Load) else 'vstore'}{moved.width}"
@@ -40,21 +40,23 @@ def _misaligned(sighting: Sighting) -> tuple[str, str]:
     return message, f"keep the offset a multiple of {access.alignment} bytes, or copy byte by byte"
 
 
-def _division_by_zero(sighting: Sighting) -> tuple[str, str]:
-    division = sighting.actor.instruction
+def _division_by_zero(observation: Observation) -> tuple[str, str]:
+    division = observation.actor.instruction
     assert isinstance(division, ir.Compute)
     is_remainder = division.op in (ir.Op.SREM, ir.Op.UREM)
     action = "takes a remainder by zero" if is_remainder else "divides an integer by zero"
-    where = f" in component {sighting.detail}" if division.operands[1].type.width > 1 else ""
-    message = f"{sighting.who} {action}{where}; a device gives any value, and simtlab gives 0"
+    where = f" in component {observation.detail}" if division.operands[1].type.width > 1 else ""
+    message = f"{observation.who} {action}{where}; a device gives any value, and simtlab gives 0"
     return message, "test the divisor first"
 
 
-def _bad_component(sighting: Sighting) -> tuple[str, str]:
-    instruction = sighting.actor.instruction
+def _bad_component(observation: Observation) -> tuple[str, str]:
+    instruction = observation.actor.instruction
     verb = "reads" if isinstance(instruction, ir.Extract) else "writes"
     width = instruction.operands[0].type.width
-    message = f"{sighting.who} {verb} component {sighting.detail} of a vector that has {width}"
+    message = (
+        f"{observation.who} {verb} component {observation.detail} of a vector that has {width}"
+    )
     return message, f"keep the index between 0 and {width - 1}"
 
 

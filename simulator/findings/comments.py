@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from simtlab import ir
-from simtlab.simulator.findings import call_path
+from simtlab.simulator.findings.making import call_path
 from simtlab.simulator.results import FindingKind
 
 _COMMENT = re.compile(r"(?://|/\*).*?\bsimtlab:\s*ignore\b([\w\s,-]*)")

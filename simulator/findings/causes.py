@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from simtlab import ir
 from simtlab.ir.types import AddressSpace
-from simtlab.simulator.checks.explain.operands import explain_operands
-from simtlab.simulator.checks.explain.races import RACES, explain_races, reportable_races
-from simtlab.simulator.checks.explain.sightings import Sighting, read_records
-from simtlab.simulator.checks.explain.transfers import OUT_OF_STEP, explain_transfers
-from simtlab.simulator.checks.explain.undefined import explain_undefined
 from simtlab.simulator.checks.flows import Flows
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.state import CheckState
 from simtlab.simulator.checks.undefined import Use
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.faults import (
+from simtlab.simulator.findings.faults import (
     bad_accesses,
     divergent_barriers,
     overrun_allocations,
     step_limit,
 )
+from simtlab.simulator.findings.observations import Observation, read_records
+from simtlab.simulator.findings.operands import explain_operands
+from simtlab.simulator.findings.races import RACES, explain_races, reportable_races
+from simtlab.simulator.findings.transfers import OUT_OF_STEP, explain_transfers
+from simtlab.simulator.findings.undefined import explain_undefined
 from simtlab.simulator.results import Finding
 
 
@@ -29,9 +29,9 @@ def explain(engine: Engine, state: CheckState) -> list[Finding]:
     divergences = list(divergent_barriers(engine))
     # Once a group's work-items are out of step, its barriers and waits no longer pair up.
     has_diverged = bool(divergences) or any(s.problem in OUT_OF_STEP for s in seen)
-    sightings = [each for each in seen if not (has_diverged and _needs_order(each))]
+    observations = [each for each in seen if not (has_diverged and _needs_order(each))]
     if divergences and (parting := _parting_races(seen, flows)):
-        divergences, sightings = [], sightings + [s for s in parting if _needs_order(s)]
+        divergences, observations = [], observations + [s for s in parting if _needs_order(s)]
     arbitrary = [each for each in seen if _is_arbitrary_access(each)]
     disordered = _disordered(engine, seen, has_diverged)
     doubted = disordered | _missed_by_writes(engine, state, [] if disordered else arbitrary)
@@ -39,21 +39,21 @@ def explain(engine: Engine, state: CheckState) -> list[Finding]:
         *bad_accesses(engine, {each.actor.pc for each in arbitrary}),
         *divergences,
         *step_limit(engine),
-        *explain_operands(sightings),
-        *explain_races(sightings, state, flows),
-        *explain_undefined(sightings, state.tracked.origins, doubted),
-        *explain_transfers(sightings),
+        *explain_operands(observations),
+        *explain_races(observations, state, flows),
+        *explain_undefined(observations, state.tracked.origins, doubted),
+        *explain_transfers(observations),
     ]
 
 
-def _needs_order(sighting: Sighting) -> bool:
-    if sighting.problem is Problem.TOUCH_IN_FLIGHT:
-        transfer = sighting.other_actor.instruction
+def _needs_order(observation: Observation) -> bool:
+    if observation.problem is Problem.TOUCH_IN_FLIGHT:
+        transfer = observation.other_actor.instruction
         return isinstance(transfer, ir.Transfer) and transfer.by_group
-    return sighting.problem is Problem.RACE_IN_GROUP
+    return observation.problem is Problem.RACE_IN_GROUP
 
 
-def _parting_races(seen: Sequence[Sighting], flows: Flows) -> list[Sighting]:
+def _parting_races(seen: Sequence[Observation], flows: Flows) -> list[Observation]:
     """Races on a flag that all work-items read, where nothing else could part them at a barrier."""
     races = reportable_races(seen)
     if not races or flows.can_part_at_barrier():
@@ -62,13 +62,15 @@ def _parting_races(seen: Sequence[Sighting], flows: Flows) -> list[Sighting]:
     return [s for s in races if flags & {s.actor.instruction, s.other_actor.instruction}]
 
 
-def _is_arbitrary_access(sighting: Sighting) -> bool:
+def _is_arbitrary_access(observation: Observation) -> bool:
     """An undefined address or size is the reason, if the access also faults."""
-    is_undefined = sighting.problem is Problem.UNDEFINED_USE
-    return is_undefined and sighting.detail in (Use.ADDRESS, Use.ARGUMENT)
+    is_undefined = observation.problem is Problem.UNDEFINED_USE
+    return is_undefined and observation.detail in (Use.ADDRESS, Use.ARGUMENT)
 
 
-def _missed_by_writes(engine: Engine, state: CheckState, arbitrary: Sequence[Sighting]) -> set[int]:
+def _missed_by_writes(
+    engine: Engine, state: CheckState, arbitrary: Sequence[Observation]
+) -> set[int]:
     """The allocations whose bytes may look unwritten because a write went astray."""
     missed = {n for n in range(1, len(engine.regions)) if state.tracked.areas[n]["is_in_doubt"]}
     origins = {int(state.tracked.origins[each.other]["allocation"]) for each in arbitrary}
@@ -77,7 +79,7 @@ def _missed_by_writes(engine: Engine, state: CheckState, arbitrary: Sequence[Sig
     return missed
 
 
-def _disordered(engine: Engine, seen: Sequence[Sighting], has_diverged: bool) -> set[int]:
+def _disordered(engine: Engine, seen: Sequence[Observation], has_diverged: bool) -> set[int]:
     """The allocations whose bytes may look unwritten because they were read too soon."""
     found = {s.allocation for s in seen if s.problem in (*RACES, Problem.TOUCH_IN_FLIGHT)}
     regions = enumerate(engine.regions[1:], start=1)

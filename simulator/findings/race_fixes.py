@@ -4,13 +4,13 @@ import numpy as np
 
 from simtlab import ir
 from simtlab.ir.types import AddressSpace
-from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.races import Trait
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.engine.state import Kind, Table
+from simtlab.simulator.findings.observations import Observation
 
 
-def suggest_fix(race: Sighting, has_acquirers: bool) -> str:
+def suggest_fix(race: Observation, has_acquirers: bool) -> str:
     """The race's first actor writes."""
     write, other = race.actor.instruction, race.other_actor.instruction
     flag = f"CLK_{'LOCAL' if race.region.space is AddressSpace.LOCAL else 'GLOBAL'}_MEM_FENCE"
@@ -43,7 +43,7 @@ def _is_update(write: ir.Instruction, read: ir.Instruction) -> bool:
     return write.text == read.text and write.location.span.line == read.location.span.line
 
 
-def _place_barrier(race: Sighting, barrier: str) -> str:
+def _place_barrier(race: Observation, barrier: str) -> str:
     first, last = sorted((race.actor, race.other_actor), key=lambda actor: actor.pc)
     code = race.engine.state.instructions
     loop = _loop_around(code, first.pc, last.pc)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from simtlab import ir
 from simtlab.ir.spans import Span
-from simtlab.simulator.checks.explain.sightings import Sighting
 from simtlab.simulator.checks.flights import EventFault
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.engine import shapes
-from simtlab.simulator.findings import call_path, related_at
+from simtlab.simulator.findings.making import call_path, related_at
+from simtlab.simulator.findings.observations import Observation
 from simtlab.simulator.naming import describe_access, describe_place, innermost_element, moved_type
 from simtlab.simulator.results import Finding, FindingKind
 
@@ -39,9 +39,9 @@ _EVENT_FAULTS = {
 _WHOLE_GROUP_FIX = "the whole group makes one copy, so every work-item must make the same call"
 
 
-def explain_transfers(sightings: Iterable[Sighting]) -> Iterator[Finding]:
-    unwaited: dict[Span, list[Sighting]] = defaultdict(list)
-    for each in sorted(sightings, key=lambda each: each.actor.pc):
+def explain_transfers(observations: Iterable[Observation]) -> Iterator[Finding]:
+    unwaited: dict[Span, list[Observation]] = defaultdict(list)
+    for each in sorted(observations, key=lambda each: each.actor.pc):
         if each.problem < Problem.TOUCH_IN_FLIGHT or each.is_suppressed(KIND):
             continue
         if each.problem is Problem.TOUCH_IN_FLIGHT:
@@ -59,10 +59,10 @@ def _wait_function(transfer: ir.Instruction) -> str:
     return "wait_group_events" if transfer.by_group else "WaitWorkItemDmaEvents"
 
 
-def _missing_wait(sightings: Sequence[Sighting]) -> Finding:
-    touches = [each for each in sightings if each.problem is Problem.TOUCH_IN_FLIGHT]
+def _missing_wait(observations: Sequence[Observation]) -> Finding:
+    touches = [each for each in observations if each.problem is Problem.TOUCH_IN_FLIGHT]
     if not touches:
-        copy = sightings[0]._replace(times=sum(each.times for each in sightings))
+        copy = observations[0]._replace(times=sum(each.times for each in observations))
         return copy.finding(
             KIND,
             f"the kernel ends without waiting for this {copy.actor.location.builtin}, so the copy "
@@ -86,7 +86,7 @@ def _missing_wait(sightings: Sequence[Sighting]) -> Finding:
     )
 
 
-def _bad_call(call: Sighting) -> Finding:
+def _bad_call(call: Observation) -> Finding:
     builtin, size = call.actor.location.builtin, call.engine.launch.ndrange.group_size
     if call.problem is Problem.BAD_EVENT:
         event, fix = _EVENT_FAULTS[EventFault(call.detail)]
@@ -100,7 +100,7 @@ def _bad_call(call: Sighting) -> Finding:
     return _different_calls(call)
 
 
-def _different_calls(call: Sighting) -> Finding:
+def _different_calls(call: Observation) -> Finding:
     first, second = sorted((call.actor, call.other_actor), key=lambda each: (each.pc, each.item))
     call, builtin = call._replace(actor=first), first.location.builtin
     if first.pc != second.pc:

@@ -1,1 +1,0 @@
-"""Turns records into findings: one for each cause, in the names of the source."""
