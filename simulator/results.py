@@ -16,6 +16,34 @@ class FindingKind(StrEnum):
     ASYNC_COPY = "async-copy"
     DIVISION_BY_ZERO = "division-by-zero"
     STEP_LIMIT = "step-limit"
+    HOST_RACE = "host-race"
+    WRITEONLY_READ = "writeonly-read"
+    IMAGE_MISUSE = "image-misuse"
+    USE_AFTER_SCOPE = "use-after-scope"
+    ASSERTION = "assertion"
+    CYCLE_LIMIT = "cycle-limit"
+
+
+class WarningKind(StrEnum):
+    """For code that the language leaves undefined, but that commonly works."""
+
+    OVERFLOW = "overflow"
+    ALIASING = "aliasing"
+    DATA_RACE = "data-race"  # One that cannot change a result
+
+
+@dataclass(frozen=True)
+class FaultyAccess:
+    """The very access that a message describes."""
+
+    pc: int  # The number of its IR instruction
+    group: int  # Groups, and the work-items of a group, are numbered with x varying fastest.
+    item: int
+    allocation: str  # The name of the buffer or variable
+    allocation_bytes: int
+    offset: int  # In bytes from the start of that
+    size: int
+    cell: str  # As the message spells it, such as `tile[9]`
 
 
 @dataclass(frozen=True)
@@ -26,6 +54,7 @@ class Related:
     line: int
     column: int
     message: str
+    access: FaultyAccess | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +70,7 @@ class Finding:
     work_item: tuple[int, int, int]  # The global id of the first that it struck
     related: tuple[Related, ...] = ()
     fix: str | None = None
+    access: FaultyAccess | None = None
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.endless import Scout
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel, WarpStatus
-from simtlab.simulator.findings.verdict import all_findings
+from simtlab.simulator.findings.verdict import judge
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.output import Output
 from simtlab.simulator.results import Finding
@@ -38,6 +38,9 @@ class Switches(NamedTuple):
 class Outcome(NamedTuple):
     launch: Launch
     findings: list[Finding]
+    warnings: list[Finding]
+    silenced: list[Finding]  # The findings and warnings that comments hid
+    is_strict: bool  # A warning fails the run.
     output: str
     timing: Timing | None
     was_checked: bool
@@ -72,8 +75,8 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(engine)) from None
     record_written_bytes(launch, checker)
-    findings = all_findings(engine, checker)
-    return Outcome(launch, findings, output.text, timer.report() if timer else None, bool(checker))
+    verdict = judge(engine, checker)
+    return Outcome(launch, *verdict, output.text, timer.report() if timer else None, bool(checker))
 
 
 def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
@@ -82,7 +85,7 @@ def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(*team.engines)) from None
     record_written_bytes(launch, None)
-    return Outcome(launch, all_findings(engine, None), "", None, False)
+    return Outcome(launch, *judge(engine, None), "", None, False)
 
 
 def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:

@@ -42,7 +42,8 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
     instructions = _instructions(
         launch.kernel, tuple(outcome.timing.sites if outcome.timing else ())
     )
-    files = [launch.kernel.declared.file, *marked_lines(instructions, outcome.findings)]
+    found = [*outcome.findings, *outcome.warnings, *outcome.silenced]
+    files = [launch.kernel.declared.file, *marked_lines(instructions, found)]
     return LaunchRecord(
         kernel=launch.kernel.name,
         machine=_machine(launch.machine),
@@ -54,6 +55,9 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
         instructions=instructions,
         was_checked=outcome.was_checked,
         findings=outcome.findings,
+        warnings=outcome.warnings,
+        silenced=outcome.silenced,
+        is_strict=outcome.is_strict,
         output=outcome.output,
         timing=_timing(outcome.timing, launch.machine) if outcome.timing else None,
         options=tuple(dict.fromkeys(word for each in launch.recipes for word in _options(each))),

@@ -184,6 +184,7 @@ class LaunchRecord(Struct):
     options: tuple[str, ...] = ()  # Those that shape the code, such as "-D PAD=1"
     warnings: list[Finding] = field(default_factory=list)
     silenced: list[Finding] = field(default_factory=list)  # By `simtlab: ignore` comments
+    is_strict: bool = False  # A warning fails the run.
 
 
 class Expectation(Struct, frozen=True):

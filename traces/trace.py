@@ -60,7 +60,8 @@ class Trace:
         """Whether every expectation was met, and nothing was found that was not expected."""
         expects_findings = any(each.buffer is None for each in self.expectations)
         all_met = all(each.met for each in self.expectations)
-        return all_met and (expects_findings or not self.findings)
+        is_warned = any(each.is_strict and each.warnings for each in self.records)
+        return all_met and not is_warned and (expects_findings or not self.findings)
 
     @property
     def objections(self) -> list[Objection]:

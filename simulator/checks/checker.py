@@ -21,7 +21,7 @@ class Checker:
     """Watches an engine, whose log level must be CHECKS. All that changes is in `state`."""
 
     def __init__(self, engine: Engine, options: CheckOptions) -> None:
-        self.engine = engine
+        self.engine, self.options = engine, options
         self.state = initial_state(engine, options)
         if self.state.flights.has_transfers:
             from simtlab.simulator.checks.transfers import TransferState, transfers_entry

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 
 class CheckOptions(NamedTuple):
-    """Each asks for a kind of race that is harmless on real devices, and so is not reported."""
-
-    # Unordered writes that all store the same value
+    # Also report unordered writes that all store the same value.
     same_value_races: bool = False
-    # The plain read with which a compare-and-swap loop guesses what memory holds
+    # Also report the plain read with which a compare-and-swap loop guesses what memory holds.
     compare_and_swap_races: bool = False
+    # Comments silence nothing, and a warning fails the run.
+    strict: bool = False

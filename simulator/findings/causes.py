@@ -9,6 +9,7 @@ from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.state import CheckState
 from simtlab.simulator.checks.undefined import Use
 from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.faults import (
     bad_accesses,
     divergent_barriers,
@@ -23,10 +24,10 @@ from simtlab.simulator.findings.undefined import explain_undefined
 from simtlab.simulator.results import Finding
 
 
-def explain(engine: Engine, state: CheckState) -> list[Finding]:
-    seen = list(read_records(engine, state.records))
+def explain(engine: Engine, state: CheckState, selection: Selection) -> list[Finding]:
+    seen = list(read_records(engine, state.records, selection))
     flows = Flows(engine.launch.kernel)
-    divergences = list(divergent_barriers(engine))
+    divergences = list(divergent_barriers(engine, selection))
     # Once a group's work-items are out of step, its barriers and waits no longer pair up.
     has_diverged = bool(divergences) or any(s.problem in OUT_OF_STEP for s in seen)
     observations = [each for each in seen if not (has_diverged and _needs_order(each))]
@@ -36,9 +37,9 @@ def explain(engine: Engine, state: CheckState) -> list[Finding]:
     disordered = _disordered(engine, seen, has_diverged)
     doubted = disordered | _missed_by_writes(engine, state, [] if disordered else arbitrary)
     return [
-        *bad_accesses(engine, {each.actor.pc for each in arbitrary}),
+        *bad_accesses(engine, selection, {each.actor.pc for each in arbitrary}),
         *divergences,
-        *step_limit(engine),
+        *step_limit(engine, selection),
         *explain_operands(observations),
         *explain_races(observations, state, flows),
         *explain_undefined(observations, state.tracked.origins, doubted),

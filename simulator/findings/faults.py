@@ -14,9 +14,10 @@ from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
 from simtlab.simulator.engine.state import FaultKind, Row
-from simtlab.simulator.findings.comments import is_suppressed
+from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.making import (
     MOST_FURTHER_PLACES,
+    access_to,
     call_path,
     make_finding,
     merge_findings,
@@ -32,19 +33,25 @@ from simtlab.simulator.naming import (
 from simtlab.simulator.results import Finding, FindingKind, Related
 
 
-def engine_findings(engine: Engine) -> list[Finding]:
-    return [*bad_accesses(engine), *divergent_barriers(engine), *step_limit(engine)]
+def engine_findings(engine: Engine, selection: Selection) -> list[Finding]:
+    return [
+        *bad_accesses(engine, selection),
+        *divergent_barriers(engine, selection),
+        *step_limit(engine, selection),
+    ]
 
 
-def bad_accesses(engine: Engine, explained: Collection[int] = ()) -> Iterator[Finding]:
+def bad_accesses(
+    engine: Engine, selection: Selection, explained: Collection[int] = ()
+) -> Iterator[Finding]:
     """`explained` has the pcs of accesses whose faults only follow from another finding."""
     by_target: dict[object, list[Finding]] = defaultdict(list)
     for kind in (FaultKind.OUT_OF_BOUNDS, FaultKind.READONLY_WRITE):
         for pc, access, fault in _faults(engine, kind):
-            if pc not in explained and not _is_silenced(engine, access, FindingKind[kind.name]):
+            if pc not in explained and selection.includes(FindingKind[kind.name], access.location):
                 pointer = int(fault["pointer"])
                 target = kind, allocation_of(pointer, len(engine.regions)), offset_of(pointer) < 0
-                by_target[target].append(_bad_access(engine, access, fault, kind))
+                by_target[target].append(_bad_access(engine, pc, fault, kind))
     for findings in by_target.values():
         yield from _without_flood(findings)
 
@@ -63,7 +70,9 @@ def _without_flood(findings: list[Finding]) -> list[Finding]:
     others = [each for each in merge_findings(findings) if each.line != first.line]
     if len(others) <= MOST_FURTHER_PLACES:
         return findings
-    notes = [Related(f.file, f.line, f.column, f.message) for f in others[:MOST_FURTHER_PLACES]]
+    notes = [
+        Related(f.file, f.line, f.column, f.message, f.access) for f in others[:MOST_FURTHER_PLACES]
+    ]
     return [
         replace(
             first,
@@ -74,11 +83,11 @@ def _without_flood(findings: list[Finding]) -> list[Finding]:
     ]
 
 
-def divergent_barriers(engine: Engine) -> Iterator[Finding]:
+def divergent_barriers(engine: Engine, selection: Selection) -> Iterator[Finding]:
     for _, barrier, fault in _faults(engine, FaultKind.BARRIER_DIVERGENCE):
         is_wait = barrier.location.builtin == "wait_group_events"
         kind = FindingKind.ASYNC_COPY if is_wait else FindingKind.BARRIER_DIVERGENCE
-        if not _is_silenced(engine, barrier, kind):
+        if selection.includes(kind, barrier.location):
             yield _divergent_barrier(engine, barrier, fault, kind)
 
 
@@ -88,12 +97,8 @@ def _faults(engine: Engine, kind: FaultKind) -> Iterator[tuple[int, ir.Instructi
         yield pc, engine.code.instructions[pc], faults[pc]
 
 
-def _is_silenced(engine: Engine, instruction: ir.Instruction, kind: FindingKind) -> bool:
-    return is_suppressed(instruction.location, kind, engine.launch.sources)
-
-
-def _bad_access(engine: Engine, access: ir.Instruction, fault: Row, kind: FaultKind) -> Finding:
-    ndrange = engine.launch.ndrange
+def _bad_access(engine: Engine, pc: int, fault: Row, kind: FaultKind) -> Finding:
+    ndrange, access = engine.launch.ndrange, engine.code.instructions[pc]
     pointer, size = int(fault["pointer"]), int(fault["size"])
     number = allocation_of(pointer, len(engine.regions))
     region, offset = engine.regions[number], offset_of(pointer)
@@ -138,6 +143,7 @@ def _bad_access(engine: Engine, access: ir.Instruction, fault: Row, kind: FaultK
         ndrange.global_id(fault["group"], fault["item"]),
         [related_at(declared, f"{region.name} is declared here")] if declared else [],
         fix,
+        access_to(region, offset, size, pc, fault.group, fault.item) if number else None,
     )
 
 
@@ -182,9 +188,9 @@ def _divergent_barrier(
     )
 
 
-def step_limit(engine: Engine) -> Iterator[Finding]:
+def step_limit(engine: Engine, selection: Selection) -> Iterator[Finding]:
     """No comment silences this one, because the launch has no results."""
-    if engine.control["exhausted_warp"] < 0:
+    if engine.control["exhausted_warp"] < 0 or selection.is_silenced:
         return
     ndrange, warp = engine.launch.ndrange, engine.state.warps[engine.control["exhausted_warp"]]
     group = engine.state.slots[warp["slot"]]["group"]

@@ -5,15 +5,24 @@ from dataclasses import replace
 
 from simtlab import ir
 from simtlab.ir.spans import Span
+from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.launch import Triple
-from simtlab.simulator.results import Finding, FindingKind, Related
+from simtlab.simulator.naming import name_cell
+from simtlab.simulator.results import FaultyAccess, Finding, FindingKind, Related, WarningKind
 
 # How many of the other places that one cause strikes are listed
 MOST_FURTHER_PLACES = 4
 
 
-def related_at(span: Span, message: str) -> Related:
-    return Related(span.file, span.line, span.column, message)
+def related_at(span: Span, message: str, access: FaultyAccess | None = None) -> Related:
+    return Related(span.file, span.line, span.column, message, access)
+
+
+def access_to(
+    region: Region, offset: int, size: int, pc: int, group: int, item: int
+) -> FaultyAccess:
+    cell = name_cell(region, offset, size)
+    return FaultyAccess(pc, group, item, region.name, region.size, offset, size, cell)
 
 
 def call_path(location: ir.Location) -> Iterator[Related]:
@@ -25,17 +34,20 @@ def call_path(location: ir.Location) -> Iterator[Related]:
 
 
 def make_finding(
-    kind: FindingKind,
+    kind: FindingKind | WarningKind,
     location: ir.Location,
     message: str,
     count: int,
     work_item: Triple,
     related: Iterable[Related] = (),
     fix: str | None = None,
+    access: FaultyAccess | None = None,
 ) -> Finding:
     file, line, column, _ = location.span
     notes = (*call_path(location), *related)
-    return Finding(kind.value, file, line, column, message, int(count), work_item, notes, fix)
+    return Finding(
+        kind.value, file, line, column, message, int(count), work_item, notes, fix, access
+    )
 
 
 def merge_findings(findings: Iterable[Finding]) -> list[Finding]:

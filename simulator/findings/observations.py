@@ -8,10 +8,10 @@ from simtlab.simulator.checks.records import Problem, Records
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
-from simtlab.simulator.findings.comments import is_suppressed
-from simtlab.simulator.findings.making import make_finding
+from simtlab.simulator.findings.comments import Selection
+from simtlab.simulator.findings.making import access_to, make_finding
 from simtlab.simulator.naming import name_cell
-from simtlab.simulator.results import Finding, FindingKind, Related
+from simtlab.simulator.results import FaultyAccess, Finding, FindingKind, Related
 
 
 class Actor(NamedTuple):
@@ -31,6 +31,7 @@ class Observation(NamedTuple):
     """One record. See `Problem` for the meaning of `other` and `detail`."""
 
     engine: Engine
+    selection: Selection
     problem: Problem
     times: int
     actor: Actor
@@ -66,23 +67,41 @@ class Observation(NamedTuple):
     def cell(self, size: int) -> str:
         return name_cell(self.region, offset_of(self.pointer), size)
 
-    def is_suppressed(self, kind: FindingKind, *others: ir.Location) -> bool:
-        sources = self.engine.launch.sources
-        return any(is_suppressed(each, kind, sources) for each in (self.actor.location, *others))
+    def is_selected(self, kind: FindingKind, *others: ir.Location) -> bool:
+        return self.selection.includes(kind, self.actor.location, *others)
 
     def finding(
         self, kind: FindingKind, message: str, fix: str | None, *related: Related
     ) -> Finding:
         ndrange, actor = self.engine.launch.ndrange, self.actor
         work_item = ndrange.global_id(actor.group, actor.item % ndrange.group_size)
-        return make_finding(kind, actor.location, message, self.times, work_item, related, fix)
+        return make_finding(
+            kind,
+            actor.location,
+            message,
+            self.times,
+            work_item,
+            related,
+            fix,
+            self.access_by(actor),
+        )
+
+    def access_by(self, actor: Actor) -> FaultyAccess | None:
+        pc, access, group, item = actor
+        # The pointer of an undefined use is to where the value came from.
+        is_own = self.allocation and self.problem is not Problem.UNDEFINED_USE
+        if not (is_own and isinstance(access, ir.Access)):
+            return None
+        return access_to(self.region, offset_of(self.pointer), access.type.size, pc, group, item)
 
 
-def read_records(engine: Engine, records: Records) -> Iterator[Observation]:
+def read_records(engine: Engine, records: Records, selection: Selection) -> Iterator[Observation]:
     for row in records.rows[1 : records.used[0] + 1]:
         pc = int(row["pc"])
         actor = Actor(pc, engine.code.instructions[pc], int(row["group"]), int(row["item"]))
         rest = (
             int(row[field]) for field in Observation._fields[Observation._fields.index("other") :]
         )
-        yield Observation(engine, Problem(row["problem"]), int(row["count"]), actor, *rest)
+        yield Observation(
+            engine, selection, Problem(row["problem"]), int(row["count"]), actor, *rest
+        )

@@ -11,28 +11,28 @@ from simtlab.simulator.results import Finding, FindingKind
 
 
 def explain_operands(observations: Iterable[Observation]) -> Iterator[Finding]:
-    for observation in sorted(observations, key=lambda each: each.actor.pc):
-        if observation.problem in _WORDINGS:
-            kind, wording = _WORDINGS[observation.problem]
-            if not observation.is_suppressed(kind):
-                yield observation.finding(kind, *wording(observation))
+    for seen in sorted(observations, key=lambda each: each.actor.pc):
+        if seen.problem in _WORDINGS:
+            kind, wording = _WORDINGS[seen.problem]
+            if seen.is_selected(kind):
+                yield seen.finding(kind, *wording(seen))
 
 
-def _misaligned(observation: Observation) -> tuple[str, str]:
-    access = observation.actor.instruction
+def _misaligned(seen: Observation) -> tuple[str, str]:
+    access = seen.actor.instruction
     if isinstance(access, ir.Transfer):
         message = (
-            f"{observation.who} passes {spelling(access)} a pointer to byte "
-            f"{offset_of(observation.pointer):,} of {observation.region.name}, and the type needs a "
+            f"{seen.who} passes {spelling(access)} a pointer to byte "
+            f"{offset_of(seen.pointer):,} of {seen.region.name}, and the type needs a "
             f"multiple of {access.alignment}"
         )
         return message, "copy elements of a narrower type"
     assert isinstance(access, ir.Access)
     moved = moved_type(access)
-    what = describe_access(access, f"{moved.size} bytes at {observation.cell(moved.size)}")
+    what = describe_access(access, f"{moved.size} bytes at {seen.cell(moved.size)}")
     message = (
-        f"{observation.who} {what}; that is byte {offset_of(observation.pointer):,} of "
-        f"{observation.region.name}, and the type needs a multiple of {access.alignment}"
+        f"{seen.who} {what}; that is byte {offset_of(seen.pointer):,} of "
+        f"{seen.region.name}, and the type needs a multiple of {access.alignment}"
     )
     if moved.width > 1 and access.alignment >= moved.size:
         helper = f"{'vload' if isinstance(access, ir.Load) else 'vstore'}{moved.width}"
@@ -40,23 +40,21 @@ def _misaligned(observation: Observation) -> tuple[str, str]:
     return message, f"keep the offset a multiple of {access.alignment} bytes, or copy byte by byte"
 
 
-def _division_by_zero(observation: Observation) -> tuple[str, str]:
-    division = observation.actor.instruction
+def _division_by_zero(seen: Observation) -> tuple[str, str]:
+    division = seen.actor.instruction
     assert isinstance(division, ir.Compute)
     is_remainder = division.op in (ir.Op.SREM, ir.Op.UREM)
     action = "takes a remainder by zero" if is_remainder else "divides an integer by zero"
-    where = f" in component {observation.detail}" if division.operands[1].type.width > 1 else ""
-    message = f"{observation.who} {action}{where}; a device gives any value, and simtlab gives 0"
+    where = f" in component {seen.detail}" if division.operands[1].type.width > 1 else ""
+    message = f"{seen.who} {action}{where}; a device gives any value, and simtlab gives 0"
     return message, "test the divisor first"
 
 
-def _bad_component(observation: Observation) -> tuple[str, str]:
-    instruction = observation.actor.instruction
+def _bad_component(seen: Observation) -> tuple[str, str]:
+    instruction = seen.actor.instruction
     verb = "reads" if isinstance(instruction, ir.Extract) else "writes"
     width = instruction.operands[0].type.width
-    message = (
-        f"{observation.who} {verb} component {observation.detail} of a vector that has {width}"
-    )
+    message = f"{seen.who} {verb} component {seen.detail} of a vector that has {width}"
     return message, f"keep the index between 0 and {width - 1}"
 
 

@@ -39,7 +39,7 @@ def reportable_races(observations: Iterable[Observation]) -> list[Observation]:
         each
         for each in observations
         if each.problem in RACES
-        and not each.is_suppressed(KIND, each.other_actor.location)
+        and each.is_selected(KIND, each.other_actor.location)
         and not _is_within_companion(each)
     ]
 
@@ -125,7 +125,7 @@ def _finding(pairs: Sequence[Observation], has_acquirers: bool) -> Finding:
         f"{_briefly(other.instruction, writes)} {place}, {_lack_of_order(race)}"
     )
     action = describe_access(other.instruction, cell, writes=writes)
-    related = [related_at(other.location.span, f"{rival} {action}")]
+    related = [related_at(other.location.span, f"{rival} {action}", race.access_by(other))]
     related += call_path(other.location)
     spans = {actor.location.span for each in pairs for actor in (each.actor, each.other_actor)}
     further = sorted(spans - {writer.location.span, other.location.span})[:MOST_FURTHER_PLACES]

@@ -15,6 +15,7 @@ from simtlab.simulator.results import Finding, FindingKind
 
 KIND = FindingKind.ASYNC_COPY
 OUT_OF_STEP = (Problem.DIFFERENT_CALLS, Problem.MISSED_CALL)
+_BAD_CALLS = (*OUT_OF_STEP, Problem.BAD_EVENT, Problem.ITEM_DMA_IN_GROUP)
 
 _ARGUMENTS = {
     shapes.DESTINATION: "destinations",
@@ -42,14 +43,12 @@ _WHOLE_GROUP_FIX = "the whole group makes one copy, so every work-item must make
 def explain_transfers(observations: Iterable[Observation]) -> Iterator[Finding]:
     unwaited: dict[Span, list[Observation]] = defaultdict(list)
     for each in sorted(observations, key=lambda each: each.actor.pc):
-        if each.problem < Problem.TOUCH_IN_FLIGHT or each.is_suppressed(KIND):
-            continue
         if each.problem is Problem.TOUCH_IN_FLIGHT:
-            if not each.is_suppressed(KIND, each.other_actor.location):
+            if each.is_selected(KIND, each.other_actor.location):
                 unwaited[each.other_actor.location.span].append(each)
-        elif each.problem is Problem.NEVER_WAITED:
+        elif each.problem is Problem.NEVER_WAITED and each.is_selected(KIND):
             unwaited[each.actor.location.span].append(each)
-        else:
+        elif each.problem in _BAD_CALLS and each.is_selected(KIND):
             yield _bad_call(each)
     yield from map(_missing_wait, unwaited.values())
 

@@ -28,14 +28,14 @@ def explain_undefined(
 ) -> Iterator[Finding]:
     causes: dict[object, list[tuple[Observation, Origin | None]]] = defaultdict(list)
     for use in observations:
-        if use.problem is not Problem.UNDEFINED_USE or use.is_suppressed(KIND):
+        if use.problem is not Problem.UNDEFINED_USE:
             continue
         row = origins[use.other]
         origin = Origin(use.engine.code.instructions[row["pc"]], int(row["allocation"]))
         if not row["is_used"]:
-            if not doubted:
+            if not doubted and use.is_selected(KIND):
                 causes[None].append((use, None))
-        elif origin.allocation not in doubted and not use.is_suppressed(
+        elif origin.allocation not in doubted and use.is_selected(
             KIND, origin.instruction.location
         ):
             region = use.engine.regions[origin.allocation]

@@ -14,7 +14,7 @@ from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import Command, LogLevel
-from simtlab.simulator.findings.verdict import all_findings
+from simtlab.simulator.findings.verdict import judge
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.native import Entry
 from simtlab.simulator.output import Output
@@ -67,7 +67,7 @@ class Replay:
         return None if number < 0 else number
 
     def findings(self) -> list[Finding]:
-        return all_findings(self.engine, self.checker)
+        return judge(self.engine, self.checker).findings
 
     def finish(self) -> None:
         """At the end, pass on which bytes have been written, for the next launch."""

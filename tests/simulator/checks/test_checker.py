@@ -1,5 +1,7 @@
 """The checker's switches, comments, memory and face. test_kernels.py covers what it finds."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel
-from simtlab.simulator.findings.verdict import all_findings
+from simtlab.simulator.findings.verdict import judge
 from tests.support.outside import shared_path
 
 MIRROR = """kernel void k(global int *out) {
@@ -53,6 +55,11 @@ def test_a_race_names_both_sides():
     (race,) = run(MIRROR % ("", "")).findings
     (other,) = race.related
     writer = race.work_item[0]
+    assert (race.access.allocation, race.access.offset, race.access.item) == (
+        "tile",
+        4 * writer,
+        writer,
+    )
     assert (race.line, other.line, race.count) == (4, 5, 64)
     assert race.message.startswith(f"work-item {writer} writes tile[{writer}] through `tile[l]`")
     assert other.message == f"work-item {63 - writer} reads tile[{writer}] through `tile[63 - l]`"
@@ -71,13 +78,67 @@ def test_two_seeds_show_a_race_in_the_output():
         (("// simtlab: ignore data-race", ""), True),
         (("", "/* simtlab: ignore misaligned, data-race (any value will do) */"), True),
         (("// Harmless. simtlab: ignore", ""), True),
+        (("/* simtlab: ignore */ // until the next release", ""), True),
         (("// simtlab: ignore uninitialized but not data-race", ""), False),
-        (("// simtlab: ignore data-races", ""), False),
+        (("// simtlab: ignore uninitialized (data-race is real)", ""), False),
         (("\n// simtlab: ignore data-race", ""), False),
+        (('if (l < 0) printf("// simtlab: ignore");', ""), False),
     ],
 )
 def test_comment_on_either_side_of_a_race(comments, is_silent):
-    assert kinds(MIRROR % comments) == ([] if is_silent else ["data-race"])
+    result = run(MIRROR % comments)
+    found, hidden = (
+        (result.silenced, result.findings) if is_silent else (result.findings, result.silenced)
+    )
+    assert ([each.kind for each in found], hidden) == (["data-race"], [])
+    assert result.passed == is_silent
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "ignore({})",
+        "ignore ({})",
+        "ignore: {}",
+        "ignore={}",
+        "ignore[{}]",
+        "ignore = <{}> why",
+        "ignore '{}'",
+        "ignore-{}",
+        "IGNORE {}",
+        "ignore misaligned and {}",
+        "ignore(aliasing|{})",
+    ],
+)
+def test_a_comment_silences_only_the_kind_that_it_names(spelling):
+    source = "kernel void k(global int *out) { out[0] = get_local_id(0) + out[64]; } // simtlab: "
+    for hidden, left in itertools.permutations(["data-race", "out-of-bounds"]):
+        result = run(source + spelling.format(hidden))
+        assert [each.kind for each in result.findings] == [left]
+        assert [each.kind for each in result.silenced] == [hidden]
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("data-races", "data-races"),
+        ("(race)", "race"),
+        ("data-race, uninit", "uninit"),
+        ("data-race uninitialised", "uninitialised"),
+        ("(data race)", "data"),
+    ],
+)
+def test_an_unknown_kind_is_a_located_error(text, word):
+    source = MIRROR % ("", f"// simtlab: ignore {text}")
+    with pytest.raises(simtlab.CompileError, match=f"'{word}', which is no kind") as caught:
+        simtlab.compile(source)
+    line = source.split("\n")[caught.value.line - 1]
+    assert (caught.value.line, caught.value.column) == (5, line.rindex(word) + 1)
+
+
+def test_strict_checks_let_no_comment_silence_anything():
+    result = run(MIRROR % ("// simtlab: ignore", ""), check=CheckOptions(strict=True))
+    assert ([each.kind for each in result.findings], result.silenced) == (["data-race"], [])
 
 
 @pytest.mark.parametrize("check", [True, False])
@@ -164,16 +225,16 @@ def test_the_clock_can_be_turned_back():
     engine.advance(10)
     saved = [(each, each.copy()) for each in engine.changing_arrays() + checker.changing_arrays()]
     assert engine.advance(10_000)
-    findings = all_findings(engine, checker)
+    findings = judge(engine, checker).findings
     assert [finding.kind for finding in findings] == ["data-race"]
 
     for array in checker.changing_arrays():
         array[...] = 0
     for array, content in saved:
         array[...] = content
-    assert all_findings(engine, checker) == []
+    assert judge(engine, checker).findings == []
     assert engine.advance(10_000)
-    assert all_findings(engine, checker) == findings
+    assert judge(engine, checker).findings == findings
 
 
 def test_shadows_are_few_and_only_for_written_buffers():

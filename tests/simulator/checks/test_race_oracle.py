@@ -14,7 +14,7 @@ from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import Command, LogLevel
-from simtlab.simulator.findings.verdict import all_findings
+from simtlab.simulator.findings.verdict import judge
 
 GROUPS, ITEMS, PHASES, TURNS, BYTES = 3, 6, 3, 2, 32
 SOURCE = """
@@ -105,7 +105,7 @@ def kinds_found(accesses, space, flags, same_value_races, generator):
         if engine.state.slots[slot]["group"] < 0 and waiting:
             engine.entry(Command.START_GROUP, slot, waiting.pop())
         engine.entry(Command.RUN_WARP, warp, generator.choice((20, 500)))
-    return {finding.kind for finding in all_findings(engine, checker)}
+    return {finding.kind for finding in judge(engine, checker).findings}
 
 
 @pytest.mark.parametrize("space", ["local", "global"])
