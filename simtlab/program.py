@@ -12,6 +12,7 @@ from simtlab.frontend.languages import LANGUAGES, Language, Source, language_of
 from simtlab.result import Result, Runner
 from simtlab.simulator.arguments import Arguments, Binding
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.findings.comments import count_comments
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine, load_machine
 from simtlab.simulator.run import Switches
@@ -116,7 +117,9 @@ def _compile(
     if machine is None:
         machine = language.default_machine(source, file, options)
     profile = load_machine(machine)
-    return CompiledProgram(language.compile(source, file, options, profile.target), profile)
+    module = language.compile(source, file, options, profile.target)
+    count_comments(module.sources)  # So that a misspelt one is refused before any launch
+    return CompiledProgram(module, profile)
 
 
 def _refusal(cause: str, file: str = UNNAMED) -> CompileError:
