@@ -6,45 +6,15 @@ from functools import cached_property
 
 from simtlab import ir
 from simtlab.ir.flow import FlowGraph, divergent_region, registers_read, varying_registers
+from simtlab.ir.points_to import PointsTo
 from simtlab.ir.types import AddressSpace
-
-# What a pointer derives from: a declared array, a parameter's register, or None if that is unknown
-Target = ir.Allocation | ir.Register | None
 
 
 class Flows:
     def __init__(self, kernel: ir.Kernel) -> None:
         self._blocks = kernel.blocks
         self._instructions = list(kernel.instructions())
-        self._targets: dict[ir.Register, set[Target]] = defaultdict(set)
-        self._trace_pointers(kernel.parameters)
-
-    def targets(self, pointer: ir.Operand) -> set[Target]:
-        match pointer:
-            case ir.Address():
-                return {pointer.allocation}
-            case ir.Register():
-                return self._targets[pointer]
-        return set()
-
-    def _trace_pointers(self, parameters: Iterable[ir.Parameter]) -> None:
-        for parameter in parameters:
-            self._targets[parameter.register].add(parameter.register)
-        makers = [each for each in self._instructions if each.result and each.result.type == ir.PTR]
-        has_grown = True
-        while has_grown:
-            has_grown = False
-            for maker in makers:
-                assert maker.result
-                sources = [self.targets(each) for each in maker.operands if each.type == ir.PTR]
-                found: set[Target] = set().union(*sources) if sources else {None}
-                if not isinstance(maker, ir.Undefine) and not found <= self.targets(maker.result):
-                    self._targets[maker.result] |= found
-                    has_grown = True
-
-    def may_alias(self, first: ir.Access, second: ir.Access) -> bool:
-        ours, theirs = self.targets(first.operands[0]), self.targets(second.operands[0])
-        return first.space is second.space and bool(ours & theirs or None in ours | theirs)
+        self.points_to = PointsTo(kernel)
 
     @cached_property
     def graph(self) -> FlowGraph:
@@ -54,12 +24,12 @@ class Flows:
     def steering_accesses(self) -> set[ir.Access]:
         """The loads and atomics whose results can decide a branch."""
         branches = [each for each in self._instructions if isinstance(each, ir.Branch)]
-        conditions = [branch.operands[0] for branch in branches]
+        conditions = [branch.condition for branch in branches]
         return set(self._feeders(conditions, {AddressSpace.PRIVATE, AddressSpace.LOCAL}))
 
     def address_sources(self, instruction: ir.Instruction) -> set[ir.Access]:
         """The loads and atomics that an access's address is computed from."""
-        pointers = instruction.operands[:1] if isinstance(instruction, ir.Access) else ()
+        pointers = [instruction.pointer] if isinstance(instruction, ir.Access) else ()
         return set(self._feeders(pointers, {AddressSpace.PRIVATE, AddressSpace.LOCAL}))
 
     @cached_property
@@ -68,7 +38,7 @@ class Flows:
 
     def shared_decisions(self) -> set[ir.Access]:
         """The accesses that can decide a branch, and have one address for a whole group."""
-        return {each for each in self.steering_accesses if each.operands[0] not in self._varying}
+        return {each for each in self.steering_accesses if each.pointer not in self._varying}
 
     def can_part_at_barrier(self) -> bool:
         """Whether some work-items could miss a barrier even if none of them raced."""
@@ -90,12 +60,12 @@ class Flows:
         for block in self._blocks:
             for swap in block.instructions:
                 if isinstance(swap, ir.Atomic) and swap.op is ir.AtomicOp.COMPARE_EXCHANGE:
-                    reads = set(self._feeders(swap.operands[2:], {AddressSpace.PRIVATE}))
+                    reads = set(self._feeders([swap.expected], {AddressSpace.PRIVATE}))
                     reads |= self.steering_accesses & self._retry_loop(block.label)
                     found.update(
                         read.location
                         for read in reads
-                        if isinstance(read, ir.Load) and self.may_alias(read, swap)
+                        if isinstance(read, ir.Load) and self.points_to.may_alias(read, swap)
                     )
         return found
 
@@ -130,4 +100,6 @@ class Flows:
                     continue
                 yield maker
                 if isinstance(maker, ir.Load):
-                    pending += [each.operands[1] for each in stores if self.may_alias(maker, each)]
+                    pending += [
+                        each.value for each in stores if self.points_to.may_alias(maker, each)
+                    ]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simtlab import ir
-from simtlab.simulator.checks.flows import Target
+from simtlab.ir.points_to import Target
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.checks.ordering import (
     Moment,

@@ -7,8 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from simtlab import ir
+from simtlab.ir.points_to import Target
 from simtlab.ir.types import AddressSpace
-from simtlab.simulator.checks.flows import Flows, Target
+from simtlab.simulator.checks.flows import Flows
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.encoding import Code
 from simtlab.simulator.engine.state import Integers, Table, row_type
@@ -192,7 +193,7 @@ class _Planner:
         return fields | {"access_kind": kind}
 
     def _note_use(self, pointer: ir.Operand, kind: AccessKind) -> None:
-        self.uses.update((target, kind) for target in self.flows.targets(pointer))
+        self.uses.update((target, kind) for target in self.flows.points_to.targets(pointer))
 
     def _add_picks(self, shuffle: ir.Shuffle) -> int:
         components = [
