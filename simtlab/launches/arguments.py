@@ -57,7 +57,7 @@ def _written(node: Node, content: Contents) -> Array | bool:
     if not isinstance(marks.value, Mapping):
         return not marks.flag()
     marks.allow(["file", "key"], "a mask")
-    unwritten = read_data_file(marks, None, None, contents.largest_buffer()).reshape(-1)
+    unwritten = read_data_file(marks, None, None).reshape(-1)
     if unwritten.nbytes != content.nbytes or unwritten.itemsize != 1:
         raise marks.error(f"must have one byte for each of the buffer's {content.nbytes:,}")
     return np.asarray(unwritten.view(np.uint8) == 0)

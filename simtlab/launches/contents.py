@@ -1,13 +1,12 @@
 """What a buffer holds at first: listed values, a file, or a fill that is made when needed."""
 
 import math
-import os
 import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from simtlab.launches.data_files import read_data_file
+from simtlab.launches.data_files import fits_in_memory, read_data_file
 from simtlab.launches.document import Node
 from simtlab.launches.numbers import MOST_DIMENSIONS, Array, read_array, read_dtype, read_number
 
@@ -78,11 +77,6 @@ def contents_of(array: Array) -> Contents:
     return Contents(array.dtype, array.shape, array)
 
 
-def largest_buffer() -> int:
-    """In bytes: half of this computer's memory, since checking and comparing need room too."""
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
-
-
 def read_contents(node: Node, name: str, like: Contents | None = None) -> Contents:
     """`like` supplies the type and size that an expected buffer need not repeat."""
     given = [key for key in ("file", "data", "fill") if key in node]
@@ -94,7 +88,7 @@ def read_contents(node: Node, name: str, like: Contents | None = None) -> Conten
     shape = _read_shape(node)
     if "file" in node:
         dtype = read_dtype(node["dtype"]) if "dtype" in node else None
-        array = read_data_file(node, dtype, like and like.dtype, largest_buffer())
+        array = read_data_file(node, dtype, like and like.dtype)
         return _shaped(node, array, shape)
     dtype = like.dtype if like and "dtype" not in node else read_dtype(node["dtype"])
     if dtype.kind not in "iuf":
@@ -104,10 +98,9 @@ def read_contents(node: Node, name: str, like: Contents | None = None) -> Conten
     if shape is None and like is None:
         raise node.error("needs a 'count', 'data' or 'file'")
     contents = Contents(dtype, shape or (like.shape if like else ()), _read_fill(node, name, dtype))
-    if contents.nbytes > largest_buffer():
+    if not fits_in_memory(contents.nbytes):
         raise node.error(
-            f"{contents.size:,} values of {dtype} do not fit in this computer's memory; "
-            f"the most is {largest_buffer() // dtype.itemsize:,}"
+            f"{contents.size:,} values of {dtype} do not fit in this computer's memory"
         )
     return contents
 

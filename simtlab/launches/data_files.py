@@ -1,10 +1,10 @@
 """Buffers from files: numpy's .npy and .npz, or raw little-endian bytes."""
 
 import io
-import math
+import re
 import warnings
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,25 +13,30 @@ from simtlab.launches.document import Node
 from simtlab.launches.numbers import Array
 
 _NPY_MAGIC = b"\x93NUMPY"
+_SURELY_FITS = 1 << 28
+_TOO_LARGE = "it does not fit in this computer's memory"
 # Read as raw bytes, these would give a wrong answer without a word.
 _NOT_RAW = (".csv", ".tsv", ".txt", ".json", ".png", ".jpg", ".jpeg", ".pt", ".pkl", ".mat")
 
 
+def fits_in_memory(nbytes: int) -> bool:
+    """Buffers may take half of this computer's memory, as checking and comparing need room too."""
+    if nbytes <= _SURELY_FITS:
+        return True
+    import psutil
+
+    return bool(nbytes <= psutil.virtual_memory().total // 2)
+
+
 def read_data_file(
-    node: Node, dtype: np.dtype[Any] | None, raw_dtype: np.dtype[Any] | None, most_bytes: int
+    node: Node, dtype: np.dtype[Any] | None, raw_dtype: np.dtype[Any] | None
 ) -> Array:
     """The array that `node` names with `file` and `key`. `raw_dtype` is only a default."""
     path = node["file"].path()
     try:
-        with path.open("rb") as file:
-            is_npy = file.read(len(_NPY_MAGIC)) == _NPY_MAGIC
-            file.seek(0)
-            if is_npy or path.suffix.lower() == ".npy":
-                array = _read_npy(file, most_bytes)
-            elif path.suffix.lower() == ".npz":
-                array = _read_npz(file, node, most_bytes)
-            else:
-                return _read_raw(path, dtype or raw_dtype or np.dtype(np.uint8), most_bytes)
+        if is_raw(path):
+            return _read_raw(path, dtype or raw_dtype or np.dtype(np.uint8))
+        array = _read_numpy(path, node)
     except OSError as error:
         raise node["file"].error(f"cannot read '{path}': {error.strerror or error}") from None
     except ValueError as error:
@@ -44,58 +49,59 @@ def read_data_file(
     return array
 
 
+def is_raw(path: Path) -> bool:
+    """Whether the file is plain bytes, which carry no type."""
+    with path.open("rb") as file:
+        return (
+            path.suffix.lower() not in (".npy", ".npz") and file.read(len(_NPY_MAGIC)) != _NPY_MAGIC
+        )
+
+
 def npy_bytes(array: Array) -> bytes:
     stream = io.BytesIO()
     np.save(stream, array, allow_pickle=False)
     return stream.getvalue()
 
 
-def _read_raw(path: Path, dtype: np.dtype[Any], most_bytes: int) -> Array:
+def _read_raw(path: Path, dtype: np.dtype[Any]) -> Array:
     if path.suffix.lower() in _NOT_RAW:
         raise ValueError("a data file is .npy, .npz or raw bytes; convert it with numpy.save")
     size = path.stat().st_size
-    if size > most_bytes:
-        raise ValueError("it does not fit in this computer's memory")
+    if not fits_in_memory(size):
+        raise ValueError(_TOO_LARGE)
     if size % dtype.itemsize:
         raise ValueError(f"its {size:,} bytes are not a whole number of {dtype} values")
     return np.fromfile(path, dtype)
 
 
-def _read_npy(file: IO[bytes], most_bytes: int) -> Array:
-    """The header is judged first, as numpy would allocate whatever it claims."""
-    formats = np.lib.format
+def _read_numpy(path: Path, node: Node) -> Array:
     try:
         with warnings.catch_warnings(action="ignore"):
-            is_first_version = formats.read_magic(file) == (1, 0)
-            read_header = (
-                formats.read_array_header_1_0 if is_first_version else formats.read_array_header_2_0
-            )
-            shape, is_column_major, dtype = read_header(file)
-    except Exception:  # numpy lets out whatever Python's parser makes of a damaged header.
-        raise ValueError("it is not an .npy file as numpy.save writes one") from None
-    if dtype.hasobject or dtype.kind not in "biufcV" or dtype.itemsize == 0:
-        raise ValueError(f"it holds values of type {dtype}; save an array of numbers or records")
-    size = math.prod(shape) * dtype.itemsize
-    if not 0 <= size <= most_bytes:
-        raise ValueError(f"an array of shape {shape} does not fit in this computer's memory")
-    data = file.read(size)
-    if len(data) < size:
-        raise ValueError(f"it is cut short, with {len(data):,} of its {size:,} bytes of data")
-    array = np.frombuffer(data, dtype).reshape(shape or 1, order="F" if is_column_major else "C")
-    return array.astype(dtype.newbyteorder("<"), order="C", copy=False)
+            # Mapped, so that its size is known before any of it is read
+            array = np.load(path, mmap_mode="r", allow_pickle=False)
+            if isinstance(array, np.lib.npyio.NpzFile):
+                with array as archive:
+                    key = _choose_key(node, archive.files)
+                    _require_room(archive.zip.getinfo(f"{key}.npy").file_size)
+                    array = archive[key]
+        _require_room(array.nbytes)
+    except (LaunchError, PermissionError):
+        raise
+    except MemoryError:
+        raise ValueError(_TOO_LARGE) from None
+    except Exception as error:  # numpy lets out whatever its parsers make of a damaged file.
+        if re.search("Python objects|Object arrays", str(error)):
+            raise ValueError("it holds values of type object; save numbers or records") from None
+        kind = ".npz" if path.suffix.lower() == ".npz" else ".npy"
+        raise ValueError(f"it is cut short, or is not an {kind} file as numpy saves one") from None
+    if array.dtype.kind not in "biufcV" or array.dtype.itemsize == 0:
+        raise ValueError(f"it holds values of type {array.dtype}; save numbers or records")
+    return np.array(array, array.dtype.newbyteorder("<"), order="C", ndmin=1)
 
 
-def _read_npz(file: IO[bytes], node: Node, most_bytes: int) -> Array:
-    import zipfile
-    import zlib
-
-    try:
-        with zipfile.ZipFile(file) as archive:
-            members = {name.removesuffix(".npy"): name for name in archive.namelist()}
-            with archive.open(members[_choose_key(node, list(members))]) as member:
-                return _read_npy(member, most_bytes)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
-        raise ValueError("it is not an .npz file as numpy.savez writes one") from None
+def _require_room(nbytes: int) -> None:
+    if not fits_in_memory(nbytes):
+        raise MemoryError
 
 
 def _choose_key(node: Node, keys: list[str]) -> str:

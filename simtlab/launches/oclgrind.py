@@ -20,7 +20,8 @@ from simtlab.base.text import printable, read_text
 from simtlab.ir import types
 from simtlab.launches.arguments import BufferUse, NamedBuffer
 from simtlab.launches.building import Overrides, build
-from simtlab.launches.contents import Contents, contents_of, largest_buffer
+from simtlab.launches.contents import Contents, contents_of
+from simtlab.launches.data_files import fits_in_memory
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import Expected
 from simtlab.launches.file import Dump, LaunchPlan, Step
@@ -150,7 +151,7 @@ def _argument(
     size = _whole_number(_with(header, tags["size"]))
     if space is types.AddressSpace.LOCAL:
         return Local(size)
-    if size + sum(each.contents.nbytes for each in buffers.values()) > largest_buffer():
+    if not fits_in_memory(size + sum(each.contents.nbytes for each in buffers.values())):
         raise header.error(f"{size:,} bytes do not fit in this computer's memory")
     contents = _contents(header, tags, values, _dtype(header, tags, ctype), size)
     if space is None:

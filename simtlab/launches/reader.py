@@ -16,7 +16,7 @@ from simtlab.examples import find_example
 from simtlab.frontend.opencl.options import parse_options
 from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_arguments, read_buffer
 from simtlab.launches.building import NO_OVERRIDES, Overrides, build
-from simtlab.launches.contents import largest_buffer
+from simtlab.launches.data_files import fits_in_memory
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import read_expected
 from simtlab.launches.file import LaunchPlan, Step
@@ -81,7 +81,7 @@ def launch_from_data(
         buffers[key] = read_buffer(root["buffers"][key], key)
     reader = _StepReader(root, overrides, buffers)
     steps = [reader.read(node) for node in _launch_nodes(root)]
-    if sum(buffer.contents.nbytes for buffer in buffers.values()) > largest_buffer():
+    if not fits_in_memory(sum(buffer.contents.nbytes for buffer in buffers.values())):
         raise root.error("the buffers together do not fit in this computer's memory")
     return LaunchPlan(
         name,

@@ -70,7 +70,7 @@ def test_files_become_plain_little_endian_arrays(tmp_path):
     [
         ({"file": "objects.npy"}, "holds values of type object"),
         ({"file": "short.npy"}, "cut short"),
-        ({"file": "claims.npy"}, "does not fit in this computer's memory"),
+        ({"file": "claims.npy"}, "cut short"),
         ({"file": "text.npy"}, "not an .npy file"),
         ({"file": "text.npz"}, "not an .npz file"),
         ({"file": "text.csv"}, "convert it with numpy.save"),
