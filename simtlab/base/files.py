@@ -64,6 +64,11 @@ def check_output(
             probe.unlink()
 
 
+def is_write_protected(path: Path) -> bool:
+    """A rename would replace such a file all the same, and root could write to it."""
+    return path.is_file() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
+
+
 def make_folder(folder: FilePath) -> None:
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -117,8 +122,7 @@ def _check_replaceable(path: Path, kind: FileKind) -> None:
         raise _error(path, f"cannot write: there is no folder '{path.parent}'")
     if not path.is_file():
         return
-    # A rename would replace it whatever its mode, and for root os.access always agrees.
-    if not path.stat().st_mode & stat.S_IWUSR or not os.access(path, os.W_OK):
+    if is_write_protected(path):
         raise _error(path, "this file is write-protected, so it is not replaced; choose another")
     if (held := _kind_held(path)) not in (kind, "report"):
         raise _error(path, f"this is a {held}, so a {kind} does not replace it; choose another")

@@ -11,9 +11,11 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from simtlab.base.errors import CompileError, Error
+from simtlab.base.text import printable
 from simtlab.base.version import VERSION
 
 COMMANDS = {
@@ -31,6 +33,7 @@ COMMANDS = {
 CLEAN = 0
 FAILED = 1  # Findings, or an unmet expectation
 BAD_INPUT = 2
+INTERNAL_ERROR = 3
 # As a shell reports death by SIGINT and SIGPIPE
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -62,11 +65,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_output()
         _complain(f"simtlab: error: {error.filename or 'output'}: {error.strerror or error}")
         return BAD_INPUT
+    except Exception:
+        import traceback
+
+        _complain(traceback.format_exc())
+        _complain(
+            "simtlab: internal error: this is a fault in simtlab, and no verdict on the kernel"
+        )
+        return INTERNAL_ERROR
 
 
 def _configure_process() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"simtlab: warning: {message}\n"
     # Searching the imported modules for garbage, as they load and again at exit, would take a
     # tenth of a short run.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -97,8 +109,6 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _complain(message: str) -> None:
-    from simtlab.base.text import printable
-
     print(printable(message), file=sys.stderr)
 
 

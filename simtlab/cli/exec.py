@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from simtlab.base.errors import Error
+from simtlab.base.files import check_output, make_folder
 from simtlab.cli import FAILED, targets
-from simtlab.cli.outputs import make_folder, require_writable
+from simtlab.cli.outputs import naming
 from simtlab.driver.hosting import run_host
 from simtlab.driver.journal import Choice, Journal, Recording, Tally
 from simtlab.driver.opencl.dispatch import OpenCLProcess
@@ -99,8 +100,9 @@ def _recording(arguments: argparse.Namespace) -> Recording:
         raise Error("--launch chooses what --capture or --trace saves; add one of those")
     for flag, folder in (("--trace", arguments.trace), ("--capture", arguments.capture)):
         if folder:
-            make_folder(folder, flag)
-            require_writable(folder / "0001", flag)
+            with naming(flag):
+                make_folder(folder)
+                check_output(folder / "0001")
     return Recording(arguments.trace, arguments.capture, arguments.launch)
 
 

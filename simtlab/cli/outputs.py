@@ -2,10 +2,10 @@
 
 import json
 import math
-import os
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from simtlab.base.errors import LaunchError
+from simtlab.base.errors import OutputError
 
 
 def json_text(value: object) -> str:
@@ -25,22 +25,10 @@ def print_json(value: object) -> None:
     print(json_text(value), end="")
 
 
-def require_writable(path: Path, flag: str) -> None:
-    """Refuse, before any long work, a file that could not be written after it."""
-    if path.is_dir():
-        raise LaunchError(f"{flag} {path}: this is a folder; name a file")
-    if path.exists() and not path.is_file():  # A device or a pipe
-        return
+@contextmanager
+def naming(flag: str) -> Iterator[None]:
+    """Say which option gave the file that is refused."""
     try:
-        probe = Path(os.path.realpath(path)).with_name(f".simtlab-{os.urandom(8).hex()}.tmp")
-        probe.touch(exist_ok=False)
-        probe.unlink()
-    except OSError as error:
-        raise LaunchError(f"{flag} {path}: cannot write there: {error.strerror}") from None
-
-
-def make_folder(folder: Path, flag: str) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LaunchError(f"{flag} {folder}: cannot make this folder: {error.strerror}") from None
+        yield
+    except OutputError as error:
+        raise OutputError(f"{flag} {error}") from None

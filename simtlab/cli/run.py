@@ -2,25 +2,26 @@
 
 import argparse
 import dataclasses
-import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec.structs import asdict
 
-from simtlab.base.errors import LaunchError
-from simtlab.base.files import write_atomically
+from simtlab.base.errors import Error, LaunchError
+from simtlab.base.files import check_output, make_folder, open_output
 from simtlab.base.text import printable
 from simtlab.cli import CLEAN, FAILED, targets
-from simtlab.cli.outputs import make_folder, print_json, require_writable
-from simtlab.launches.file import LaunchPlan, warnings_of
+from simtlab.cli.outputs import naming, print_json
+from simtlab.launches.file import LaunchPlan, files_of, run_file, warnings_of
+from simtlab.program import make_switches
 from simtlab.result import Result
 from simtlab.simulator.timing.records import DEFAULT_EVENTS, MOST_EVENTS, Window
 from simtlab.terminal.progress import showing_progress
-from simtlab.traces.file import check_destination
-from simtlab.traces.windows import NO_END
+from simtlab.traces.windows import NO_END, choose_window
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,52 +70,66 @@ def _window_of(arguments: argparse.Namespace) -> Window | None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    file = targets.load_target(arguments)
-    for warning in warnings_of(file):
+    plan = targets.load_target(arguments)
+    for warning in warnings_of(plan):
         print(printable(warning), file=sys.stderr)
-    if arguments.out:
-        _prepare_folder(arguments.out, file)
-    if arguments.trace:
-        require_writable(arguments.trace, "--trace")
-        check_destination(arguments.trace, targets.profile_files([arguments.machine or ""]))
-    checks = targets.checks_of(arguments)
+    window = choose_window(_window_of(arguments), arguments.trace is not None)
+    switches = make_switches(
+        targets.checks_of(arguments),
+        not arguments.no_timing,
+        arguments.seed,
+        window,
+        arguments.threads,
+    )
+    _check_outputs(arguments, plan)
     with showing_progress():
-        result = file.run(
-            check=checks,
-            timing=not arguments.no_timing,
-            trace=arguments.trace,
-            max_steps=arguments.max_steps,
-            seed=arguments.seed,
-            window=_window_of(arguments),
-            threads=arguments.threads,
-        )
-    if arguments.out:
-        _save_buffers(arguments.out, result)
+        result = run_file(plan, switches, arguments.max_steps)
+    saved, failures = _save(arguments, result)
     if arguments.json:
-        dumps = {name: result.buffers[name].tolist() for name, _ in file.dumps}
+        dumps = {name: result.buffers[name].tolist() for name, _ in plan.dumps}
         print_json(result_data(result) | ({"dumps": dumps} if dumps else {}))
     else:
         from simtlab.terminal.report import show_report
 
-        saved = {"buffers": arguments.out, "trace": arguments.trace}
-        show_report(file, result, {k: path for k, path in saved.items() if path})
+        show_report(plan, result, saved)
+    if failures:
+        raise Error("\n".join(map(str, failures)))
     return CLEAN if result.passed else FAILED
 
 
-def _prepare_folder(folder: Path, file: LaunchPlan) -> None:
-    make_folder(folder, "--out")
-    inputs = {os.path.realpath(path) for path in file.files}
-    for path in (folder / f"{name}.npy" for name in file.buffers):
-        require_writable(path, "--out")
-        if os.path.realpath(path) in inputs:
-            raise LaunchError(f"--out {folder}: the launch reads {path}; choose another folder")
+def _check_outputs(arguments: argparse.Namespace, plan: LaunchPlan) -> None:
+    inputs = [plan.name, *files_of(plan), *targets.profile_files([arguments.machine or ""])]
+    if arguments.out:
+        with naming("--out"):
+            make_folder(arguments.out)
+            for name in plan.buffers:
+                check_output(arguments.out / f"{name}.npy", "data file", inputs)
+    if arguments.trace:
+        with naming("--trace"):
+            check_output(arguments.trace, "trace", inputs)
+
+
+def _save(arguments: argparse.Namespace, result: Result) -> tuple[dict[str, Path], list[Error]]:
+    """What was saved, and what failed. One failure costs neither the other nor the report."""
+    savers: dict[str, tuple[Path | None, Callable[[Path], None]]] = {
+        "buffers": (arguments.out, lambda folder: _save_buffers(folder, result)),
+        "trace": (arguments.trace, result.save),
+    }
+    saved, failures = {}, []
+    for what, (path, save) in savers.items():
+        if path:
+            try:
+                save(path)
+                saved[what] = path
+            except Error as error:
+                failures.append(error)
+    return saved, failures
 
 
 def _save_buffers(folder: Path, result: Result) -> None:
-    from simtlab.launches.data_files import npy_bytes
-
     for name, array in result.buffers.items():
-        write_atomically(folder / f"{name}.npy", npy_bytes(array))
+        with open_output(folder / f"{name}.npy", "data file") as file:
+            np.save(file, array, allow_pickle=False)
 
 
 def result_data(result: Result) -> dict[str, Any]:
@@ -124,6 +139,9 @@ def result_data(result: Result) -> dict[str, Any]:
         "passed": result.passed,
         "expectations": [asdict(each) for each in result.expectations],
         "findings": [dataclasses.asdict(each) for each in result.findings],
+        "warnings": [dataclasses.asdict(each) for each in result.warnings],
+        "silenced": [dataclasses.asdict(each) for each in result.silenced],
+        "objections": list(map(str, result.objections)),
         "output": result.output,
         "cycles": result.cycles,
         "caveats": result.caveats,

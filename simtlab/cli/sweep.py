@@ -4,23 +4,23 @@ import argparse
 import dataclasses
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from simtlab.base.errors import LaunchError
-from simtlab.base.files import FilePath, write_atomically
+from simtlab.base.files import FilePath, check_output, write_output
 from simtlab.base.spelling import split_list
 from simtlab.cli import BAD_INPUT, CLEAN, FAILED, targets
-from simtlab.cli.outputs import print_json, require_writable
+from simtlab.cli.outputs import naming, print_json
 from simtlab.launches.building import Overrides
 from simtlab.launches.file import LaunchPlan, files_of
 from simtlab.launches.reader import find_launch
 from simtlab.simulator.machine.kinds import Value
 from simtlab.sweeps.grid import Grid, Knob, make_axis, name_machines
-from simtlab.sweeps.results import Sweep, describe, spell, summarise
+from simtlab.sweeps.results import Point, Sweep, describe, spell, summarise
 from simtlab.sweeps.runner import Plan, run_sweep
 from simtlab.terminal.progress import showing_progress
 from simtlab.terminal.screen import LABEL_WIDTH, Piece, Screen, heading
-from simtlab.traces.file import check_destination
 from simtlab.traces.wording import MODELLED, plural
 
 FAULTS_SHOWN = 6  # Points for each reason
@@ -49,7 +49,8 @@ def execute(arguments: argparse.Namespace) -> int:
     exports = {"csv": Sweep.to_csv, "html": Sweep.to_html}
     paths = {flag: path for flag in exports if (path := getattr(arguments, flag))}
     for flag, path in paths.items():
-        require_writable(path, f"--{flag}")
+        with naming(f"--{flag}"):
+            check_output(path)
     named = [find_launch(arguments.target), *paths.values(), arguments.journal]
     files = [os.path.realpath(path) for path in named if path]
     if len(set(files)) < len(files):
@@ -57,9 +58,9 @@ def execute(arguments: argparse.Namespace) -> int:
     inputs: set[FilePath] = {*targets.profile_files(split_list(arguments.machine or ""))}
     sweep = _run(arguments, grid, inputs)
     for path in paths.values():
-        check_destination(path, inputs)
+        check_output(path, inputs=inputs)
     for flag, path in paths.items():
-        write_atomically(path, exports[flag](sweep).encode())
+        write_output(path, exports[flag](sweep).encode())
     if arguments.json:
         print_json([dataclasses.asdict(point) | {"passed": point.passed} for point in sweep.points])
     else:
@@ -130,10 +131,17 @@ def _show(sweep: Sweep, saved: list[Path]) -> None:
     resumed = f" {sweep.resumed:,} came from the journal." if sweep.resumed else ""
     size = plural(len(sweep.points), "point")
     screen.paragraph((sweep.name, "bold"), f", {size}: {summarise(sweep)}{resumed}")
+    _show_faults(screen, sweep, ("Failed", "bold red"), lambda point: point.failure)
+    _show_faults(
+        screen,
+        sweep,
+        ("Unranked", "bold yellow"),
+        lambda point: point.objection if point.passed else None,
+    )
     if sweep.best:
         screen.line()
         _show_ranking(screen, sweep)
-    _show_faults(screen, sweep)
+    _show_faults(screen, sweep, ("Invalid", "bold yellow"), lambda point: point.error)
     screen.line()
     screen.paragraph((" ".join([MODELLED, *sweep.caveats]), "dim"))
     if saved:
@@ -141,7 +149,7 @@ def _show(sweep: Sweep, saved: list[Path]) -> None:
 
 
 def _show_ranking(screen: Screen, sweep: Sweep) -> None:
-    points = [point for point in sweep.ranked() if point.passed]
+    points = [point for point in sweep.ranked() if point.rank]
     names = list(points[0].parameters)
     rows = [heading("rank", *names, "cycles", "vs best", "conflicts", "bound by")]
     for point in points:
@@ -151,21 +159,22 @@ def _show_ranking(screen: Screen, sweep: Sweep) -> None:
             f"{point.cycles:,}",
             f"{(point.cycles or 0) / (points[0].cycles or 1):.2f}x",
             f"{point.counters['bank_conflicts']:,}",
-            str(point.bound),
+            f"{point.bound}" + f" ({point.silenced:,} silenced)" * bool(point.silenced),
         ]
         row: list[Piece] = [(cell, "bold green" if point.rank == 1 else "") for cell in cells]
         rows.append(row)
     screen.table(rows, ">" * (len(names) + 4) + "<")
 
 
-def _show_faults(screen: Screen, sweep: Sweep) -> None:
+def _show_faults(
+    screen: Screen, sweep: Sweep, title: Piece, reason_of: Callable[[Point], str | None]
+) -> None:
     """Each reason once, with the points that it struck."""
-    struck: dict[tuple[Piece, str], list[str]] = {}
+    struck: dict[str, list[str]] = {}
     for point in sweep.ranked():
-        if reason := point.error or point.failure:
-            label = ("Invalid", "bold yellow") if point.error else ("Failed", "bold red")
-            struck.setdefault((label, reason), []).append(describe(point.parameters) or sweep.name)
-    for (title, reason), places in struck.items():
+        if reason := reason_of(point):
+            struck.setdefault(reason, []).append(describe(point.parameters) or sweep.name)
+    for reason, places in struck.items():
         screen.line()
         more = f"; and {len(places) - FAULTS_SHOWN:,} more" if len(places) > FAULTS_SHOWN else ""
         screen.paragraph("; ".join(places[:FAULTS_SHOWN]), more, label=title, indent=LABEL_WIDTH)

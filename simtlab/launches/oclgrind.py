@@ -104,10 +104,10 @@ def _with(node: Node, value: object) -> Node:
     return Node(value, node.document, node.key)
 
 
-def _whole_number(node: Node) -> int:
+def _whole_number(node: Node, least: int = 1) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", node.value):
         raise node.error(f"expected a size, which is a whole number, not '{node.value:.40}'")
-    return _with(node, int(node.value)).integer(least=1)
+    return _with(node, int(node.value)).integer(least)
 
 
 def _read_tags(header: Node) -> dict[str, str]:
@@ -139,8 +139,9 @@ def _argument(
     space = ctype.space if isinstance(ctype, types.PointerType) else None
     if isinstance(ctype, types.OpaqueType):
         raise header.error(f"a .sim file cannot give a {ctype}; use a .toml launch file")
+    is_buffer = space not in (None, types.AddressSpace.LOCAL)
     for tag in _BUFFER_TAGS:
-        if tag in tags and space in (None, types.AddressSpace.LOCAL):
+        if tag in tags and not is_buffer:
             raise header.error(f"'{tag}' is only for a global or constant buffer")
     if "null" in tags:
         if len(tags) > 1 or values:
@@ -148,7 +149,7 @@ def _argument(
         return None
     if "size" not in tags:
         raise header.error("needs size=BYTES")
-    size = _whole_number(_with(header, tags["size"]))
+    size = _whole_number(_with(header, tags["size"]), least=0 if is_buffer else 1)
     if space is types.AddressSpace.LOCAL:
         return Local(size)
     if not fits_in_memory(size + sum(each.contents.nbytes for each in buffers.values())):
@@ -189,7 +190,7 @@ def _contents(
         raise header.error(f"this header needs {wanted:,} values after it, not {len(values):,}")
     if values:
         return contents_of(np.array([_value(each, dtype, is_hex) for each in values], dtype))
-    if "range" in tags:
+    if "range" in tags and count:
         return contents_of(_range(_with(header, tags["range"]), dtype, count, is_hex))
     return Contents(dtype, (count,), _value(_with(header, tags.get("fill", "0")), dtype, is_hex))
 

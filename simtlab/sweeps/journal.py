@@ -6,9 +6,11 @@ It is JSON Lines: a header, and then one line for each point, appended as it fin
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 from simtlab.base.cache import cache_directory
 from simtlab.base.errors import LaunchError
+from simtlab.base.files import is_write_protected
 from simtlab.sweeps.tasks import Measurement
 
 FORMAT = 1
@@ -21,6 +23,7 @@ _FIELDS = {
     "causes": dict,
     "caveats": list,
 }
+_OPTIONAL_FIELDS = {"objection": str | None, "warnings": int, "silenced": int}
 
 
 def default_journal(target: Path) -> Path | None:
@@ -50,6 +53,8 @@ class Journal:
             content = path.read_bytes() if path.exists() else b""
         except OSError as error:
             raise LaunchError(f"{path}: cannot read the journal: {error.strerror}") from None
+        if is_write_protected(path):
+            raise LaunchError(f"{path}: the journal is write-protected; name another file")
         if not content:
             self._append(json.dumps({"kind": _KIND, "format": FORMAT}) + "\n")
             return
@@ -88,9 +93,10 @@ def _parse(line: bytes) -> Measurement:
 def _is_whole(entry: Measurement) -> bool:
     if entry.keys() == {"error"}:
         return isinstance(entry["error"], str)
+    kinds: dict[str, Any] = _FIELDS | _OPTIONAL_FIELDS
     return (
-        entry.keys() == _FIELDS.keys()
-        and all(isinstance(entry[key], kind) for key, kind in _FIELDS.items())
+        _FIELDS.keys() <= entry.keys() <= kinds.keys()
+        and all(isinstance(value, kinds[key]) for key, value in entry.items())
         and all(isinstance(n, int) for key in ("counters", "causes") for n in entry[key].values())
         and all(isinstance(caveat, str) for caveat in entry["caveats"])
     )

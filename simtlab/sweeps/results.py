@@ -8,13 +8,15 @@ from simtlab.simulator.machine.kinds import Value
 from simtlab.sweeps.grid import Choice
 from simtlab.sweeps.tasks import Measurement
 
+_REMARKS = ("objection", "warnings", "silenced")
+
 
 @dataclass(frozen=True)
 class Point:
     """One point of a sweep. Its cycles are modelled, never time on hardware."""
 
     parameters: dict[str, Value]
-    rank: int | None = None  # 1 for the fewest cycles among the points that passed
+    rank: int | None = None  # 1 for the fewest cycles among the points with no objection
     cycles: int | None = None
     error: str | None = None  # Why it could not run
     failure: str | None = None  # What was wrong with its results, or what was found
@@ -22,6 +24,10 @@ class Point:
     counters: dict[str, int] = field(default_factory=dict, repr=False)
     causes: dict[str, int] = field(default_factory=dict, repr=False)  # Summed over the cores
     caveats: list[str] = field(default_factory=list, repr=False)
+
+    objection: str | None = None  # Why its cycles mean nothing, even if the file expects as much
+    warnings: int = 0
+    silenced: int = 0
 
     @property
     def passed(self) -> bool:
@@ -38,13 +44,13 @@ class Sweep:
     has_expected_results: bool
 
     def ranked(self) -> list[Point]:
-        """The points that passed, fastest first; then those that failed; then invalid ones."""
-        return sorted(self.points, key=lambda p: (p.error is not None, not p.passed, p.cycles or 0))
+        """The points with a rank, fastest first; then the others that ran; then invalid ones."""
+        return sorted(self.points, key=lambda p: (p.error is not None, not p.rank, p.cycles or 0))
 
     @property
     def best(self) -> Point | None:
         first = self.ranked()[0]
-        return first if first.passed else None
+        return first if first.rank else None
 
     @property
     def caveats(self) -> list[str]:
@@ -58,12 +64,17 @@ class Sweep:
         counters = list(dict.fromkeys(name for point in self.points for name in point.counters))
         causes = sorted({name for point in self.points for name in point.causes})
         heading = ["rank", *self.points[0].parameters, "cycles", "bound", "failure", "error"]
-        rows: list[Sequence[object]] = [[*heading, *counters, *(f"cycles_{c}" for c in causes)]]
+        rows: list[Sequence[object]] = [
+            [*heading, *counters, *(f"cycles_{c}" for c in causes), *_REMARKS]
+        ]
         for point in self.ranked():
             outcome = point.cycles, point.bound, point.failure, point.error
             counts = map(point.counters.get, counters)
             spent = (None if point.error else point.causes.get(cause, 0) for cause in causes)
-            rows.append([point.rank, *point.parameters.values(), *outcome, *counts, *spent])
+            remarks = (getattr(point, name) for name in _REMARKS)
+            rows.append(
+                [point.rank, *point.parameters.values(), *outcome, *counts, *spent, *remarks]
+            )
         return csv_text(rows)
 
     def to_html(self) -> str:
@@ -76,14 +87,14 @@ class Sweep:
 def make_sweep(
     name: str, measured: Sequence[tuple[Choice, Measurement]], resumed: int, is_compared: bool
 ) -> Sweep:
-    def has_passed(measurement: Mapping[str, object]) -> bool:
-        return "error" not in measurement and measurement["failure"] is None
+    def is_sound(measurement: Mapping[str, object]) -> bool:
+        return all(measurement.get(key) is None for key in ("error", "failure", "objection"))
 
     ranks: dict[int, int] = {}  # By cycles, so that ties share a rank
-    for rank, cycles in enumerate(sorted(m["cycles"] for _, m in measured if has_passed(m)), 1):
+    for rank, cycles in enumerate(sorted(m["cycles"] for _, m in measured if is_sound(m)), 1):
         ranks.setdefault(cycles, rank)
     points = [
-        Point(choice, ranks[each["cycles"]] if has_passed(each) else None, **each)
+        Point(choice, ranks[each["cycles"]] if is_sound(each) else None, **each)
         for choice, each in measured
     ]
     return Sweep(name, points, resumed, is_compared)
@@ -104,6 +115,14 @@ def summarise(sweep: Sweep) -> str:
     passed = sum(point.passed for point in sweep.points)
     counts = {"passed": passed, "failed": len(sweep.points) - passed - invalid, "invalid": invalid}
     text = ", ".join(f"{count:,} {sort}" for sort, count in counts.items() if count) + "."
+    remarks = {
+        "not ranked, for findings that the file expects": [
+            p.passed and not p.rank for p in sweep.points
+        ],
+        "with warnings": [point.warnings > 0 for point in sweep.points],
+        "with findings silenced by comments": [point.silenced > 0 for point in sweep.points],
+    }
+    text += "".join(f" {sum(marks):,} {what}." for what, marks in remarks.items() if any(marks))
     if not sweep.has_expected_results:
         text += " Results were not compared, since no values are expected."
     if idle := [name for name in sweep.points[0].parameters if _changes_nothing(sweep, name)]:

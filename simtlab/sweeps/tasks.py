@@ -1,15 +1,15 @@
 """One point as work for another process: what is sent, what comes back, and its identity."""
 
 import hashlib
+import inspect
 import json
 from collections import Counter
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from simtlab import frontend, ir, launches, simulator
+from simtlab import base, frontend, ir, launches, simulator, traces
 from simtlab.base.errors import Error
 from simtlab.base.version import VERSION
 from simtlab.launches.file import LaunchPlan, Step, StepLimit, run_file
@@ -21,13 +21,31 @@ from simtlab.simulator.run import Switches
 Measurement = dict[str, Any]
 
 
+def code_digest() -> str:
+    """Of the code on disk that a measurement depends on. An edited checkout keeps its version."""
+    digest = hashlib.sha256(VERSION.encode())
+    packages = (base, ir, frontend, simulator, traces, launches)
+    folders = [Path(each.__path__[0]) for each in packages]
+    paths = [path for folder in folders for path in sorted(folder.rglob("*"), key=Path.as_posix)]
+    for path in (
+        *paths,
+        *map(Path, (inspect.getfile(CompiledProgram), inspect.getfile(Result), __file__)),
+    ):
+        if path.suffix in (".py", ".cl", ".lark", ".h"):
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+LOADED_CODE = code_digest()
+
+
 class Task(NamedTuple):
     """It holds the compiled kernels, the profile and the data, so a worker reads no file."""
 
     file: LaunchPlan
     switches: Switches
     max_steps: StepLimit
-    version: str = VERSION
+    code: str = LOADED_CODE
 
 
 def detach(task: Task) -> Task:
@@ -46,8 +64,9 @@ def _lowered(step: Step) -> CompiledProgram:
 
 
 def run_task(task: Task) -> Measurement:
-    if task.version != VERSION:
-        raise ImportError(f"a worker has simtlab {VERSION}, not {task.version}")
+    # Parts are imported when first needed, so the files must still be those that were loaded.
+    if not task.code == LOADED_CODE == code_digest():
+        raise ImportError("a worker has other code, or its files changed since it started")
     try:
         result = run_file(task.file, task.switches, task.max_steps)
     except Error as error:
@@ -62,6 +81,9 @@ def run_task(task: Task) -> Measurement:
         "bound": result.bound,
         "causes": dict(causes.most_common()),
         "caveats": result.caveats,
+        "objection": str(result.objections[0]) if result.objections else None,
+        "warnings": len(result.warnings),
+        "silenced": len(result.silenced),
     }
 
 
@@ -77,7 +99,7 @@ def identity(task: Task, options: str) -> str:
 
     `options` are those that were added to the file's own.
     """
-    parts = _simulator_digest(), options, task
+    parts = options, task
     return hashlib.sha256(json.dumps(parts, default=_digestible).encode()).hexdigest()
 
 
@@ -90,14 +112,3 @@ def _digestible(value: object) -> object:
         case np.ndarray():
             return hashlib.sha256(value.reshape(-1).view(np.uint8).data).hexdigest()
     return repr(value)  # It tells all of what is left: dtypes, bytes, Locals and Samplers.
-
-
-@cache
-def _simulator_digest() -> str:
-    """Of simtlab's own code, since an edited checkout keeps its version number."""
-    digest = hashlib.sha256(VERSION.encode())
-    packages = [Path(each.__path__[0]) for each in (frontend, simulator, launches)]
-    for path in sorted(path for package in packages for path in package.rglob("*")):
-        if path.suffix in (".py", ".cl", ".lark"):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()

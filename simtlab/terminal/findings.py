@@ -1,8 +1,10 @@
 """Findings as a compiler would print them: the place, the source line and a caret."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from simtlab.examples import FOLDER
 from simtlab.simulator.results import Finding, Related
 from simtlab.terminal.screen import Screen
 
@@ -11,8 +13,6 @@ _MARGIN = 8  # The width of "  123 | "
 
 def short_name(file: str) -> str:
     """A file's name from the current folder, or from the package for a bundled example."""
-    from simtlab.examples import FOLDER
-
     for base in (Path.cwd(), FOLDER.parent):
         if Path(file).is_relative_to(base):
             return str(Path(file).relative_to(base))
@@ -24,16 +24,24 @@ def source_line(sources: Mapping[str, str], file: str, line: int) -> str:
     return lines[line - 1] if 0 < line <= len(lines) else ""
 
 
-def show_finding(screen: Screen, finding: Finding, sources: Mapping[str, str]) -> None:
+def count_kinds(findings: Iterable[Finding]) -> str:
+    kinds = Counter(finding.kind for finding in findings)
+    return ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+
+
+def show_finding(
+    screen: Screen, finding: Finding, sources: Mapping[str, str], *, is_warning: bool = False
+) -> None:
+    style = "bold yellow" if is_warning else "bold red"
     repeats = f" ({finding.count:,} times)" if finding.count > 1 else ""
     screen.paragraph(
         (_place(finding, short_name(finding.file)), "bold"),
-        (f"{finding.kind}: ", "bold red"),
+        (f"{'warning: ' * is_warning}{finding.kind}: ", style),
         finding.message,
         (repeats, "dim"),
         hang=2,
     )
-    _show_excerpt(screen, finding, sources, "bold red")
+    _show_excerpt(screen, finding, sources, style)
     shown = {(finding.file, finding.line, finding.column)}
     for related in finding.related:
         is_near = related.file == finding.file

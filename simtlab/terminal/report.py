@@ -5,8 +5,8 @@ from pathlib import Path
 
 from simtlab.launches.file import LaunchPlan
 from simtlab.result import Result
-from simtlab.terminal.findings import show_finding
-from simtlab.terminal.screen import Screen
+from simtlab.terminal.findings import count_kinds, show_finding
+from simtlab.terminal.screen import Piece, Screen
 from simtlab.traces import wording
 from simtlab.traces.records import LaunchRecord
 from simtlab.traces.trace import Trace
@@ -57,16 +57,18 @@ def _show_title(screen: Screen, file: LaunchPlan, result: Result) -> None:
 
 
 def show_findings(screen: Screen, result: Trace) -> None:
+    """The findings, and then the warnings."""
     found = [
-        (number, launch, finding)
+        (number, launch, finding, is_warning)
+        for is_warning in (False, True)
         for number, launch in enumerate(result.records, 1)
-        for finding in launch.findings
+        for finding in (launch.warnings if is_warning else launch.findings)
     ]
-    for number, launch, finding in found[:FINDINGS_SHOWN]:
+    for number, launch, finding, is_warning in found[:FINDINGS_SHOWN]:
         screen.line()
         if result.launches:
             screen.line((f"in launch {number}, {launch.kernel}:", "dim"))
-        show_finding(screen, finding, result.sources)
+        show_finding(screen, finding, result.sources, is_warning=is_warning)
     if len(found) > FINDINGS_SHOWN:
         screen.line()
         screen.line(f"... and {len(found) - FINDINGS_SHOWN:,} more, which `run --json` lists")
@@ -82,13 +84,22 @@ def show_verdicts(screen: Screen, result: Trace) -> None:
             screen.labelled(label * (index == 0), screen.mark(expectation.met), expectation.message)
             for mismatch in expectation.mismatches:
                 screen.labelled("", f"  {mismatch}")
-    if of_findings:
-        return
+    if not of_findings:
+        screen.labelled("Findings", *_verdict_on_findings(screen, result))
+    if result.warnings:
+        screen.labelled("Warnings", (count_kinds(result.warnings), "yellow"))
+    if result.silenced:
+        lines = sorted({each.line for each in result.silenced})
+        where = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:FINDINGS_SHOWN]))}"
+        hint = (
+            f", by comments, on {where}; --strict reports {'them' if result.silenced[1:] else 'it'}"
+        )
+        screen.labelled("Silenced", (count_kinds(result.silenced), "yellow"), hint)
+
+
+def _verdict_on_findings(screen: Screen, result: Trace) -> list[Piece]:
     if result.findings:
-        kinds = [finding.kind for finding in result.findings]
-        summary = ", ".join(f"{kinds.count(kind)} {kind}" for kind in dict.fromkeys(kinds))
-        screen.labelled("Findings", screen.mark(False), summary)
-    elif all(launch.was_checked for launch in result.records):
-        screen.labelled("Findings", screen.mark(True), "none")
-    else:
-        screen.labelled("Findings", ("none, but checks were off", "dim"))
+        return [screen.mark(False), count_kinds(result.findings)]
+    if all(launch.was_checked for launch in result.records):
+        return [screen.mark(True), "none"]
+    return [("none, but checks were off", "dim")]

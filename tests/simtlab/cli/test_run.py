@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import simtlab
-from simtlab.launches.file import LaunchPlan
 from tests.support.command_line import run_command
 from tests.support.launch_files import write_launch, write_transpose
 
@@ -86,7 +85,7 @@ def test_switches(capsys, tmp_path, flags, status):
 
 def test_out_never_replaces_an_input(capsys, transpose):
     status, _, err = run_command(capsys, "run", transpose, "--out", transpose.parent)
-    assert (status, "the launch reads" in err) == (2, True)
+    assert (status, "is an input" in err) == (2, True)
 
 
 def test_a_trace_never_replaces_the_profile(capsys, transpose):
@@ -94,6 +93,31 @@ def test_a_trace_never_replaces_the_profile(capsys, transpose):
     profile.write_text('base = "hopper"')
     status, _, err = run_command(capsys, "run", transpose, "--machine", profile, "--trace", profile)
     assert (status, "is an input" in err, profile.read_text()) == (2, True, 'base = "hopper"')
+
+
+@pytest.mark.parametrize("flag", ["--trace", "--out"])
+def test_a_write_protected_output_is_refused_before_the_run(capsys, tmp_path, flag):
+    path = write_launch(tmp_path)
+    kept = tmp_path / ("out.npy" if flag == "--out" else "t.trace")
+    words = ("run", path, flag, tmp_path if flag == "--out" else kept)
+    assert run_command(capsys, *words).status == 0
+    kept.chmod(0o444)
+    before = kept.stat().st_ino
+    status, out, err = run_command(capsys, *words)
+    assert (status, out, "write-protected" in err, kept.stat().st_ino) == (2, "", True, before)
+
+
+def test_a_trace_that_cannot_be_written_costs_no_results(capsys, transpose, tmp_path):
+    words = ("run", transpose, "--trace", "/dev/full", "--out", tmp_path / "saved")
+    status, out, err = run_command(capsys, *words)
+    assert (status, "No space left" in err, "4,096 of 4,096 match" in out) == (2, True, True)
+    assert np.array_equal(np.load(tmp_path / "saved/out.npy"), np.load(tmp_path / "in.npy").T)
+
+
+def test_an_internal_error_has_a_status_of_its_own(capsys, transpose, monkeypatch):
+    monkeypatch.setattr("simtlab.result.simulate", lambda *_: 1 / 0)
+    status, _, err = run_command(capsys, "run", transpose)
+    assert (status, "ZeroDivisionError" in err, "internal error" in err) == (3, True, True)
 
 
 def test_a_file_of_numpys_default_type_is_pointed_out(capsys, tmp_path, monkeypatch):
@@ -166,7 +190,7 @@ def test_bad_input(capsys, tmp_path, monkeypatch, words, message):
 def test_an_unwritable_output_is_refused_before_the_run(capsys, tmp_path, monkeypatch, flags):
     monkeypatch.chdir(write_launch(tmp_path).parent)
     (tmp_path / "taken" / "out.npy").mkdir(parents=True)
-    monkeypatch.setattr(LaunchPlan, "run", lambda *_, **__: pytest.fail("it ran"))
+    monkeypatch.setattr("simtlab.result.simulate", lambda *_, **__: pytest.fail("it ran"))
     status, _, err = run_command(capsys, "run", "k.json", *flags.split())
     assert status == 2
     assert flags in err

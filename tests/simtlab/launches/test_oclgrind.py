@@ -114,3 +114,11 @@ def test_any_header_gives_a_buffer_or_an_error(tmp_path, tags, values):
     text = f"k.cl one 1 1 1 1 1 1 <size=8 {' '.join(tags)}> {' '.join(values)}"
     with contextlib.suppress(simtlab.LaunchError):
         assert load(tmp_path, text).inputs()["a"].nbytes == 8
+
+
+@pytest.mark.parametrize("tags", ["", "fill=5", "noinit", "range=0:1:0"])
+def test_a_buffer_may_be_empty(tmp_path, tags):
+    file = load(tmp_path, f"k.cl one 1 1 1 1 1 1 <size=0 dump {tags}>")
+    result = file.run(timing=False)
+    assert [finding.kind for finding in result.findings] == ["out-of-bounds"]
+    assert format_dumps(file, result.buffers) == "\nArgument 'a': 0 bytes\n"

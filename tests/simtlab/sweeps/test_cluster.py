@@ -62,8 +62,19 @@ def test_the_command_ranks_checks_and_explains_each_point(capsys, tmp_path, clus
 
     out = run_command(capsys, *words, "--html", tmp_path / "t.html").out
     assert "2 passed, 2 failed, 8 invalid. 8 came from the journal." in out
-    assert "Cycles are modelled" in out
+    assert out.index("data-race") < out.index("vs best") < out.index("Cycles are modelled")
     assert "Fastest: <b>max_group_size=1024, PAD=1, SYNC=1</b>" in (tmp_path / "t.html").read_text()
+
+
+def test_a_cut_that_the_file_expects_passes_but_never_wins(capsys, tmp_path, cluster):
+    path = write_launch(tmp_path, SLOW, max_steps=50, expect={"findings": [{"kind": "step-limit"}]})
+    words = ["sweep", path, "-D", "TRIPS=400", "--scheduler", cluster[0].scheduler.address]
+    words += ["--journal", tmp_path / "journal"]
+    [point] = run_command(capsys, *words, "--json").json
+    assert (point["passed"], point["rank"]) == (True, None)
+    out = run_command(capsys, *words).out
+    assert "1 came from the journal" in out
+    assert "Cut short" in out and "vs best" not in out
 
 
 def test_workers_read_none_of_the_users_files(tmp_path, cluster):
@@ -148,6 +159,20 @@ def test_local_workers_keep_to_loopback_are_replaced_and_end_with_the_sweep(tmp_
     assert set(me.children()) <= earlier_children
 
 
+def test_a_worker_with_other_code_is_refused_and_journals_nothing(tmp_path, monkeypatch):
+    edited = shutil.copytree(
+        simtlab.__path__[0],
+        tmp_path / "edited" / "simtlab",
+        ignore=shutil.ignore_patterns("*.npz", "*.npy", "*.png"),
+    )
+    with (edited / "ir" / "__init__.py").open("a") as file:
+        file.write("# Edited, with the same version number\n")
+    monkeypatch.setenv("PYTHONPATH", str(edited.parent))
+    with pytest.raises(simtlab.LaunchError, match="a worker has other code"):
+        simtlab.sweep(write_launch(tmp_path), workers=1, journal=tmp_path / "journal")
+    assert journal_keys(tmp_path / "journal") == []
+
+
 def test_a_scheduler_that_goes_away_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr("simtlab.sweeps.cluster.CONNECT_SECONDS", 1)
     path = write_launch(tmp_path)
@@ -168,9 +193,9 @@ def test_a_scheduler_that_goes_away_is_an_error(tmp_path, monkeypatch):
         ("--machine vortex,hoper", "did you mean 'hopper'?"),
         ("-D copy=1", "error: expected"),
         ("--workers 0", "at least 1"),
-        ("--csv absent/t.csv", "cannot write there"),
-        ("--html k.json", "must all be different files"),
-        ("--csv k.cl --workers 1", "k.cl: this file is an input"),
+        ("--csv absent/t.csv", "there is no folder"),
+        ("--html j", "must all be different files"),
+        ("--csv k.cl --workers 1", "k.cl: this is a source file"),
         ("--scheduler nonsense://", "cannot reach a Dask scheduler"),
     ],
 )

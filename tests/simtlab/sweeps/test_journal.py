@@ -40,6 +40,12 @@ def test_another_file_is_refused_and_left_alone(tmp_path, text, message):
     assert (tmp_path / "file").read_text() == text
 
 
+def test_a_write_protected_journal_is_left_alone(tmp_path):
+    Path(path := shutil.copy(FORMAT_1, tmp_path)).chmod(0o444)
+    with pytest.raises(simtlab.LaunchError, match="write-protected"):
+        Journal(Path(path))
+
+
 def test_the_key_follows_all_that_determines_a_point(tmp_path):
     path = write_transpose(tmp_path)
 
