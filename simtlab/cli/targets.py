@@ -113,6 +113,11 @@ def add_target_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") 
 def add_check_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("checks").add_argument
     add("--no-check", action="store_true", help="skip the search for races and unwritten values")
+    add(
+        "--strict",
+        action="store_true",
+        help="let no comment silence a finding, and fail on a warning",
+    )
     add("--same-value-races", action="store_true", help="report racing writes of one value too")
     add(
         "--compare-and-swap-races",
@@ -122,9 +127,13 @@ def add_check_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def checks_of(arguments: argparse.Namespace) -> CheckOptions | bool:
+    if arguments.no_check and arguments.strict:
+        raise LaunchError("--strict needs the checks that --no-check turns off; give one of them")
     if arguments.no_check:
         return False
-    return CheckOptions(arguments.same_value_races, arguments.compare_and_swap_races)
+    return CheckOptions(
+        arguments.same_value_races, arguments.compare_and_swap_races, strict=arguments.strict
+    )
 
 
 def overrides_of(arguments: argparse.Namespace) -> Overrides:

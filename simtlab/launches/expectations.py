@@ -1,6 +1,6 @@
 """What a launch file expects, and whether a run met it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,8 @@ from simtlab.launches.arguments import NamedBuffer
 from simtlab.launches.contents import Contents, read_contents
 from simtlab.launches.document import Node
 from simtlab.launches.numbers import Array
-from simtlab.simulator.results import Finding, FindingKind
-from simtlab.traces.records import Expectation
+from simtlab.simulator.results import Finding, FindingKind, WarningKind
+from simtlab.traces.records import Expectation, LaunchRecord
 
 MISMATCHES_SHOWN = 5
 _CHUNK = 1 << 18  # Elements compared at once, which bounds the temporary arrays
@@ -35,18 +35,19 @@ class ExpectedFinding(NamedTuple):
 class Expected(NamedTuple):
     buffers: tuple[ExpectedBuffer, ...] = ()
     findings: tuple[ExpectedFinding, ...] = ()
+    warnings: tuple[ExpectedFinding, ...] | None = None  # None allows any.
 
     def judge(
-        self, arrays: Mapping[str, Array], findings: Sequence[Finding], was_checked: bool
+        self, arrays: Mapping[str, Array], records: Sequence[LaunchRecord]
     ) -> list[Expectation]:
         verdicts = [_judge_buffer(each, arrays[each.name]) for each in self.buffers]
-        if self.findings:
-            verdicts.append(_judge_findings(self.findings, findings, was_checked))
+        if self.findings or self.warnings is not None:
+            verdicts.append(_judge_findings(self, records))
         return verdicts
 
 
 def read_expected(node: Node, buffers: Mapping[str, NamedBuffer]) -> Expected:
-    node.allow(["buffers", "rtol", "atol", "findings"], "'expect'")
+    node.allow(["buffers", "rtol", "atol", "findings", "warnings"], "'expect'")
     rtol, atol = _tolerances(node, 0, 0)
     listed = node.get("buffers", {})
     listed.allow(buffers, "the list of this file's buffers")
@@ -55,7 +56,8 @@ def read_expected(node: Node, buffers: Mapping[str, NamedBuffer]) -> Expected:
             _read_buffer(listed[name], name, buffers[name].contents, rtol, atol)
             for name in listed.table()
         ),
-        tuple(map(_read_finding, node.get("findings", []).items())),
+        _read_findings(node.get("findings", []), FindingKind),
+        _read_findings(node["warnings"], WarningKind) if "warnings" in node else None,
     )
 
 
@@ -90,10 +92,13 @@ def _is_bytewise(expected: Contents | Array, actual: Contents | Array) -> bool:
     return is_raw or not {expected.dtype.kind, actual.dtype.kind} <= set("biuf")
 
 
-def _read_finding(node: Node) -> ExpectedFinding:
-    node.allow(["kind", "lines"], "an expected finding")
-    lines = tuple(each.integer(least=1) for each in node.get("lines", []).one_or_more())
-    return ExpectedFinding(node["kind"].choice([kind.value for kind in FindingKind]), lines)
+def _read_findings(listed: Node, kinds: Iterable[str]) -> tuple[ExpectedFinding, ...]:
+    def read(node: Node) -> ExpectedFinding:
+        node.allow(["kind", "lines"], "an expected finding")
+        lines = tuple(each.integer(least=1) for each in node.get("lines", []).one_or_more())
+        return ExpectedFinding(node["kind"].choice(list(map(str, kinds))), lines)
+
+    return tuple(map(read, listed.items()))
 
 
 def _judge_buffer(expected: ExpectedBuffer, actual: Array) -> Expectation:
@@ -146,26 +151,40 @@ def _differs(actual: Array, wanted: Array, rtol: float, atol: float) -> Array:
     return differs
 
 
-def _judge_findings(
-    expected: Sequence[ExpectedFinding], findings: Sequence[Finding], was_checked: bool
-) -> Expectation:
-    kinds = {each.kind for each in expected}
-    faults = [
-        f"{kind} was found, but not expected"
-        for kind in dict.fromkeys(finding.kind for finding in findings)
-        if kind not in kinds
-    ]
-    for each in expected if was_checked else ():
-        lines = sorted({finding.line for finding in findings if finding.kind == each.kind})
-        if not lines:
-            faults.append(f"{each} was expected, but not found")
-        elif each.lines and set(lines).isdisjoint(each.lines):
-            faults.append(f"{each} was expected, but it is on line {lines[0]}")
+def _judge_findings(expected: Expected, records: Sequence[LaunchRecord]) -> Expectation:
+    was_checked = all(record.was_checked for record in records)
+    findings = [each for record in records for each in record.findings]
+    faults = list(_differences(expected.findings, findings, was_checked))
+    listed = list(map(str, expected.findings))
+    if expected.warnings is not None:
+        warnings = [each for record in records for each in record.warnings]
+        differences = _differences(expected.warnings, warnings, was_checked)
+        faults += [f"the warning {each}" for each in differences]
+        listed += [f"the warning {each}" for each in expected.warnings]
     if faults:
-        return Expectation(None, False, "the findings are not the expected ones", tuple(faults))
-    listed = ", ".join(map(str, expected))
+        what = "findings" if expected.warnings is None else "findings and warnings"
+        return Expectation(None, False, f"the {what} are not the expected ones", tuple(faults))
+    if not listed:
+        return Expectation(
+            None, True, "none, and no warnings" if was_checked else "none, but checks were off"
+        )
     outcome = "found as expected" if was_checked else "not required, since checks were off"
-    return Expectation(None, True, f"{outcome}: {listed}")
+    return Expectation(None, True, f"{outcome}: {', '.join(listed)}")
+
+
+def _differences(
+    expected: Sequence[ExpectedFinding], found: Sequence[Finding], was_checked: bool
+) -> Iterator[str]:
+    kinds = {each.kind for each in expected}
+    for kind in dict.fromkeys(finding.kind for finding in found):
+        if kind not in kinds:
+            yield f"{kind} was found, but not expected"
+    for each in expected if was_checked else ():
+        lines = sorted({finding.line for finding in found if finding.kind == each.kind})
+        if not lines:
+            yield f"{each} was expected, but not found"
+        elif each.lines and set(lines).isdisjoint(each.lines):
+            yield f"{each} was expected, but it is on line {lines[0]}"
 
 
 def _either(lines: Sequence[int]) -> str:

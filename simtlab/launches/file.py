@@ -132,7 +132,7 @@ def run_file(file: LaunchPlan, switches: Switches, max_steps: StepLimit = ...) -
     runner = Runner(switches, len(file.steps))
     for launch in launches_of(file, memory, max_steps):
         runner.run(launch)
-    verdicts = file.expected.judge(memory.arrays, runner.findings, switches.checks is not None)
+    verdicts = file.expected.judge(memory.arrays, runner.records)
     return Result(runner.records, verdicts, memory.arrays)
 
 

@@ -91,7 +91,9 @@ def _describe_failure(result: Result) -> str:
     faults = [each.message for each in result.expectations if not each.met]
     if all(each.buffer is not None for each in result.expectations):
         faults += [f"{each.kind} on line {each.line}" for each in result.findings[:3]]
-    return "; ".join(faults)
+    return "; ".join(
+        faults or [f"warning: {each.kind} on line {each.line}" for each in result.warnings[:3]]
+    )
 
 
 def identity(task: Task, options: str) -> str:

@@ -87,7 +87,10 @@ def show_verdicts(screen: Screen, result: Trace) -> None:
     if not of_findings:
         screen.labelled("Findings", *_verdict_on_findings(screen, result))
     if result.warnings:
-        screen.labelled("Warnings", (count_kinds(result.warnings), "yellow"))
+        is_strict = any(launch.is_strict for launch in result.records)
+        marks = [screen.mark(False)] * is_strict
+        kinds = count_kinds(result.warnings), "yellow"
+        screen.labelled("Warnings", *marks, kinds, ", which a strict run forbids" * is_strict)
     if result.silenced:
         lines = sorted({each.line for each in result.silenced})
         where = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:FINDINGS_SHOWN]))}"

@@ -194,3 +194,18 @@ def test_an_unwritable_output_is_refused_before_the_run(capsys, tmp_path, monkey
     status, _, err = run_command(capsys, "run", "k.json", *flags.split())
     assert status == 2
     assert flags in err
+
+
+def test_silenced_findings_are_counted_and_strict_reports_them(capsys, tmp_path):
+    code = """kernel void copy(global int *in, global int *out) {
+        out[0] = get_global_id(0);  // simtlab: ignore data-race
+    }"""
+    path = write_launch(tmp_path, code)
+    status, out, _ = run_command(capsys, "run", path)
+    assert (status, "Silenced  1 data-race" in out) == (0, True)
+    assert [
+        each["line"] for each in run_command(capsys, "run", path, "--json").json["silenced"]
+    ] == [2]
+    status, out, _ = run_command(capsys, "run", path, "--strict")
+    assert (status, "Silenced" in out, "k.cl:2:9: data-race" in out) == (1, False, True)
+    assert run_command(capsys, "run", path, "--strict", "--no-check").status == 2

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import simtlab
-from tests.support.launch_files import write_launch
+from tests.support.launch_files import COPY, write_launch
 from tests.support.outside import shared_path
 
 RACE = """kernel void copy(global const int *in, global int *out) {
@@ -79,6 +79,15 @@ def test_records_are_compared_by_member(tmp_path):
 )
 def test_exactly_the_expected_findings_pass(tmp_path, findings, passed):
     path = write_launch(tmp_path, RACE, expect={"findings": findings})
+    assert simtlab.load_launch(path).run(timing=False).passed == passed
+
+
+@pytest.mark.parametrize(
+    ("code", "warnings", "passed"),
+    [(COPY, [], True), (COPY, [{"kind": "overflow"}], False), (RACE, [], False)],
+)
+def test_listed_warnings_are_required_and_excuse_no_finding(tmp_path, code, warnings, passed):
+    path = write_launch(tmp_path, code, expect={"warnings": warnings})
     assert simtlab.load_launch(path).run(timing=False).passed == passed
 
 
