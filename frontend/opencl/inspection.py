@@ -11,7 +11,6 @@ from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.frontend.limits import room_to_compile
 from simtlab.frontend.opencl.lowering import memory
-from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
 from simtlab.frontend.opencl.lowering.functions import FunctionLowering
 from simtlab.frontend.opencl.lowering.memory import Memory
 from simtlab.frontend.opencl.lowering.storage import Storage
@@ -27,6 +26,7 @@ from simtlab.frontend.opencl.semantics.places import value_of
 from simtlab.frontend.opencl.tokens import Token
 from simtlab.frontend.sources import Sources
 from simtlab.ir import types
+from simtlab.ir.ordering import order_blocks
 from simtlab.ir.types import AddressSpace
 
 _SEPARATOR = "__simtlab_expression"
@@ -103,15 +103,14 @@ class Inspector:
     ) -> Expression:
         if node.type == types.VOID:
             raise _refusal("the expression has no value")
-        builder = BlockBuilder(self.module.target, ir.Location(node.span, ir.Frame("expression")))
+        builder = ir.Builder(self.module.target, ir.Location(node.span, ir.Frame("expression")))
         lowering = _ExpressionLowering(builder, symbols)
         for symbol, variable in symbols.items():
             if symbol.is_addressed and isinstance(lowering.bindings[symbol], ir.Register):
                 raise _refusal(f"'{variable.name}' lives in a register, and has no address")
         operand, is_in_memory, register = lowering.find(node)
         result = builder.compute(ir.Op.MOVE, operand)
-        builder.end(ir.Return(None, (), builder.location, ()))
-        blocks = builder.finish(has_gotos=True)
+        blocks = order_blocks(lowering.as_kernel().blocks)
 
         if lowering.storage.allocations:
             raise _refusal("the debugger cannot make the memory that this expression needs")
@@ -123,7 +122,7 @@ class Inspector:
 
 
 class _ExpressionLowering(FunctionLowering):
-    def __init__(self, builder: BlockBuilder, symbols: dict[typed.Symbol, ir.Variable]) -> None:
+    def __init__(self, builder: ir.Builder, symbols: dict[typed.Symbol, ir.Variable]) -> None:
         nothing = typed.Function("", types.VOID, [], builder.location.span)
         super().__init__(builder, Storage(Program({}, {}, {})), nothing)
         for symbol, (name, ctype, storage, *_) in symbols.items():

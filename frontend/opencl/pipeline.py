@@ -16,7 +16,6 @@ from simtlab.frontend.opencl.semantics.typed import Unit
 from simtlab.frontend.opencl.units import NO_HEADERS, PreprocessedUnit, preprocess_unit
 from simtlab.frontend.sources import Sources
 from simtlab.ir.target import Target
-from simtlab.ir.verifier import verify
 
 _VPU = Target(address_bits=32, has_dma=True, has_shave_builtins=True)
 
@@ -86,13 +85,12 @@ class _Kernels(Mapping[str, ir.Kernel]):
     def __getitem__(self, name: str) -> ir.Kernel:
         if name not in self._lowered:
             with room_to_compile():
-                kernel = lower_kernel(self._program.kernels[name], self._program, self._target)
-                if self._optimise:
-                    from simtlab.ir.passes import optimise
-
-                    kernel = optimise(kernel, self._target)
-            verify(kernel)
-            self._lowered[name] = kernel
+                self._lowered[name] = lower_kernel(
+                    self._program.kernels[name],
+                    self._program,
+                    self._target,
+                    optimise=self._optimise,
+                )
         return self._lowered[name]
 
     def __contains__(self, name: object) -> bool:

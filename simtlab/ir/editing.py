@@ -1,10 +1,32 @@
-"""Changes to blocks that both lowering and the passes make."""
+"""Changes to instructions and blocks that several passes make."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cache
 
 from simtlab import ir
 from simtlab.ir.flow import FlowGraph
+
+
+def rebuild(
+    instruction: ir.Instruction,
+    result: ir.Register | None,
+    operands: tuple[ir.Operand, ...],
+    location: ir.Location,
+    **changes: object,
+) -> ir.Instruction:
+    """Like `dataclasses.replace`, but fast enough to do to every instruction of a kernel."""
+    kind = type(instruction)
+    for name in own_fields(kind):
+        if name not in changes:
+            changes[name] = getattr(instruction, name)
+    return kind(result, operands, location, **changes)
+
+
+@cache
+def own_fields(kind: type) -> tuple[str, ...]:
+    """The names of what a class of instruction has beyond its result, operands and location."""
+    return tuple(field.name for field in fields(kind)[len(fields(ir.Instruction)) :])
 
 
 def retarget(block: ir.Block, replacements: Mapping[int, int]) -> ir.Block:

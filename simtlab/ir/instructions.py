@@ -162,6 +162,7 @@ class Access(Instruction):
     is_volatile: bool = False
     # Part of copying a whole struct or union, whose padding is rightly undefined
     is_copy: bool = False
+    is_typed: bool = False  # A plain scalar, to which C's rule on aliasing applies
 
     pointer = OperandAt(0)
 
@@ -196,6 +197,7 @@ class Atomic(Access):
     order: MemoryOrder = MemoryOrder.RELAXED
     scope: Scope = Scope.DEVICE
     failure_order: MemoryOrder = MemoryOrder.RELAXED  # Of a COMPARE_EXCHANGE that finds otherwise
+    is_legacy: bool = False  # The source names no order, as before C11.
 
     value, expected = OperandAt(1), OperandAt(2)
 

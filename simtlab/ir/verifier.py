@@ -5,7 +5,9 @@ from typing import Any
 
 from simtlab import ir
 from simtlab.ir import I32, I64, PTR, Form, Op, Type
+from simtlab.ir.ordering import order_fault
 from simtlab.ir.printer import format_instructions
+from simtlab.ir.types import AddressSpace
 
 
 class InvalidIRError(AssertionError):
@@ -22,6 +24,8 @@ def verify(kernel: ir.Kernel) -> None:
     - Every register that is read is a parameter or is assigned somewhere.
     - No parameter is assigned.
     - Every allocation that an operand or a relocation names is listed in the kernel.
+    - No Call is left, and no access to the generic space.
+    - The blocks are in the order that ir.Kernel describes, on which reconvergence depends.
     """
     labels = {block.label for block in kernel.blocks}
     if not labels or len(labels) != len(kernel.blocks):
@@ -47,6 +51,8 @@ def verify(kernel: ir.Kernel) -> None:
                 text = format_instructions(kernel)[list(kernel.instructions()).index(instruction)]
                 span = instruction.location.span
                 raise InvalidIRError(f"{span.file}:{span.line}: `{text}` in {kernel.name} {fault}")
+    if fault := order_fault(kernel.blocks):
+        raise InvalidIRError(f"{kernel.name}: {fault}")
 
 
 def _placement_fault(instruction: ir.Instruction, block: ir.Block, labels: set[int]) -> str | None:
@@ -85,6 +91,8 @@ def _describe_types(instruction: ir.Instruction) -> str:
 
 def _is_well_typed(instruction: ir.Instruction) -> bool:
     kind = type(instruction)
+    if isinstance(instruction, ir.Access) and instruction.space is AddressSpace.GENERIC:
+        return False
     operands = [operand.type for operand in instruction.operands]
     if instruction.result is None:
         return kind in _WITHOUT_RESULT and _WITHOUT_RESULT[kind](instruction, operands)

@@ -24,6 +24,11 @@ class Call:
     def location(self) -> ir.Location:
         return self.builder.location
 
+    @property
+    def text(self) -> str:
+        """The call as the source spells it."""
+        return self.location.call.text if self.location.call else ""
+
     def op(self, op: Op, *operands: Operand | float) -> Operand:
         """A Python number becomes a constant of the other operands' type."""
         return self.builder.compute(op, *_typed(operands))

@@ -46,13 +46,15 @@ def _locate(
 def _load(call: Call, offset: Operand, base: Operand, is_aligned: bool = False) -> Operand:
     address, alignment = _locate(call, call.scalar, offset, base, is_aligned)
     result = ir.Register(ir.type_of(call.gentype))
-    call.builder.emit(ir.Load(result, (address,), call.location, call.space, alignment, ""))
+    call.builder.emit(ir.Load(result, (address,), call.location, call.space, alignment, call.text))
     return result
 
 
 def _store(call: Call, value: Operand, offset: Operand, base: Operand) -> None:
     address, alignment = _locate(call, call.scalar, offset, base, is_aligned=False)
-    call.builder.emit(ir.Store(None, (address, value), call.location, call.space, alignment, ""))
+    call.builder.emit(
+        ir.Store(None, (address, value), call.location, call.space, alignment, call.text)
+    )
 
 
 def _load_half(is_aligned: bool, call: Call, offset: Operand, base: Operand) -> Operand:
@@ -64,7 +66,9 @@ def _store_half(
 ) -> None:
     value = convert(call, value, HALF, rounding)
     address, alignment = _locate(call, HALF, offset, base, is_aligned)
-    call.builder.emit(ir.Store(None, (address, value), call.location, call.space, alignment, ""))
+    call.builder.emit(
+        ir.Store(None, (address, value), call.location, call.space, alignment, call.text)
+    )
 
 
 def _add_half_forms(width: int, *, is_aligned: bool) -> None:
@@ -122,7 +126,16 @@ def _atomic(op: AtomicOp, call: Call, pointer: Operand, *values: Operand) -> Ope
     old = ir.Register(ir.integer(call.scalar.bits))
     operands = (pointer, *map(call.bits_of, values))
     call.builder.emit(
-        ir.Atomic(old, operands, call.location, call.space, call.scalar.size, "", op=op)
+        ir.Atomic(
+            old,
+            operands,
+            call.location,
+            call.space,
+            call.scalar.size,
+            call.text,
+            op=op,
+            is_legacy=True,
+        )
     )
     return call.bitcast(old, call.result_type)
 

@@ -1,11 +1,10 @@
-"""Lowers the expressions of one inlined copy of a function."""
+"""Lowers the expressions of a function."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from simtlab import ir
 from simtlab.frontend.opencl.lowering import memory
-from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
 from simtlab.frontend.opencl.lowering.memory import Memory, Reference
 from simtlab.frontend.opencl.lowering.storage import Storage, lives_in_register
 from simtlab.frontend.opencl.semantics import typed
@@ -45,7 +44,7 @@ def can_speculate(*nodes: Value) -> bool:
 
 
 class ExpressionLowering(ABC):
-    def __init__(self, builder: BlockBuilder, storage: Storage) -> None:
+    def __init__(self, builder: ir.Builder, storage: Storage) -> None:
         self.builder = builder
         self.storage = storage
         # Registers by variable, and parameters that are simply their argument
@@ -104,10 +103,7 @@ class ExpressionLowering(ABC):
     def _new_storage(self, symbol: Symbol) -> ir.Register | Memory:
         if lives_in_register(symbol):
             return ir.Register(register_type(symbol.type), symbol.name)
-        location = self.builder.location
-        allocation = self.storage.allocation(symbol, location.span if location.builtin else None)
-        pointer = ir.Address(allocation)
-        return Memory(pointer, 0, symbol.space, symbol.alignment, symbol.name, symbol.span)
+        return self.storage.memory(symbol)
 
     def _reference(self, place: Place) -> Reference:
         source = place.source
@@ -318,8 +314,7 @@ class ExpressionLowering(ABC):
         if node.type == types.VOID:
             return None
         if types.is_aggregate(node.type):
-            self.builder.at(node.span)
-            return self.storage.temporary(node, name, node.type, self.builder.location.span)
+            return self.storage.temporary(node, name, node.type, node.span)
         return ir.Register(register_type(node.type))
 
     def _print(self, node: typed.Print) -> ir.Operand:

@@ -1,27 +1,84 @@
-"""Lowers the statements of a function, and inlines its calls."""
+"""Lowers functions: their statements, and their calls of each other and of built-ins."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from simtlab import ir
 from simtlab.frontend.opencl.builtins import Overload, describe_call
 from simtlab.frontend.opencl.lowering import memory
-from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
 from simtlab.frontend.opencl.lowering.expressions import ExpressionLowering, Result
 from simtlab.frontend.opencl.lowering.memory import Memory
 from simtlab.frontend.opencl.lowering.storage import Storage, lives_in_register
 from simtlab.frontend.opencl.semantics import typed
-from simtlab.frontend.opencl.semantics.library import library_function
+from simtlab.frontend.opencl.semantics.library import check_library_function
+from simtlab.frontend.opencl.semantics.linking import Program
 from simtlab.frontend.opencl.semantics.typed import Function, Symbol
+from simtlab.ir import types
+from simtlab.ir.inlining import inline_calls
+from simtlab.ir.target import Target
 from simtlab.ir.types import AddressSpace
 
 
+def lower_function(
+    function: Function, storage: Storage, target: Target, *, is_library: bool = False
+) -> ir.Function:
+    """The caller copies a struct argument into its parameter, and points to a struct result."""
+    frame = ir.Frame(function.name)
+    builder = ir.Builder(target, ir.Location(function.span, frame))
+    arguments = [
+        None if types.is_aggregate(each.type) else ir.Register(ir.type_of(each.type))
+        for each in function.parameters
+    ]
+    parameters = [each for each in arguments if each]
+    type, name = function.result, f"{function.name}()"
+    result: ir.Register | Memory | None = None
+    if types.is_aggregate(type):
+        parameters.append(ir.Register(ir.PTR))
+        result = Memory(parameters[-1], 0, AddressSpace.PRIVATE, type.alignment, name, function.end)
+    elif type != types.VOID:
+        result = ir.Register(ir.type_of(type))
+    lowering = FunctionLowering(builder, storage, function, result)
+    lowering.lower(arguments, may_alias=is_library)
+    variables = lowering.variables
+    if isinstance(result, ir.Register):  # For the debugger's `finish`
+        variables.append(ir.Variable("return", type, result, frame, function.end, function.end))
+    returned = (result,) if isinstance(result, ir.Register) else ()
+    builder.end(ir.Return(None, returned, builder.location, ()))
+    if is_library:
+        return ir.Function(frame, tuple(parameters), builder.finish(), storage.finish(), (), True)
+    own = tuple(lowering.private_allocations())
+    return ir.Function(frame, tuple(parameters), builder.finish(), own, tuple(variables))
+
+
+def emit_builtin(
+    builder: ir.Builder, overload: Overload, arguments: Sequence[ir.Operand], call: ir.BuiltinCall
+) -> ir.Operand | None:
+    outside = builder.location
+    builder.location = outside._replace(call=outside.call or call)
+    if isinstance(overload.body, str):
+        result_types = [] if overload.result == types.VOID else [ir.type_of(overload.result)]
+        function = _library_function(overload.body, builder.target)
+        results = builder.call(function, *arguments, result_types=result_types)
+        result: ir.Operand | None = results[0] if results else None
+    else:
+        result = overload.body(builder, arguments)
+    builder.location = outside
+    return result
+
+
+@cache
+def _library_function(text: str, target: Target) -> ir.Function:
+    function = check_library_function(text, target)
+    return lower_function(function, Storage(Program({}, {}, {})), target, is_library=True)
+
+
 class FunctionLowering(ExpressionLowering):
-    """One inlined copy. `result` receives what it returns."""
+    """`result` receives what it returns."""
 
     def __init__(
         self,
-        builder: BlockBuilder,
+        builder: ir.Builder,
         storage: Storage,
         function: Function,
         result: ir.Register | Memory | None = None,
@@ -29,19 +86,17 @@ class FunctionLowering(ExpressionLowering):
         super().__init__(builder, storage)
         self.function = function
         self.result = result
+        self.variables: list[ir.Variable] = []
         self._exit = builder.new_label()
         self._labels: dict[typed.Label, int] = defaultdict(builder.new_label)
 
     def lower(self, arguments: Sequence[Result], *, may_alias: bool) -> None:
         """With `may_alias`, a parameter that never changes is its argument rather than a copy."""
         builder, function = self.builder, self.function
-        self.storage.functions.add(function)
+        self.storage.has_gotos |= function.has_gotos
         for parameter, argument in zip(function.parameters, arguments, strict=True):
-            assert argument
             builder.at(parameter.span)
-            # Naming a component takes a register to find it in.
-            is_literal_vector = isinstance(argument, ir.Constant) and argument.type.width > 1
-            if may_alias and not parameter.is_written and not is_literal_vector:
+            if argument and may_alias and not parameter.is_written:
                 self.bindings[parameter] = argument
             else:
                 self.put(self.variable(parameter), argument, parameter.type)
@@ -56,6 +111,25 @@ class FunctionLowering(ExpressionLowering):
             self._undefine(self.result, f"{function.name}()")
         builder.start(self._exit)
 
+    def as_kernel(self) -> ir.Kernel:
+        """End the code so far, and inline its calls."""
+        builder, function = self.builder, self.function
+        builder.end(ir.Return(None, (), builder.location, ()))
+        variables = tuple(self.variables)
+        return inline_calls(
+            ir.Kernel(function.name, function.span, (), builder.finish(), (), variables)
+        )
+
+    def private_allocations(self) -> list[ir.Allocation]:
+        """Those that live only while it runs. A struct parameter is written before that."""
+        return [
+            self.storage.allocation(symbol)
+            for symbol, binding in self.bindings.items()
+            if isinstance(binding, Memory)
+            and symbol.space is AddressSpace.PRIVATE
+            and not (types.is_aggregate(symbol.type) and symbol in self.function.parameters)
+        ]
+
     def _undefine(self, storage: ir.Register | Memory, name: str) -> None:
         location = self.builder.location
         if isinstance(storage, ir.Register):
@@ -64,18 +138,17 @@ class FunctionLowering(ExpressionLowering):
             self.builder.emit(ir.Undefine(None, (storage.pointer,), location, name))
 
     def _show_to_debugger(self, symbol: Symbol) -> None:
-        location = self.builder.location
-        if location.builtin or not symbol.name.isidentifier():
+        if not symbol.name.isidentifier():
             return
         storage = self.variable(symbol)
         holder = storage.pointer if isinstance(storage, Memory) else storage
         assert not isinstance(holder, ir.Constant)
-        self.storage.variables.append(
+        self.variables.append(
             ir.Variable(
                 symbol.name,
                 symbol.type,
                 holder.allocation if isinstance(holder, ir.Address) else holder,
-                location.frame,
+                self.builder.location.frame,
                 symbol.span,
                 symbol.scope_end,
                 is_parameter=symbol in self.function.parameters,
@@ -83,30 +156,30 @@ class FunctionLowering(ExpressionLowering):
         )
 
     def call(self, node: typed.Call) -> Result:
-        builder = self.builder
+        builder, storage = self.builder, self.storage
         arguments = [self.evaluate(argument) for argument in node.arguments]
+        operands = [each for each in arguments if isinstance(each, ir.Operand)]
         callee = node.callee
         if isinstance(callee, Function):
-            callee = self.storage.program.functions.get(callee, callee)
+            callee = storage.program.functions.get(callee, callee)
         builder.at(node.span)
-        site, text = builder.location, builder.call_text
-        if site.builtin is None and isinstance(callee, Overload):
-            builder.location, builder.call_text = (
-                site._replace(call=describe_call(callee.name, node.text)),
-                node.text,
-            )
-        elif site.builtin is None:
-            builder.location = ir.Location(site.span, ir.Frame(callee.name, site))
-        body = callee.body if isinstance(callee, Overload) else callee
-        result: Result
-        if callable(body):
-            result = body(builder, [each for each in arguments if isinstance(each, ir.Operand)])
-        else:
-            function = library_function(body, builder.target) if isinstance(body, str) else body
-            result = self.new_result(node, f"{callee.name}()")
-            inlined = FunctionLowering(builder, self.storage, function, result)
-            inlined.lower(arguments, may_alias=isinstance(callee, Overload))
-        builder.location, builder.call_text = site, text
+        if isinstance(callee, Overload):
+            return emit_builtin(builder, callee, operands, describe_call(callee.name, node.text))
+
+        result = self.new_result(node, f"{callee.name}()")
+        for parameter, argument in zip(callee.parameters, arguments, strict=True):
+            if isinstance(argument, Memory):
+                copy = storage.memory(parameter)._replace(span=node.span)
+                self.put(copy, argument, parameter.type)
+        if isinstance(result, Memory):
+            operands.append(result.pointer)
+        if callee not in storage.functions:
+            storage.functions[callee] = lower_function(callee, storage, builder.target)
+        builder.at(node.span)
+        results = (result,) if isinstance(result, ir.Register) else ()
+        builder.emit(
+            ir.Call(None, tuple(operands), builder.location, storage.functions[callee], results)
+        )
         return result
 
     def statements(self, nodes: Sequence[typed.Statement]) -> None:
@@ -216,6 +289,8 @@ class FunctionLowering(ExpressionLowering):
     def _return(self, node: typed.Return) -> None:
         value = self.evaluate(node.value) if node.value else None
         self.builder.at(node.span)
-        if self.result:
+        if isinstance(self.result, Memory):
+            self.put(self.result._replace(span=node.span), value, self.function.result)
+        elif self.result:
             self.put(self.result, value, self.function.result)
         self.builder.jump(self._exit)

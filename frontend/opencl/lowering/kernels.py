@@ -1,7 +1,6 @@
 """Lowers a kernel, along with its DMA companions."""
 
 from simtlab import ir
-from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
 from simtlab.frontend.opencl.lowering.companions import lower_companion, meet
 from simtlab.frontend.opencl.lowering.functions import FunctionLowering
 from simtlab.frontend.opencl.lowering.memory import Memory
@@ -9,23 +8,29 @@ from simtlab.frontend.opencl.lowering.storage import Storage
 from simtlab.frontend.opencl.semantics.linking import LinkedKernel, Program
 from simtlab.frontend.opencl.semantics.typed import Symbol
 from simtlab.ir import types
+from simtlab.ir.pipeline import prepare
 from simtlab.ir.target import Target
 from simtlab.ir.types import AddressSpace
 
 
-def lower_kernel(kernel: LinkedKernel, program: Program, target: Target) -> ir.Kernel:
+def lower_kernel(
+    kernel: LinkedKernel, program: Program, target: Target, *, optimise: bool
+) -> ir.Kernel:
     function = kernel.function
-    builder = BlockBuilder(target, ir.Location(function.span, ir.Frame(function.name)))
+    builder = ir.Builder(target, ir.Location(function.span, ir.Frame(function.name)))
     storage = Storage(program)
     parameters = tuple(map(_parameter, function.parameters))
     arguments = list(map(_argument, parameters))
+    variables: list[ir.Variable] = []
     if kernel.preload:
-        lower_companion(builder, storage, kernel.preload, arguments)
-    FunctionLowering(builder, storage, function).lower(arguments, may_alias=True)
+        variables += lower_companion(builder, storage, kernel.preload, arguments)
+    lowering = FunctionLowering(builder, storage, function)
+    lowering.lower(arguments, may_alias=True)
+    variables += lowering.variables
     builder.at(function.end)
     if kernel.postwrite:
         meet(builder)
-        lower_companion(builder, storage, kernel.postwrite, arguments)
+        variables += lower_companion(builder, storage, kernel.postwrite, arguments)
     builder.end(ir.Return(None, (), builder.location, ()))
 
     allocations = storage.finish()
@@ -34,17 +39,18 @@ def lower_kernel(kernel: LinkedKernel, program: Program, target: Target) -> ir.K
         for symbol in kernel.variables
         if (allocation := storage.allocations.get(symbol))
     ]
-    return ir.Kernel(
+    lowered = ir.Kernel(
         function.name,
         function.span,
         parameters,
-        builder.finish(has_gotos=any(each.has_gotos for each in storage.functions)),
+        builder.finish(),
         allocations,
-        (*constants, *storage.variables),
+        (*constants, *variables),
         function.required_group_size,
         has_dma_companions=bool(kernel.preload or kernel.postwrite),
         attributes=tuple(f"{name}({text})" for name, text in function.attributes.items()),
     )
+    return prepare(lowered, target, optimise=optimise, is_structured=not storage.has_gotos)
 
 
 def _parameter(symbol: Symbol) -> ir.Parameter:

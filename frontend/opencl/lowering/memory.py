@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from simtlab import ir
-from simtlab.frontend.opencl.lowering.blocks import BlockBuilder
 from simtlab.ir import Op, types
 from simtlab.ir.spans import Span
 
@@ -51,14 +50,14 @@ class Subscript(NamedTuple):
 Reference = ir.Register | Memory | Components | Subscript
 
 
-def displaced(builder: BlockBuilder, memory: Memory, distance: ir.Operand) -> Memory:
+def displaced(builder: ir.Builder, memory: Memory, distance: ir.Operand) -> Memory:
     if isinstance(distance, ir.Constant) and memory.offset + distance.bits[0] < _MAX_STATIC_OFFSET:
         return memory._replace(offset=memory.offset + distance.bits[0])
     pointer = builder.compute(Op.POINTER_ADD, memory.pointer, distance, type=ir.PTR)
     return memory._replace(pointer=pointer)
 
 
-def address(builder: BlockBuilder, memory: Memory) -> ir.Operand:
+def address(builder: ir.Builder, memory: Memory) -> ir.Operand:
     pointer, offset = memory.pointer, memory.offset
     if isinstance(pointer, ir.Address):
         return pointer._replace(offset=pointer.offset + offset)
@@ -68,7 +67,7 @@ def address(builder: BlockBuilder, memory: Memory) -> ir.Operand:
     return builder.compute(Op.POINTER_ADD, pointer, distance, type=ir.PTR)
 
 
-def load(builder: BlockBuilder, source: Reference, type: ir.Type) -> ir.Operand:
+def load(builder: ir.Builder, source: Reference, type: ir.Type) -> ir.Operand:
     match source:
         case ir.Register():
             return source
@@ -86,7 +85,7 @@ def load(builder: BlockBuilder, source: Reference, type: ir.Type) -> ir.Operand:
             return result
 
 
-def store(builder: BlockBuilder, target: Reference, value: ir.Operand) -> None:
+def store(builder: ir.Builder, target: Reference, value: ir.Operand) -> None:
     match target:
         case ir.Register():
             builder.move(target, value)
@@ -104,7 +103,7 @@ def store(builder: BlockBuilder, target: Reference, value: ir.Operand) -> None:
 
 
 def _access(
-    builder: BlockBuilder,
+    builder: ir.Builder,
     kind: type[ir.Access],
     result: ir.Register | None,
     memory: Memory,
@@ -120,7 +119,7 @@ def _access(
 
 
 def _load(
-    builder: BlockBuilder, memory: Memory, type: ir.Type, *, is_copy: bool = False
+    builder: ir.Builder, memory: Memory, type: ir.Type, *, is_copy: bool = False
 ) -> ir.Register:
     result = ir.Register(type)
     _access(builder, ir.Load, result, memory, is_copy=is_copy)
@@ -142,7 +141,7 @@ def _runs(components: Sequence[int], vector: Memory, size: int) -> Iterator[tupl
         done += width
 
 
-def _load_components(builder: BlockBuilder, source: Components) -> ir.Operand:
+def _load_components(builder: ir.Builder, source: Components) -> ir.Operand:
     whole, (scalar, width), _ = source
     # The undefined fourth of three components reads as another, which costs no further access.
     spare = min(*source.picks, width - 1)
@@ -159,7 +158,7 @@ def _load_components(builder: BlockBuilder, source: Components) -> ir.Operand:
     return builder.shuffle(tuple(map(wanted.index, picks)), *parts)
 
 
-def _store_components(builder: BlockBuilder, target: Components, value: ir.Operand) -> None:
+def _store_components(builder: ir.Builder, target: Components, value: ir.Operand) -> None:
     whole, (scalar, width), picks = target
     if not isinstance(whole, Memory):
         merged = tuple(width + picks.index(i) if i in picks else i for i in range(width))
@@ -174,7 +173,7 @@ def _store_components(builder: BlockBuilder, target: Components, value: ir.Opera
         _access(builder, ir.Store, None, memory, part)
 
 
-def copy(builder: BlockBuilder, target: Memory, source: Memory, size: int) -> None:
+def copy(builder: ir.Builder, target: Memory, source: Memory, size: int) -> None:
     def copy_chunk(type: ir.Type, to: Memory, origin: Memory) -> None:
         _access(
             builder, ir.Store, None, to, _load(builder, origin, type, is_copy=True), is_copy=True
@@ -183,14 +182,14 @@ def copy(builder: BlockBuilder, target: Memory, source: Memory, size: int) -> No
     _in_chunks(builder, size, copy_chunk, target, source)
 
 
-def fill_with_zeros(builder: BlockBuilder, target: Memory, size: int) -> None:
+def fill_with_zeros(builder: ir.Builder, target: Memory, size: int) -> None:
     def clear_chunk(type: ir.Type, to: Memory) -> None:
         _access(builder, ir.Store, None, to, ir.Constant.of(type, 0), is_copy=True)
 
     _in_chunks(builder, size, clear_chunk, target)
 
 
-def _in_chunks(builder: BlockBuilder, size: int, act: Callable[..., None], *areas: Memory) -> None:
+def _in_chunks(builder: ir.Builder, size: int, act: Callable[..., None], *areas: Memory) -> None:
     """Call `act` with a type and a part of each area, in the widest steps that alignment allows."""
     step = min(max(_CHUNKS), *(area.alignment for area in areas))
     done = 0

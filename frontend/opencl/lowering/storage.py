@@ -1,4 +1,4 @@
-"""The memory that one kernel declares. Inlined copies of a function share theirs."""
+"""The memory and the functions that one kernel uses."""
 
 from collections.abc import Hashable
 
@@ -21,26 +21,24 @@ class Storage:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.allocations: dict[Hashable, ir.Allocation] = {}
-        self.variables: list[ir.Variable] = []
-        self.functions: set[Function] = set()  # All that have been inlined
+        self.functions: dict[Function, ir.Function] = {}
+        self.has_gotos = False
         self._unrelocated: list[tuple[ir.Allocation, dict[int, StaticAddress]]] = []
 
-    def allocation(self, symbol: Symbol, declared: Span | None = None) -> ir.Allocation:
-        """`declared` stands in for the span of a symbol within a built-in."""
+    def allocation(self, symbol: Symbol) -> ir.Allocation:
         symbol = self.program.variables.get(symbol, symbol)
         if symbol not in self.allocations:
             is_constant = symbol.space is AddressSpace.CONSTANT
             initial, pointers = constant_image(symbol) if is_constant else (None, {})
             allocation = self.allocations[symbol] = ir.Allocation(
-                symbol.name,
-                symbol.type,
-                symbol.space,
-                symbol.alignment,
-                declared or symbol.span,
-                initial,
+                symbol.name, symbol.type, symbol.space, symbol.alignment, symbol.span, initial
             )
             self._unrelocated.append((allocation, pointers))
         return self.allocations[symbol]
+
+    def memory(self, symbol: Symbol) -> Memory:
+        pointer = ir.Address(self.allocation(symbol))
+        return Memory(pointer, 0, symbol.space, symbol.alignment, symbol.name, symbol.span)
 
     def temporary(
         self,

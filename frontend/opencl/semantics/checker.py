@@ -39,6 +39,7 @@ class _Cases(NamedTuple):
 
     type: types.CType
     labels: dict[ir.Constant | None, Label]
+    exit: Label
 
 
 class _Surroundings(NamedTuple):
@@ -203,7 +204,8 @@ class Checker(Context):
         value = promote(self.value(node.value))
         if not types.is_integer(value.type):
             raise self.error(value.span, f"a switch needs an integer, not '{value.type}'")
-        exit, cases, earlier_locals = Label(node.span), _Cases(value.type, {}), len(self.locals)
+        exit, earlier_locals = Label(node.span), len(self.locals)
+        cases = _Cases(value.type, {}, exit)
         body = self._body(node.body, self._around._replace(break_to=exit, cases=cases))
         assert self.function
         self.function.maybe_undefined += self.locals[earlier_locals:]
@@ -216,6 +218,8 @@ class Checker(Context):
         if cases is None:
             word = "case" if node.value else "default"
             raise self.error(node.span, f"'{word}' is not inside a switch")
+        if self.function and self._around.break_to is not cases.exit:
+            self.function.has_gotos = True  # The switch jumps into a loop.
         key, spelling = None, "default"
         if node.value:
             number = attributes.integer_constant(self, node.value, "a case's value")

@@ -1,6 +1,4 @@
-"""Compiles the built-ins that are written in OpenCL C."""
-
-from functools import cache
+"""Checks the built-ins that are written in OpenCL C."""
 
 from simtlab.frontend.opencl.options import Options
 from simtlab.frontend.opencl.preprocessor import preprocess
@@ -10,8 +8,7 @@ from simtlab.frontend.sources import Sources
 from simtlab.ir.target import Target
 
 
-@cache
-def library_function(text: str, target: Target) -> Function:
+def check_library_function(text: str, target: Target) -> Function:
     """The last function in `text`, which sees none of the user's macros or options."""
     options, sources = Options(), Sources()
     # The plainest machine's macros, since it has doubles and the target may not advertise them

@@ -199,6 +199,12 @@ def _narrows_freely(value: Value) -> bool:
     return value.op in _EXTENSIONS or isinstance(value.instruction, ir.Query)
 
 
+def _pointer_round_trip(node: Node, emit: Emitter) -> Value | None:
+    """A 32-bit address is left alone, since it may forget its allocation."""
+    number = computed_by(node.operands[0], Op.POINTER_TO_INTEGER)
+    return number.operands[0] if number and number.type == ir.I64 else None
+
+
 def _rules_by_operation(*table: tuple[Rule, tuple[Op, ...]]) -> dict[Op, list[Rule]]:
     rules: dict[Op, list[Rule]] = {}
     for rule, ops in table:
@@ -215,6 +221,7 @@ _RULES = _rules_by_operation(
     (divide_by_constant, tuple(ir.INTEGER_DIVISIONS)),
     (_multiply_by_reciprocal, (Op.FDIV,)),
     (_compare_comparison, (Op.EQ, Op.NE)),
+    (_pointer_round_trip, (Op.INTEGER_TO_POINTER,)),
     (_select, (Op.SELECT,)),
     (_resize_at_source, (Op.TRUNCATE, *_EXTENSIONS)),
     (_narrow_arithmetic, (Op.TRUNCATE,)),

@@ -9,9 +9,9 @@ different value that is needed.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from simtlab import ir
+from simtlab.ir.editing import rebuild
 from simtlab.ir.flow import FlowGraph, liveness, registers_read
 
 
@@ -127,7 +127,7 @@ def _rename(block: ir.Block, names: dict[ir.Operand, ir.Register]) -> ir.Block:
         if _copied(instruction) and operands == (result,):
             continue
         if result is not instruction.result or operands != instruction.operands:
-            instruction = replace(instruction, result=result, operands=operands)
+            instruction = rebuild(instruction, result, operands, instruction.location)
         instructions.append(instruction)
     return block._replace(instructions=tuple(instructions))
 

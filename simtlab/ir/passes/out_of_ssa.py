@@ -6,10 +6,10 @@ the Phi becomes a copy from there. That is always right, even where variables sw
 """
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from simtlab import ir
 from simtlab.ir import Op
+from simtlab.ir.editing import rebuild
 from simtlab.ir.passes import ssa
 
 
@@ -88,7 +88,7 @@ def _instruction(
             original.domain if isinstance(original, ir.Compute) and original.op is node.op else None
         )
         return ir.Compute(result, operands, node.location, node.op, node.no_signed_wrap, domain)
-    return replace(node.instruction, result=result, operands=operands)
+    return rebuild(node.instruction, result, operands, node.location)
 
 
 def _terminator(

@@ -2,22 +2,56 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
+from itertools import count
 
 from simtlab import ir
 from simtlab.ir.editing import merge_neighbours, retarget
-from simtlab.ir.flow import FlowGraph, Loop
+from simtlab.ir.flow import EXIT, FlowGraph, Loop, reachable
 
 
-def arrange(
-    blocks: list[ir.Block], new_label: Callable[[], int], *, has_gotos: bool
+def order_blocks(
+    blocks: Sequence[ir.Block], *, is_structured: bool = False
 ) -> tuple[ir.Block, ...]:
-    """Without `goto`, the source's own order is already right."""
+    """The order of structured statements is already right, and says where a `break`'s code runs."""
     graph = FlowGraph(blocks)
-    blocks = [block for block in blocks if block.label in graph.successors]
-    if has_gotos:
-        blocks = _in_flow_order(blocks, graph)
-    return tuple(merge_neighbours(_give_loops_one_latch(blocks, new_label)))
+    reached = [block for block in blocks if block.label in graph.successors]
+    if graph.predecessors[graph.entry]:  # The passes need a place for code that runs only once.
+        jump = ir.Jump(None, (), reached[0].instructions[0].location, (graph.entry,))
+        reached.insert(0, ir.Block(max(graph.successors) + 1, (jump,)))
+        graph = FlowGraph(reached)
+    if not is_structured:
+        reached = _in_flow_order(reached, graph)
+    return tuple(merge_neighbours(_give_loops_one_latch(reached)))
+
+
+def order_fault(blocks: Sequence[ir.Block]) -> str | None:
+    """What would keep parted lanes from meeting again, if anything."""
+    graph = FlowGraph(blocks)
+    positions = {block.label: position for position, block in enumerate(blocks)}
+    open_loops = [len(blocks)]  # Where each ends
+    for position, (label, *_) in enumerate(blocks):
+        if label not in graph.successors:
+            return f"nothing leads to b{label}"
+        sources = [positions[source] for source in graph.predecessors[label]]
+        ways_back = [source for source in sources if source >= position]
+        if position and len(ways_back) == len(sources):
+            return f"b{label} stands before every block that leads to it"
+        while open_loops[-1] < position:
+            open_loops.pop()
+        if not ways_back:
+            continue
+        latch = blocks[ways_back[0]].label
+        if not (
+            graph.dominates(label, latch) or latch in reachable([label], graph.successors, EXIT)
+        ):
+            return f"b{label} stands before b{latch}, which leads to it"
+        if len(ways_back) > 1:
+            return f"the loop at b{label} has more than one backward edge"
+        if ways_back[0] > open_loops[-1]:
+            return f"the loop at b{label} ends after the loop around it"
+        open_loops.append(ways_back[0])
+    return None
 
 
 def _in_flow_order(blocks: list[ir.Block], graph: FlowGraph) -> list[ir.Block]:
@@ -49,9 +83,10 @@ def _in_flow_order(blocks: list[ir.Block], graph: FlowGraph) -> list[ir.Block]:
     return order
 
 
-def _give_loops_one_latch(blocks: list[ir.Block], new_label: Callable[[], int]) -> list[ir.Block]:
+def _give_loops_one_latch(blocks: list[ir.Block]) -> list[ir.Block]:
     """Lanes then finish an iteration together, however many ways back the source has."""
     positions = {block.label: position for position, block in enumerate(blocks)}
+    new_labels = count(max(positions) + 1)
     ways_back: dict[int, list[int]] = defaultdict(list)
     for position, block in enumerate(blocks):
         for target in block.terminator.targets:
@@ -70,7 +105,7 @@ def _give_loops_one_latch(blocks: list[ir.Block], new_label: Callable[[], int]) 
         end_of_loop[start] = end
         if sources != [end] or latches[end]:
             jump = ir.Jump(None, (), blocks[sources[-1]].terminator.location, (header,))
-            latches[end].append(ir.Block(new_label(), (jump,)))
+            latches[end].append(ir.Block(next(new_labels), (jump,)))
             for source in sources:
                 blocks[source] = retarget(blocks[source], {header: latches[end][-1].label})
     return [each for at, block in enumerate(blocks) for each in (block, *latches[at])]
