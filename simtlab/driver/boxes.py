@@ -36,6 +36,19 @@ class Box(NamedTuple):
     def moved(self, distance: int) -> "Box":
         return self._replace(start=self.start + distance)
 
+    def rows(self) -> list[int]:
+        """Where each starts, in rising order."""
+        slices = (self.start + z * self.slice_pitch for z in range(self.depth))
+        return [start + y * self.row_pitch for start in slices for y in range(self.height)]
+
+    def overlaps(self, other: "Box") -> bool:
+        if self.start >= other.end or other.start >= self.end:
+            return False
+        starts = np.array(other.rows())
+        own = np.array(self.rows())
+        before_end, ended = np.searchsorted(starts, [own + self.width, own - other.width + 1])
+        return bool((before_end > ended).any())
+
     def within(self, array: Bytes) -> Bytes:
         """A view, by slice, row and byte."""
         shape = self.depth, self.height, self.width
@@ -44,16 +57,15 @@ class Box(NamedTuple):
 
 
 def read_host(box: Box) -> Bytes:
-    content = np.frombuffer(host().read(box.start, box.span), np.uint8)
-    return box._replace(start=0).within(content)
+    """By slice, row and byte. The gaps need not be the host's to read."""
+    rows, size = ([box.start], box.size) if box.size == box.span else (box.rows(), box.width)
+    content = np.frombuffer(host().read_rows(rows, size), np.uint8)
+    return content.reshape(box.depth, box.height, box.width)
 
 
 def write_host(box: Box, content: Bytes) -> None:
     """The gaps are left alone."""
-    if content.size == box.span:
-        host().write(box.start, content.tobytes())
-    else:
-        for z, y in np.ndindex(box.depth, box.height):
-            address = box.start + z * box.slice_pitch + y * box.row_pitch
-            host().write(address, content[z, y].tobytes())
+    rows = [box.start] if box.size == box.span else box.rows()
+    for address, row in zip(rows, content.reshape(len(rows), -1), strict=True):
+        host().write(address, row.tobytes())
     host().confirm_writes(box.start, box.span)

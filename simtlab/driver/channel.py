@@ -6,6 +6,7 @@ channel.c is the other end.
 import select
 import socket
 import struct
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _REQUEST = struct.Struct("15Q")
 _ORDER = struct.Struct("6Q")
 _RETURN, _READ, _WRITE, _CALL = range(4)
 _LONGEST_READ = 1 << 33
+_ORDERS_AT_ONCE = 64  # They must fit the socket's buffer while the host's answers go unread.
 
 
 class HostGoneError(Exception):
@@ -71,12 +73,23 @@ class Channel:
         return bool(poller.poll(0))
 
     def read(self, address: int, size: int) -> bytes:
-        if size <= _LONGEST_READ:
-            self._order(_READ, address, size)
-            content = self._receive(size)
-            if any(self._receive(WORD_SIZE)):
-                return content
-        raise HostMemoryError(address, size)
+        return self.read_rows([address], size)
+
+    def read_rows(self, addresses: Sequence[int], size: int) -> bytes:
+        """`size` bytes from each address, joined."""
+        if size > _LONGEST_READ:
+            raise HostMemoryError(addresses[0], size)
+        rows = []
+        for first in range(0, len(addresses), _ORDERS_AT_ONCE):
+            batch = addresses[first : first + _ORDERS_AT_ONCE]
+            for address in batch:
+                self._order(_READ, address, size)
+            answers = [(self._receive(size), any(self._receive(WORD_SIZE))) for _ in batch]
+            for address, (content, is_valid) in zip(batch, answers, strict=True):
+                if not is_valid:
+                    raise HostMemoryError(address, size)
+                rows.append(content)
+        return b"".join(rows)
 
     def read_words(self, address: int, count: int) -> tuple[int, ...]:
         content = self.read(address, count * WORD_SIZE)

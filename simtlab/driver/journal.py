@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import copy
-import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from simtlab.base.errors import Error
-from simtlab.simulator.launch import Buffer, Launch
+from simtlab.launches.saving import Capture, capture
+from simtlab.result import Result, Runner
+from simtlab.simulator.launch import Launch
 from simtlab.simulator.run import Outcome, Switches, simulate
+from simtlab.simulator.timing.records import Window
+from simtlab.traces.windows import GLIMPSE
 
 if TYPE_CHECKING:
     from simtlab.simulator.images import Image
@@ -83,6 +85,7 @@ class Journal:
             False  # Something was left undone through no fault in the host's calls.
         )
         self._display = display
+        self._events_left = Window().max_events  # For the traces of launches that repeat a kernel
         self._warnings: set[str] = set()
         self._wordings: dict[tuple[str, str], set[str]] = {}
 
@@ -118,15 +121,20 @@ class Journal:
         is_chosen = not names.isdisjoint(self.recording.choices)
         is_open_choice = not self.recording.choices
 
+        is_first = tally.launches == 1
         inputs = None
-        if self.recording.captures and (is_chosen or (is_open_choice and tally.launches == 1)):
-            self._capture(launch, images)
-        elif self.recording.captures and is_open_choice:
-            inputs = _copy_of(launch)  # In case it finds something new
-        is_traced = self.recording.traces and (is_chosen or is_open_choice)
-        outcome = self._run_traced(launch) if is_traced else simulate(launch, self.switches)
+        if self.recording.captures and (is_chosen or is_open_choice):
+            inputs = capture(launch, images, f"Launch {self.launch_count} of a host program.")
+            if is_chosen or is_first:
+                self._save_capture(inputs, launch)
+                inputs = None
+        if self.recording.traces and (is_chosen or is_open_choice):
+            is_singled_out = any(each.number for each in names & set(self.recording.choices))
+            outcome = self._run_traced(launch, is_first or is_singled_out)
+        else:
+            outcome = simulate(launch, self.switches)
         if self._count(outcome, tally) and inputs:
-            self._capture(inputs, images)  # A launch's images change only after this.
+            self._save_capture(inputs, launch)
         return outcome
 
     def _count(self, outcome: Outcome, tally: Tally) -> bool:
@@ -142,37 +150,31 @@ class Journal:
             self._display.findings(heading, new, outcome.launch)
         return bool(new)
 
-    def _run_traced(self, launch: Launch) -> Outcome:
-        from simtlab.result import Result, Runner
-        from simtlab.traces.windows import choose_window
-
+    def _run_traced(self, launch: Launch, is_in_full: bool) -> Outcome:
+        """Nobody knows how many launches will follow, so each repeat may take half the budget."""
         assert self.recording.traces
-        switches = self.switches._replace(window=choose_window(None, is_traced=True))
-        runner = Runner(switches)
+        share = max(self._events_left // 2, GLIMPSE.max_events)
+        window = Window() if is_in_full else Window(max_events=share)
+        runner = Runner(self.switches._replace(window=window))
         outcome = runner.run(launch)
+        timing = runner.records[0].timing
+        if not is_in_full and timing and timing.detail:
+            self._events_left -= len(timing.detail.issues.pc)
         path = self.recording.traces / f"{self._stem(launch)}.trace"
         with self._saving("trace"):
             Result(runner.records).save(path)
             self.saved["trace"].append(path)
         return outcome
 
-    def _capture(self, launch: Launch, images: Mapping[str, Image]) -> None:
-        from simtlab.launches.saving import save_launch
-
+    def _save_capture(self, inputs: Capture, launch: Launch) -> None:
         assert self.recording.captures
         folder = self.recording.captures / self._stem(launch)
-        options = " ".join(dict.fromkeys(recipe.options for recipe in launch.recipes))
-        about = f"Launch {self.launch_count} of a host program."
         with self._saving("capture"):
-            path = save_launch(
-                folder,
-                launch,
-                options,
-                images=images,
-                units=[recipe.file for recipe in launch.recipes],
-                about=about,
-            )
+            path = inputs.save(folder)
             self.saved["capture"].append(path)
+            if path.parent != folder:
+                cause = f"{folder} has files that were edited or are write-protected"
+                self.warn(f"{cause}, so this capture is in {path.parent}", "note")
 
     def _stem(self, launch: Launch) -> str:
         return f"{self.launch_count:04}-{launch.kernel.name[:200]}"
@@ -185,17 +187,3 @@ class Journal:
         except Error as error:
             self.is_incomplete = True
             self.warn(f"no {what} was saved: {error}")
-
-
-def _copy_of(launch: Launch) -> Launch:
-    """Its buffers as they are now. One that is passed twice is still one."""
-    copies: dict[tuple[int, int], Buffer] = {}
-
-    def copied(buffer: Buffer) -> Buffer:
-        key = buffer.data.ctypes.data, buffer.data.size
-        return copies.setdefault(key, copy.deepcopy(buffer))._replace(
-            is_readonly=buffer.is_readonly
-        )
-
-    arguments = (copied(each) if isinstance(each, Buffer) else each for each in launch.arguments)
-    return dataclasses.replace(launch, arguments=tuple(arguments))

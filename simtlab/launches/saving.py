@@ -1,12 +1,14 @@
 """Writes a launch as a launch file, with its sources and data, to be run elsewhere."""
 
+import hashlib
 import itertools
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+import stat
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,26 +25,55 @@ from simtlab.simulator.images import Image, Sampler
 from simtlab.simulator.launch import Argument, Buffer, Launch, LocalBuffer
 from simtlab.simulator.machine import Machine, load_machine, machine_names
 
+_DIGESTS = ".sha256"  # What was saved in a folder, as `sha256sum` lists it
 _OVERLAP_NOTE = "Some of its buffers overlapped in the host program; here they are apart."
 
 
-def save_launch(
-    directory: Path,
-    launch: Launch,
-    options: str,
-    *,
-    images: Mapping[str, Image] | None = None,
-    units: Sequence[str] = (),
-    about: str = "",
-) -> Path:
-    """Save `launch`, which has not yet run, and return the path of its launch file.
+class Capture(NamedTuple):
+    """A launch file and all that it names, by relative path."""
 
-    `images` are by parameter name. `units` names the sources that were compiled, if that was not
-    just the first.
-    """
+    name: str
+    files: dict[str, bytes]
+
+    def save(self, folder: Path) -> Path:
+        """Gives the launch file's path. It goes beside `folder` if saving there would lose work."""
+        spares = (folder.with_name(f"{folder.name}.{count}") for count in itertools.count(2))
+        chosen = next(filter(self._may_go_in, itertools.chain([folder], spares)))
+        digests = "".join(f"{_digest(data)}  {name}\n" for name, data in self.files.items())
+        try:
+            # The launch file is written last, so that it is never there without what it needs.
+            for name, content in {_DIGESTS: digests.encode(), **self.files}.items():
+                (chosen / name).parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(chosen / name, content)
+        except OSError as error:
+            raise LaunchError(f"{error.filename}: cannot write: {error.strerror}") from None
+        return chosen / self.name
+
+    def _may_go_in(self, folder: Path) -> bool:
+        """Whether each file that is in the way is writable, and as a capture would leave it."""
+        try:
+            listing = folder / _DIGESTS
+            saved = set(listing.read_text().splitlines()) if listing.exists() else set()
+            for name, content in self.files.items():
+                if (path := folder / name).exists():
+                    held = path.read_bytes()
+                    is_unedited = held == content or f"{_digest(held)}  {name}" in saved
+                    if not (is_unedited and path.stat().st_mode & stat.S_IWUSR):
+                        return False
+        except (OSError, UnicodeError):
+            return not os.path.lexists(folder)  # Then saving names the fault.
+        return True
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def capture(launch: Launch, images: Mapping[str, Image] | None = None, about: str = "") -> Capture:
+    """Of a launch that has not yet run. `images` are by parameter name."""
     kernel, ndrange = launch.kernel, launch.ndrange
     writer = _Writer()
-    source, options = writer.add_sources(launch, options, units or [next(iter(launch.sources))])
+    source, options = writer.add_sources(launch)
     args = [
         {"name": parameter.name} | writer.argument(parameter, argument, images or {})
         for parameter, argument in zip(kernel.parameters, launch.arguments, strict=True)
@@ -61,16 +92,9 @@ def save_launch(
     }
     head = "".join(f" {json.dumps(key)}: {json.dumps(value)},\n" for key, value in data.items())
     rows = ",\n".join(f"  {json.dumps(each)}" for each in args)
-    # The launch file is written last, so that it is never there without what it needs.
     name = f"{kernel.name}.json"
     writer.files[name] = f'{{\n{head} "args": [\n{rows}\n ]\n}}\n'.encode()
-    try:
-        for relative, content in writer.files.items():
-            (directory / relative).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(directory / relative, content)
-    except OSError as error:
-        raise LaunchError(f"{error.filename}: cannot write: {error.strerror}") from None
-    return directory / name
+    return Capture(name, writer.files)
 
 
 def _literal(text: str) -> str:
@@ -87,11 +111,13 @@ class _Writer:
         self.files: dict[str, bytes] = {}
         self._buffers: dict[tuple[int, int], str] = {}  # Names, by address and size
 
-    def add_sources(self, launch: Launch, options: str, units: Sequence[str]) -> tuple[str, str]:
+    def add_sources(self, launch: Launch) -> tuple[str, str]:
         """Keep the files' places relative to each other, so that each #include finds its file.
 
         Returns the source to compile and the options, whose -I paths now lead to the copies.
         """
+        units = [recipe.file for recipe in launch.recipes]
+        options = " ".join(dict.fromkeys(recipe.options for recipe in launch.recipes))
         places = {
             name: Path(os.path.abspath(_file_name(name)))  # noqa: PTH100
             for name in launch.sources

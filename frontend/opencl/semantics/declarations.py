@@ -208,8 +208,19 @@ def _parameter(context: Context, node: syntax.TypeName) -> Symbol:
         message = f"a parameter is private; only what it points to can be {qualifiers.space}"
         raise context.error(span, message)
     symbol = Symbol(name.text if name else "", type, qualifiers, span)
-    symbol.type_name = specifiers.spelling + "*" * len(node.declarator.derivations)
+    symbol.type_name = _spell(type, specifiers.spelling, len(node.declarator.derivations))
     return symbol
+
+
+def _spell(type: types.CType, base: str, derivations: int) -> str:
+    """As clang does for clGetKernelArgInfo: a pointer to rows of four is `int[4]*`."""
+    stars = lengths = ""
+    for _ in range(derivations):
+        if isinstance(type, PointerType):
+            type, stars = type.pointee, stars + "*"
+        elif isinstance(type, ArrayType):
+            type, lengths = type.element, f"{lengths}[{type.length}]"
+    return base + lengths + stars
 
 
 def _check_kernel(context: Context, kernel: Function, storage: frozenset[str]) -> None:

@@ -68,6 +68,7 @@ def resolve_specifiers(context: Context, nodes: Sequence[syntax.Specifier]) -> S
                     base = QualifiedType(_record(context, node, own))
                 else:
                     base = QualifiedType(_enumeration(context, node, own))
+                    spelling = f"enum {node.tag.text}" if node.tag else ""
             case syntax.Typeof():
                 base = type_of_operand(context, node.operand)
             case Token() if isinstance(meaning := context.look_up(node.text), QualifiedType):

@@ -14,6 +14,7 @@ from simtlab.driver.session import Session
 from simtlab.frontend.cache import compile_cached
 from simtlab.frontend.opencl.pipeline import compile_unit, link_units
 from simtlab.ir.target import Target
+from simtlab.simulator.findings.comments import count_comments
 
 _MAGIC = b"simtlab program 1\n"
 _MOST_CACHED = 128
@@ -89,6 +90,8 @@ class Builder:
         names = self._names(units)
         with _working_in(folder):
             build = self._build_afresh(units, names, link)
+        if build.module:
+            count_comments(build.module.sources)  # It refuses one that names an unknown kind.
         if not link:
             return build
         # Under this key, a source that includes files is read again, as they may have changed.

@@ -19,7 +19,7 @@ from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, NewType, NoReturn, Self, TypeVar
 
 from simtlab.base.errors import Error
-from simtlab.driver.channel import HostGoneError, HostMemoryError, host
+from simtlab.driver.channel import WORD_SIZE, HostGoneError, HostMemoryError, host
 from simtlab.driver.opencl.errors import AbsentError, ClError, Code, require
 from simtlab.driver.opencl.handles import ClObject, Device, Object, handles
 from simtlab.driver.opencl.queries import QUERY_NAMES
@@ -51,7 +51,7 @@ def reference_counted(kind: type[ClObject], noun: str) -> None:
         handles().retain(handles().find(handle, kind, "the object"))
 
     def release(handle: int) -> None:
-        handles().release(handles().find(handle, kind, "the object"))
+        handles().release(handle, kind)
 
     ENTRY_POINTS.update({f"clRetain{noun}": retain, f"clRelease{noun}": release})
 
@@ -133,6 +133,8 @@ class Query(Group):
             Code.INVALID_VALUE,
             f"{self.name} takes {len(value)} bytes, but param_value_size is {self.room}",
         )
+        if len(value) == WORD_SIZE:
+            handles().lend(int.from_bytes(value, "little"))
         host().write_if_asked(self.address, value)
         host().write_if_asked(self._size_address, as_size(len(value)))
 
@@ -179,6 +181,7 @@ class Notify(Group):
     def schedule(self, subject: ClObject, *arguments: int) -> None:
         """Have the host call the function, if there is one, before the present call returns."""
         if self.function:  # The closure keeps the subject's handle valid until then.
+            subject.is_borrowed = True
             handles().callbacks.append(
                 lambda host: host.call(self.function, subject.handle, *arguments, self.user_data)
             )

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-import simtlab
+from simtlab.base.version import VERSION
 from simtlab.driver.opencl.calls import Listing, Query, as_handle, as_size, as_text, as_uint, entry
 from simtlab.driver.opencl.errors import AbsentError, ClError, Code, require
 from simtlab.driver.opencl.handles import Device, Platform, handles
@@ -15,8 +15,17 @@ BUFFER_ALIGNMENT = 128  # That of a long16
 LARGEST_IMAGE = 16384  # Along one side, in one or two dimensions
 LARGEST_IMAGE_3D = 2048  # Also the most layers
 LARGEST_IMAGE_BUFFER = 1 << 27
+# What one launch may be given: each query's name, its value, and what it counts
+LIMITS = {
+    "MAX_PARAMETER_SIZE": (4096, "bytes of arguments"),
+    "MAX_CONSTANT_BUFFER_SIZE": (1 << 20, "bytes in one constant buffer"),
+    "MAX_CONSTANT_ARGS": (64, "constant arguments"),
+    "MAX_READ_IMAGE_ARGS": (128, "images to read"),
+    "MAX_WRITE_IMAGE_ARGS": (64, "images to write"),
+    "MAX_SAMPLERS": (16, "samplers"),
+}
 
-_VERSION = f"OpenCL 1.2 simtlab {simtlab.__version__}"
+_VERSION = f"OpenCL 1.2 simtlab {VERSION}"
 _TYPE_DEFAULT, _TYPE_GPU, _KNOWN_TYPES, _TYPE_ALL = 1, 4, 0x1F, 0xFFFFFFFF
 # Denormals, infinities and NaNs, rounding to nearest, and fused multiply-add
 _FP_CONFIG = 1 | 2 | 4 | 32
@@ -28,6 +37,20 @@ _OUT_OF_ORDER_AND_PROFILING = 3
 
 def largest_allocation(machine: Machine) -> int:
     return 1 << (29 if machine.address_bits == 32 else 30)
+
+
+def global_memory_size(machine: Machine) -> int:
+    return 4 * largest_allocation(machine)
+
+
+def require_room(size: int) -> None:
+    used, most = handles().device_bytes, global_memory_size(caller().machine)
+    require(
+        used + size <= most,
+        Code.MEM_OBJECT_ALLOCATION_FAILURE,
+        f"{size:,} bytes do not fit beside the {used:,} in use, "
+        f"of {most:,} (CL_DEVICE_GLOBAL_MEM_SIZE)",
+    )
 
 
 def check_device_type(device_type: int) -> None:
@@ -104,8 +127,10 @@ def _describe(machine: Machine) -> dict[str, bytes]:
         width = as_uint(max(1, machine.vector_bytes // scalar.size))
         for sense in ("PREFERRED", "NATIVE"):
             answers[f"{sense}_VECTOR_WIDTH_{scalar.name.upper()}"] = width
+    for name, (most, _) in LIMITS.items():
+        answers[name] = as_size(most) if name.endswith("SIZE") else as_uint(most)
     named = {f"CL_DEVICE_{name}": answer for name, answer in answers.items()}
-    return {**named, "CL_DRIVER_VERSION": as_text(simtlab.__version__)}
+    return {**named, "CL_DRIVER_VERSION": as_text(VERSION)}
 
 
 def _identity(machine: Machine) -> dict[str, bytes]:
@@ -138,8 +163,7 @@ def _execution(machine: Machine) -> dict[str, bytes]:
         "MAX_CLOCK_FREQUENCY": as_uint(round(machine.clock_mhz)),
         "MAX_WORK_ITEM_DIMENSIONS": as_uint(3),
         "MAX_WORK_GROUP_SIZE": as_size(machine.max_group_size),
-        "MAX_WORK_ITEM_SIZES": as_size(*[machine.max_group_size] * 3),
-        "MAX_PARAMETER_SIZE": as_size(4096),
+        "MAX_WORK_ITEM_SIZES": as_size(*machine.max_group_shape),
         "HALF_FP_CONFIG": as_size(_FP_CONFIG),
         "SINGLE_FP_CONFIG": as_size(_FP_CONFIG | _FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         "DOUBLE_FP_CONFIG": as_size(_FP_CONFIG | _FP_DIRECTED_ROUNDING),
@@ -154,17 +178,15 @@ def _memory(machine: Machine) -> dict[str, bytes]:
     return {
         "ADDRESS_BITS": as_uint(machine.address_bits),
         "ENDIAN_LITTLE": as_uint(True),
-        "GLOBAL_MEM_SIZE": as_size(4 * largest_allocation(machine)),
+        "GLOBAL_MEM_SIZE": as_size(global_memory_size(machine)),
         "MAX_MEM_ALLOC_SIZE": as_size(largest_allocation(machine)),
-        "MAX_CONSTANT_BUFFER_SIZE": as_size(1 << 20),
-        "MAX_CONSTANT_ARGS": as_uint(64),
         "MEM_BASE_ADDR_ALIGN": as_uint(8 * BUFFER_ALIGNMENT),
         "MIN_DATA_TYPE_ALIGN_SIZE": as_uint(BUFFER_ALIGNMENT),
         "GLOBAL_MEM_CACHE_TYPE": as_uint(_READ_WRITE_CACHE if machine.cache_bytes else 0),
         "GLOBAL_MEM_CACHELINE_SIZE": as_uint(machine.line_bytes),
         "GLOBAL_MEM_CACHE_SIZE": as_size(machine.cache_bytes),
         "LOCAL_MEM_TYPE": as_uint(_DEDICATED_LOCAL_MEMORY),
-        "LOCAL_MEM_SIZE": as_size(machine.local_memory_bytes),
+        "LOCAL_MEM_SIZE": as_size(machine.max_group_local_bytes),
         "ERROR_CORRECTION_SUPPORT": as_uint(False),
         "HOST_UNIFIED_MEMORY": as_uint(False),
     }
@@ -172,9 +194,6 @@ def _memory(machine: Machine) -> dict[str, bytes]:
 
 _IMAGES = {
     "IMAGE_SUPPORT": as_uint(True),
-    "MAX_READ_IMAGE_ARGS": as_uint(128),
-    "MAX_WRITE_IMAGE_ARGS": as_uint(64),
-    "MAX_SAMPLERS": as_uint(16),
     "IMAGE2D_MAX_WIDTH": as_size(LARGEST_IMAGE),
     "IMAGE2D_MAX_HEIGHT": as_size(LARGEST_IMAGE),
     "IMAGE3D_MAX_WIDTH": as_size(LARGEST_IMAGE_3D),

@@ -28,6 +28,7 @@ class ClObject:
 
     def __init__(self) -> None:
         self.references = 0  # Only the host's
+        self.is_borrowed = False  # The host has had its handle from a query or a callback.
         self.handle = handles().register(self)
 
 
@@ -48,6 +49,7 @@ class Handles(Process):
 
     def __init__(self) -> None:
         super().__init__()
+        self.device_bytes = 0  # In use
         self._objects: WeakValueDictionary[int, ClObject] = WeakValueDictionary()
         self._retained: dict[int, ClObject] = {}
         self._blocks: list[range] = []
@@ -72,6 +74,11 @@ class Handles(Process):
         """`name` says where the host put the handle."""
         found = self._objects.get(handle)
         if isinstance(found, kind):
+            if not (found.references or found.is_borrowed):  # Devices allow this too.
+                caller().journal.warn(
+                    f"the host uses a {found.type_name} that it has released, as {name}; that "
+                    "works only while another object or a command still needs it"
+                )
             return found
         if found:
             fault = f"is a {found.type_name}, not a {kind.type_name}"
@@ -81,12 +88,18 @@ class Handles(Process):
             fault = f"is {hex(handle) if handle else 'NULL'}, not a {kind.type_name}"
         raise ClError(code or kind.invalid, f"{name} {fault}")
 
+    def lend(self, handle: int) -> None:
+        """The host may use this handle, if it is one, without holding a reference."""
+        if found := self._objects.get(handle):
+            found.is_borrowed = True
+
     def retain(self, target: ClObject) -> int:
         target.references += 1
         self._retained[target.handle] = target
         return target.handle
 
-    def release(self, target: ClObject) -> None:
+    def release(self, handle: int, kind: type[ClObject]) -> None:
+        target = self.find(handle, kind, "the object")
         if not target.references:
             raise ClError(target.invalid, f"this {target.type_name} has been released already")
         target.references -= 1
@@ -95,6 +108,7 @@ class Handles(Process):
 
     def begin(self) -> None:
         self.platform, self.device = Platform(), Device()
+        self.platform.is_borrowed = self.device.is_borrowed = True
 
     def end(self) -> None:
         """Free its buffers now. They point back here, and so would wait for the collector."""

@@ -117,7 +117,7 @@ def create_kernels_in_program(program: Program, listing: Listing) -> None:
 @entry("clSetKernelArg")
 def set_kernel_arg(kernel: Kernel, index: UInt, size: int, address: int) -> None:
     parameter, name = kernel.parameter(index), kernel.describe(index)
-    if _space(parameter) is AddressSpace.LOCAL:
+    if space_of(parameter) is AddressSpace.LOCAL:
         require(not address, Code.INVALID_ARG_VALUE, f"{name} is local, so its value must be NULL")
         require(size, Code.INVALID_ARG_SIZE, f"{name} is local, so it needs a size")
         kernel.settings[index] = LocalBuffer(size)
@@ -161,7 +161,7 @@ def find_argument(parameter: ir.Parameter, handle: int, name: str) -> Buffer | I
     return image
 
 
-def _space(parameter: ir.Parameter) -> AddressSpace:
+def space_of(parameter: ir.Parameter) -> AddressSpace:
     if isinstance(parameter.ctype, types.PointerType):
         return parameter.ctype.space
     return AddressSpace.GLOBAL if parameter.image_access else AddressSpace.PRIVATE
@@ -195,7 +195,7 @@ def get_kernel_arg_info(kernel: Kernel, index: UInt, query: Query) -> None:
         qualifiers |= _CONST * is_const | _VOLATILE * ctype.to_volatile
     query.answer(
         {
-            "CL_KERNEL_ARG_ADDRESS_QUALIFIER": as_uint(_ADDRESS_QUALIFIERS[_space(parameter)]),
+            "CL_KERNEL_ARG_ADDRESS_QUALIFIER": as_uint(_ADDRESS_QUALIFIERS[space_of(parameter)]),
             "CL_KERNEL_ARG_ACCESS_QUALIFIER": as_uint(_ACCESS_QUALIFIERS[parameter.image_access]),
             "CL_KERNEL_ARG_TYPE_NAME": as_text(parameter.type_name),
             "CL_KERNEL_ARG_TYPE_QUALIFIER": as_size(qualifiers),

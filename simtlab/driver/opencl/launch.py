@@ -7,14 +7,16 @@ from simtlab.base.errors import LaunchError
 from simtlab.driver.channel import host
 from simtlab.driver.launching import View, run_kernel
 from simtlab.driver.opencl.calls import UInt, entry
+from simtlab.driver.opencl.device import LIMITS
 from simtlab.driver.opencl.errors import ClError, Code, require
 from simtlab.driver.opencl.event import Command, Ordering, enqueue
 from simtlab.driver.opencl.image import Image
-from simtlab.driver.opencl.kernel import Handle, Kernel, find_argument
+from simtlab.driver.opencl.kernel import Handle, Kernel, find_argument, space_of
 from simtlab.driver.opencl.memory import Flags, Memory, Region
 from simtlab.driver.opencl.queue import Queue
 from simtlab.driver.opencl.sampler import Sampler
 from simtlab.driver.session import caller
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator import launch
 from simtlab.simulator.sizes import can_count, make_ndrange
 
@@ -60,7 +62,7 @@ def _ndrange(code: ir.Kernel, whole: Sizes, group: Sizes, offset: Sizes) -> laun
             failure = Code.INVALID_GLOBAL_WORK_SIZE
         elif offset and not can_count(machine, whole, offset):
             failure = Code.INVALID_GLOBAL_OFFSET
-        elif any(size > machine.max_group_size for size in group):
+        elif any(size > most for size, most in zip(group, machine.max_group_shape, strict=False)):
             failure = Code.INVALID_WORK_ITEM_SIZE
         else:
             failure = Code.INVALID_WORK_GROUP_SIZE
@@ -76,6 +78,7 @@ def _enqueue(
     # Later calls may change the arguments, or release the kernel and build its program again.
     values = [_argument(kernel, index) for index in range(len(kernel.code.parameters))]
     code, (_, module) = kernel.code, kernel.program.executable
+    _check_limits(code, values)
 
     def run() -> int | None:
         given = [_value(code, *each) for each in zip(code.parameters, values, strict=True)]
@@ -103,14 +106,32 @@ def _argument(kernel: Kernel, index: int) -> object:
 def _value(code: ir.Kernel, parameter: ir.Parameter, value: object) -> object:
     if not isinstance(value, Memory):
         return value.argument if isinstance(value, Sampler) else value
-    _warn_if_mapped(code, parameter, value)
+    part = Region(value, value.box).use(f"argument '{parameter.name}' of kernel '{code.name}'")
     as_image = value.as_argument if isinstance(value, Image) else None
-    return View(Region(value, value.box).part, bool(value.flags & Flags.READ_ONLY), as_image)
+    return View(part, bool(value.flags & Flags.READ_ONLY), as_image)
 
 
-def _warn_if_mapped(code: ir.Kernel, parameter: ir.Parameter, memory: Memory) -> None:
-    if not memory.storage.host_address and any(each.is_for_writing for each in memory.mappings):
-        caller().journal.warn(
-            f"argument '{parameter.name}' of kernel '{code.name}' is still mapped for writing, so "
-            "the kernel and the host do not see each other's changes; unmap it before the launch"
+def _check_limits(code: ir.Kernel, values: Sequence[object]) -> None:
+    given = list(zip(code.parameters, values, strict=True))
+    constants = [
+        value.size if isinstance(value, Memory) else 0
+        for parameter, value in given
+        if space_of(parameter) is AddressSpace.CONSTANT
+    ]
+    pointer_size = caller().machine.address_bits // 8
+    accesses = [parameter.image_access for parameter in code.parameters]
+    needs = {
+        "MAX_PARAMETER_SIZE": sum(len(v) if isinstance(v, bytes) else pointer_size for v in values),
+        "MAX_CONSTANT_BUFFER_SIZE": max(constants, default=0),
+        "MAX_CONSTANT_ARGS": len(constants),
+        "MAX_READ_IMAGE_ARGS": accesses.count("read_only"),
+        "MAX_WRITE_IMAGE_ARGS": accesses.count("write_only"),
+        "MAX_SAMPLERS": sum(isinstance(value, Sampler) for value in values),
+    }
+    for name, count in needs.items():
+        most, what = LIMITS[name]
+        require(
+            count <= most,
+            Code.OUT_OF_RESOURCES,
+            f"kernel '{code.name}' has {count:,} {what}, and CL_DEVICE_{name} is {most:,}",
         )

@@ -30,14 +30,24 @@ def _map(
         f"{flags:#x} is not CL_MAP_READ, CL_MAP_WRITE, both, or CL_MAP_WRITE_INVALIDATE_REGION",
     )
     memory.require_host_access(reads=bool(flags & _READ), writes=flags > _READ)
-    in_host = box.moved(memory.storage.map_address())
+    storage, is_for_writing = memory.storage, flags != _READ
+    being_written = storage.write_mappings(box)
+    require(
+        not (is_for_writing and being_written),
+        Code.INVALID_OPERATION,
+        "some of these bytes are mapped for writing already; unmap them first",
+    )
+    in_host = box.moved(storage.map_address())
 
     def copy_to_host() -> None:
-        if not memory.storage.host_address:
+        if not storage.host_address:
+            for other in being_written:  # All maps share one window, whose stores must survive.
+                if other in storage.mappings:
+                    _copy_back(memory, other)
             transfers.download(place.part, in_host)
 
     enqueue(queue, command, ordering, copy_to_host, blocking)
-    memory.mappings.append(Mapping(in_host.start, box, is_for_writing=flags != _READ))
+    storage.mappings.append(Mapping(in_host.start, box, is_for_writing, memory.handle))
     return in_host.start
 
 
@@ -79,15 +89,15 @@ def map_image(
 @entry("clEnqueueUnmapMemObject")
 def unmap(queue: Queue, memobj: Memory, mapped_ptr: int, ordering: Ordering) -> None:
     queue.require_same_context(memobj)
-    mapping = next((each for each in memobj.mappings if each.address == mapped_ptr), None)
+    # Of two maps at one address, the later is taken to end first.
+    mapping = next((each for each in memobj.mappings[::-1] if each.address == mapped_ptr), None)
     if mapping is None:
         raise ClError(Code.INVALID_VALUE, f"this object is not mapped at {mapped_ptr:#x}")
+    enqueue(queue, Command.UNMAP_MEM_OBJECT, ordering, lambda: _copy_back(memobj, mapping))
+    memobj.storage.mappings.remove(mapping)
 
-    def copy_from_host() -> None:
-        if mapping.is_for_writing and not memobj.storage.host_address:
-            transfers.upload(
-                Region(memobj, mapping.box).part, mapping.box._replace(start=mapped_ptr)
-            )
 
-    enqueue(queue, Command.UNMAP_MEM_OBJECT, ordering, copy_from_host)
-    memobj.mappings.remove(mapping)
+def _copy_back(memory: Memory, mapping: Mapping) -> None:
+    if mapping.is_for_writing and not memory.storage.host_address:
+        in_host = mapping.box._replace(start=mapping.address)
+        transfers.upload(Region(memory, mapping.box).part, in_host)

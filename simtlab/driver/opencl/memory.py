@@ -17,7 +17,7 @@ from simtlab.driver.opencl.calls import (
     reference_counted,
 )
 from simtlab.driver.opencl.context import Context, InContext
-from simtlab.driver.opencl.device import largest_allocation
+from simtlab.driver.opencl.device import largest_allocation, require_room
 from simtlab.driver.opencl.errors import ClError, Code, require
 from simtlab.driver.opencl.event import Command, Ordering, enqueue
 from simtlab.driver.opencl.handles import handles
@@ -54,6 +54,7 @@ class Mapping(NamedTuple):
     address: int
     box: Box
     is_for_writing: bool
+    owner: int  # The memory object's handle
 
 
 class Backing(Storage):
@@ -62,11 +63,18 @@ class Backing(Storage):
     def __init__(self, size: int, host_address: int = 0) -> None:
         self._window = 0  # Memory in the host for maps, made when first needed
         self._process = handles()
+        self._size = size
+        self._process.device_bytes += size
+        self.mappings: list[Mapping] = []  # Of every object that shares these bytes
         super().__init__(size, caller().journal.is_checking, host_address)
 
     def __del__(self) -> None:
+        self._process.device_bytes -= self._size
         if window := self._window:
             self._process.callbacks.append(lambda host: host.free(window))
+
+    def write_mappings(self, box: Box) -> list[Mapping]:
+        return [each for each in self.mappings if each.is_for_writing and each.box.overlaps(box)]
 
     def map_address(self) -> int:
         """Where the host sees the first byte."""
@@ -83,17 +91,22 @@ class Memory(InContext):
         self, context: Context, flags: Flags, storage: Backing, box: Box, parent: "Memory | None"
     ) -> None:
         self.destructors: list[Notify] = []
+        self.storage = storage
         super().__init__(context)
         self.flags = flags
-        self.storage = storage
         self.box = box  # All of it, within the storage
         self.parent = parent
-        self.mappings: list[Mapping] = []
         self._process = handles()
 
     def __del__(self) -> None:
+        for mapping in self.mappings:
+            self.storage.mappings.remove(mapping)
         for notify in reversed(self.destructors):
             self._process.call_later(notify.function, self.handle, notify.user_data)
+
+    @property
+    def mappings(self) -> list[Mapping]:
+        return [each for each in self.storage.mappings if each.owner == self.handle]
 
     @property
     def size(self) -> int:
@@ -114,6 +127,17 @@ class Region(NamedTuple):
     @property
     def part(self) -> Part:
         return Part(self.memory.storage, self.box, self.memory)
+
+    def use(self, user: Command | str) -> Part:
+        """For a command other than a map or an unmap, or for a kernel's argument."""
+        storage = self.memory.storage
+        if not storage.host_address and storage.write_mappings(self.box):
+            subject = user if isinstance(user, str) else f"the memory of a CL_COMMAND_{user.name}"
+            caller().journal.warn(
+                f"{subject} is still mapped for writing, so the device and the host do not see "
+                "each other's changes; unmap it first"
+            )
+        return self.part
 
 
 def name_flags(flags: Flags) -> str:
@@ -166,6 +190,7 @@ def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> Backi
         Code.INVALID_HOST_PTR,
         "a host_ptr needs CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR",
     )
+    require_room(box.span)
     storage = Backing(box.span, host_ptr if flags & Flags.USE_HOST_PTR else 0)
     if flags & Flags.COPY_HOST_PTR:
         storage.write(box, read_host(box.moved(host_ptr)))

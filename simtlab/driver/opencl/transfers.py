@@ -1,7 +1,5 @@
 """Reading, writing, copying and filling buffers (sections 5.2.2 and 5.2.3)."""
 
-import numpy as np
-
 from simtlab.driver import transfers
 from simtlab.driver.boxes import Box
 from simtlab.driver.channel import host
@@ -64,7 +62,9 @@ def enqueue_read(
 ) -> None:
     queue.require_same_context(place.memory)
     place.memory.require_host_access(reads=True, writes=False)
-    enqueue(queue, command, ordering, lambda: transfers.download(place.part, target), blocking)
+    enqueue(
+        queue, command, ordering, lambda: transfers.download(place.use(command), target), blocking
+    )
 
 
 def enqueue_write(
@@ -72,23 +72,27 @@ def enqueue_write(
 ) -> None:
     queue.require_same_context(place.memory)
     place.memory.require_host_access(reads=False, writes=True)
-    enqueue(queue, command, ordering, lambda: transfers.upload(place.part, source), blocking)
+    enqueue(
+        queue, command, ordering, lambda: transfers.upload(place.use(command), source), blocking
+    )
 
 
 def enqueue_copy(
     queue: Queue, command: Command, ordering: Ordering, source: Region, target: Region
 ) -> None:
     queue.require_same_context(source.memory, target.memory)
-    one, other = (place.box.within(place.memory.storage.data) for place in (source, target))
-    require(not np.shares_memory(one, other), Code.MEM_COPY_OVERLAP, "the two sides overlap")
-    enqueue(queue, command, ordering, lambda: transfers.copy(source.part, target.part))
+    is_overlap = source.memory.storage is target.memory.storage and source.box.overlaps(target.box)
+    require(not is_overlap, Code.MEM_COPY_OVERLAP, "the two sides overlap")
+    enqueue(
+        queue, command, ordering, lambda: transfers.copy(source.use(command), target.use(command))
+    )
 
 
 def enqueue_fill(
     queue: Queue, command: Command, ordering: Ordering, place: Region, pattern: bytes
 ) -> None:
     queue.require_same_context(place.memory)
-    enqueue(queue, command, ordering, lambda: transfers.fill(place.part, pattern))
+    enqueue(queue, command, ordering, lambda: transfers.fill(place.use(command), pattern))
 
 
 def at_pointer(box: Box, ptr: int) -> Box:

@@ -35,7 +35,7 @@ def test_clinfo_meets_no_error():
 
 
 def test_mistakes_get_the_specifications_codes_and_an_explanation(tmp_path):
-    done = run_exec("--", build_c_host("mistakes", tmp_path))
+    done = run_exec("--no-check", "--", build_c_host("mistakes", tmp_path))
     assert (done.stdout, done.returncode) == ("done\n", 0)
     for words in (
         "clEnqueueReadBuffer gave CL_INVALID_VALUE: bytes 1,000 to 1,024 reach outside a buffer",
@@ -43,6 +43,8 @@ def test_mistakes_get_the_specifications_codes_and_an_explanation(tmp_path):
         "argument 1 (int n) of kernel 'k' takes 4 bytes, not 8",
         "argument 0 (int* p) of kernel 'k' has been released",
         "the global size 10 is not a multiple of the local size 4",
+        "the host uses a cl_mem buffer that it has released, as buffer",
+        "has 4,097 bytes of arguments, and CL_DEVICE_MAX_PARAMETER_SIZE is 4,096",
         "are not all memory that the host may use",
         "kernel void k() { undeclared = 1; }",
     ):
@@ -51,7 +53,7 @@ def test_mistakes_get_the_specifications_codes_and_an_explanation(tmp_path):
 
 
 def test_threads_a_fork_and_calls_after_main(host):
-    done = run_exec("--", host, "threads", "atexit")
+    done = run_exec("--", host, "threads", "callbacks", "atexit")
     assert (done.stdout, done.returncode) == ("", 0)
     assert launches_in(done.stderr) == {"add": 8 * 5 + 1 + 5}
     done = run_exec("--", host, "fork")
@@ -117,6 +119,16 @@ def test_a_captured_launch_shows_the_same_finding(host, tmp_path):
     result = simtlab.load_launch(tmp_path / "0006-add/add.json").run(timing=False)
     assert {(each.kind, each.line) for each in result.findings} == {("out-of-bounds", 2)}
     assert result.buffers["data"].tolist() == list(range(1, 65))
+
+
+def test_a_second_capture_keeps_what_the_user_has_edited(host, tmp_path):
+    run_exec("--capture", tmp_path, "--", host, "greet", "add")
+    source = tmp_path / "0002-add/program_1.cl"
+    source.write_text(edited := source.read_text() + "// My fix\n")
+    done = run_exec("--capture", tmp_path, "--", host, "greet", "add")
+    assert source.read_text() == edited
+    assert {path.name for path in tmp_path.iterdir()} == {"0001-greet", "0002-add", "0002-add.2"}
+    assert "has files that were edited" in done.stderr
 
 
 def test_a_chosen_launch_is_captured_and_traced(host, tmp_path):

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 
 import simtlab
-from simtlab.launches.saving import save_launch
+from simtlab.launches.saving import capture
 from simtlab.program import prepare_launch
 from simtlab.simulator.launch import Buffer
 
@@ -29,7 +29,7 @@ def test_a_saved_launch_runs_without_its_originals(tmp_path):
     settings = np.array((1, 7), np.dtype([("tag", "i1"), ("step", "i4")], align=True))
     args = [values, values, np.zeros(3, np.float32), (0, 0, 0.5), np.inf, settings]
     launch, _ = prepare_launch(program, "mix", 3, 1, [*args, simtlab.Local(4), None], None, 2)
-    save_launch(tmp_path / "saved", launch, options)
+    capture(launch).save(tmp_path / "saved")
     shutil.rmtree(headers)
     (tmp_path / "saved").rename(tmp_path / "moved")
 
@@ -49,7 +49,7 @@ def test_unwritten_bytes_and_read_only_buffers_are_saved(tmp_path):
     half_written = Buffer(np.ones(8, np.uint8), written=np.uint8([1] * 4 + [0] * 4))
     args = [half_written, Buffer(np.zeros(4, np.uint8), is_readonly=True)]
     launch, _ = prepare_launch(simtlab.compile(code), "k", 1, 1, args)
-    result = simtlab.load_launch(save_launch(tmp_path, launch, "")).run(timing=False)
+    result = simtlab.load_launch(capture(launch).save(tmp_path)).run(timing=False)
     found = {(finding.kind, finding.line) for finding in result.findings}
     assert found == {("readonly-write", 2), ("uninitialized", 3)}
 
@@ -61,5 +61,20 @@ def test_images_and_samplers_are_saved(tmp_path):
     image = simtlab.Image(np.uint8([0, 255]), "R", "UNORM_INT8")
     args = [image, simtlab.Sampler(True, "repeat", "linear"), np.zeros(1, np.float32)]
     launch, _ = prepare_launch(simtlab.compile(code), "k", 1, 1, args)
-    path = save_launch(tmp_path, launch, "", images={"row": image})
+    path = capture(launch, {"row": image}).save(tmp_path)
     assert simtlab.load_launch(path).run(timing=False).buffers["out"].tolist() == [0.5]
+
+
+def test_only_an_unedited_writable_capture_is_replaced(tmp_path):
+    def saved(value):
+        program = simtlab.compile("kernel void k(global int *a) {}")
+        launch, _ = prepare_launch(program, "k", 1, 1, [np.int32([value])])
+        return capture(launch).save(tmp_path / "k").parent.name
+
+    assert [saved(1), saved(2)] == ["k", "k"]
+    assert np.load(tmp_path / "k/a.npy").tolist() == [2]
+    np.save(tmp_path / "k/a.npy", np.int32([9]))
+    assert [saved(2), saved(3)] == ["k.2", "k.2"]
+    (tmp_path / "k.2/k.json").chmod(0o444)
+    assert saved(3) == "k.3"
+    assert np.load(tmp_path / "k/a.npy").tolist() == [9]

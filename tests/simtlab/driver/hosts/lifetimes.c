@@ -62,6 +62,29 @@ static void use_threads(cl_mem buffer) {
     check_added(buffer, 3);
 }
 
+static void CL_CALLBACK note_thread(cl_event event, cl_int status, void *thread) {
+    usleep(200); /* Long enough for another thread to make a call */
+    *(pthread_t *)thread = pthread_self();
+}
+
+static void *expect_own_callbacks(void *unused) {
+    for (int i = 0; i < 20; i++) {
+        pthread_t callers[4] = {0};
+        cl_event gate = clCreateUserEvent(context, NULL);
+        for (int j = 0; j < 4; j++) clSetEventCallback(gate, CL_COMPLETE, note_thread, &callers[j]);
+        OK(clSetUserEventStatus(gate, CL_COMPLETE));
+        for (int j = 0; j < 4; j++) TRUE(pthread_equal(callers[j], pthread_self()));
+    }
+    return NULL;
+}
+
+static void use_callbacks(void) {
+    pthread_t other;
+    pthread_create(&other, NULL, expect_own_callbacks, NULL);
+    expect_own_callbacks(NULL);
+    pthread_join(other, NULL);
+}
+
 static void use_fork(cl_mem buffer) {
     int status;
     if (fork() == 0) {
@@ -87,6 +110,7 @@ int main(int count, char **words) {
         if (!strcmp(step, "add")) work((void *)4);
         else if (!strcmp(step, "overrun")) launch("add", buffer, N + 1, 1, 50);
         else if (!strcmp(step, "threads")) use_threads(buffer);
+        else if (!strcmp(step, "callbacks")) use_callbacks();
         else if (!strcmp(step, "fork")) use_fork(buffer);
         else if (!strcmp(step, "atexit")) atexit(use_after_main);
         else if (!strcmp(step, "kill")) raise(SIGKILL);

@@ -48,6 +48,10 @@ static void handles(void) {
     cl_mem gone = new_buffer(0);
     OK(clReleaseMemObject(gone));
     GIVES(CL_INVALID_MEM_OBJECT, clReleaseMemObject(gone));
+    cl_mem parent = new_buffer(0);
+    TRUE(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, SIZES(0, 4), &error));
+    OK(clReleaseMemObject(parent));
+    OK(clEnqueueWriteBuffer(queue, parent, 1, 0, 4, data, ALONE)); /* It lives on. */
     CREATING(CL_INVALID_OPERATION, clCreatePipe(context, 0, 4, 4, NULL, &error));
     TRUE(clSVMAlloc(context, 0, 16, 0) == NULL);
     GIVES(CL_INVALID_OPERATION, clGetHostTimer(device, (cl_ulong *)data));
@@ -95,6 +99,52 @@ static void bad_pointers(void) {
     GIVES(CL_INVALID_VALUE, clEnqueueWriteBuffer(queue, buffer, 1, 0, 1024, page + 4000, ALONE));
     GIVES(CL_INVALID_VALUE, clEnqueueReadBuffer(queue, buffer, 1, 0, 1024, page + 4000, ALONE));
     OK(clEnqueueReadBuffer(queue, buffer, 1, 0, 96, page + 4000, ALONE));
+    char *pages = mmap(NULL, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pages[0] = 1, pages[8192] = 2;
+    mprotect(pages + 4096, 4096, PROT_NONE); /* Between the two rows */
+    size_t *zero = SIZES(0, 0, 0), *rows = SIZES(1, 2, 1);
+    OK(clEnqueueWriteBufferRect(queue, buffer, 1, zero, zero, rows, 0, 0, 8192, 0, pages, ALONE));
+    OK(clEnqueueReadBuffer(queue, buffer, 1, 0, 2, data, ALONE));
+    TRUE(data[0] == 1 && data[1] == 2);
+}
+
+static void overlapping_maps(void) {
+#define MAP(of, flags, at, size) clEnqueueMapBuffer(queue, of, 1, flags, at, size, ALONE, &error)
+    cl_mem whole = new_buffer(0), half = SUB(whole, 0, 512, 512);
+    char *first = MAP(whole, CL_MAP_WRITE, 500, 20);
+    first[15] = 7;
+    CREATING(CL_INVALID_OPERATION, MAP(whole, CL_MAP_WRITE, 519, 4));
+    CREATING(CL_INVALID_OPERATION, MAP(half, CL_MAP_WRITE_INVALIDATE_REGION, 0, 4));
+    TRUE(MAP(half, CL_MAP_WRITE, 8, 4));
+    TRUE(MAP(half, CL_MAP_READ, 0, 8));
+    OK(clEnqueueUnmapMemObject(queue, whole, first, ALONE));
+    OK(clEnqueueReadBuffer(queue, whole, 1, 515, 1, data, ALONE));
+    GIVES(7, data[0]);
+}
+
+static void limits(void) {
+    size_t largest;
+    OK(clGetDeviceInfo(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, 8, &largest, NULL));
+    cl_kernel lookup = build_kernel("kernel void lookup(constant int *table) {}", "lookup");
+    for (size_t over = 0; over < 2; over++) {
+        cl_mem table = clCreateBuffer(context, 0, largest + over, NULL, &error);
+        OK(clSetKernelArg(lookup, 0, sizeof table, &table));
+        GIVES(over ? CL_OUT_OF_RESOURCES : 0, clEnqueueTask(queue, lookup, ALONE));
+    }
+    OK(clGetDeviceInfo(device, CL_DEVICE_MAX_PARAMETER_SIZE, 8, &largest, NULL));
+    GIVES(sizeof data, largest);
+    cl_kernel wide = build_kernel("struct S { char c[4096]; };"
+                                  "kernel void wide(struct S s, char more) {}", "wide");
+    OK(clSetKernelArg(wide, 0, sizeof data, data));
+    OK(clSetKernelArg(wide, 1, 1, data));
+    GIVES(CL_OUT_OF_RESOURCES, clEnqueueTask(queue, wide, ALONE));
+
+    OK(clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 8, &largest, NULL));
+    cl_mem quarter = NULL;
+    for (int i = 0; i < 3; i++) TRUE(quarter = clCreateBuffer(context, 0, largest, NULL, &error));
+    CREATING(CL_MEM_OBJECT_ALLOCATION_FAILURE, clCreateBuffer(context, 0, largest, NULL, &error));
+    OK(clReleaseMemObject(quarter));
+    TRUE(clCreateBuffer(context, 0, largest, NULL, &error));
 }
 
 static void images(void) {
@@ -194,10 +244,12 @@ int main(void) {
     handles();
     buffers();
     bad_pointers();
+    overlapping_maps();
     images();
     programs();
     kernels();
     events();
+    limits();
     puts("done");
     return 0;
 }

@@ -97,6 +97,15 @@ def case_kernel_queries():
     assert asked.get_work_group_info(group.LOCAL_MEM_SIZE, device) == 64
 
 
+def case_type_names_are_clangs():
+    source = """enum E { A }; typedef int row[4];
+        kernel void named(enum E e, global enum E *p, global int (*q)[2][3], global int r[][4],
+                          global row *s) {}"""
+    named = cl.Program(context, source).build("-cl-kernel-arg-info").named
+    names = [named.get_arg_info(index, cl.kernel_arg_info.TYPE_NAME) for index in range(5)]
+    assert names == ["enum E", "enum E*", "int[2][3]*", "int[4]*", "row*"]
+
+
 def case_sub_buffers_copies_and_fills():
     expected = np.arange(128, dtype=np.int32)
     whole = upload(expected)
@@ -287,7 +296,7 @@ def case_read_only_buffers():
 def case_a_launch_while_mapped():
     buffer = upload(np.int32([3]))
     window, _ = cl.enqueue_map_buffer(queue, buffer, cl.map_flags.WRITE, 0, 1, np.int32)
-    doubler()(queue, (1,), None, buffer)
+    doubler()(queue, (1,), None, buffer.get_sub_region(0, 4))
     window.base.release()
 
 
