@@ -5,7 +5,6 @@ program's macros, types and functions, and means just what it would mean in the 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.base.errors import CompileError
@@ -26,21 +25,12 @@ from simtlab.frontend.opencl.semantics.places import value_of
 from simtlab.frontend.opencl.tokens import Token
 from simtlab.frontend.sources import Sources
 from simtlab.ir import types
+from simtlab.ir.expression import Expression
 from simtlab.ir.ordering import order_blocks
 from simtlab.ir.types import AddressSpace
 
 _SEPARATOR = "__simtlab_expression"
 _EFFECTS = ir.Store | ir.Atomic | ir.Barrier | ir.Transfer | ir.Wait | ir.Print
-
-
-class Expression(NamedTuple):
-    """Blocks that read the kernel's registers and memory, and change neither."""
-
-    ctype: types.CType
-    blocks: tuple[ir.Block, ...]
-    result: ir.Register
-    is_in_memory: bool  # Then `result` is its address, and else its value.
-    variable: ir.Register | None  # The register that it names, or names a part of
 
 
 class DebugBuild:

@@ -31,7 +31,7 @@ class Breakpoint(NamedTuple):
         return probe
 
 
-class Cell(NamedTuple):
+class Lvalue(NamedTuple):
     """What an expression named at one moment: some bytes of memory, or a work-item's variable."""
 
     name: str
@@ -63,10 +63,10 @@ class Cell(NamedTuple):
 
 class Watchpoint(NamedTuple):
     number: int
-    cell: Cell
+    lvalue: Lvalue
 
 
-def find_cell(view: View, text: str, focus: Focus) -> Cell:
+def find_lvalue(view: View, text: str, focus: Focus) -> Lvalue:
     probe = view.probe_at(text, focus)
     ctype, _, _, is_in_memory, variable = probe.expression
     if is_in_memory:
@@ -76,9 +76,9 @@ def find_cell(view: View, text: str, focus: Focus) -> Cell:
         name = name_cell(region, offset_of(pointer), ctype.size)
         is_whole = isinstance(ctype, types.ArrayType)
         owner = None if region.space is AddressSpace.GLOBAL else view
-        return Cell(text if is_whole else name, ctype, start, ctype.size, focus, owner)
+        return Lvalue(text if is_whole else name, ctype, start, ctype.size, focus, owner)
     if not isinstance(variable, ir.Register):
         raise LaunchError(f"`{text}` is a value; name a variable, an element or a member")
     warp, lane = divmod(focus.item, view.engine.lanes)
     element = view.engine.read_operand(warp, variable)[0, lane:]
-    return Cell(text, ctype, element.ctypes.data, element.itemsize, focus, view, probe)
+    return Lvalue(text, ctype, element.ctypes.data, element.itemsize, focus, view, probe)

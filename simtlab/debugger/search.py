@@ -57,7 +57,7 @@ class Search:
         self.replay = view.replay
         self.interest = interest
         self.is_cancelled = is_cancelled
-        self.watchpoints = [w for w in interest.watchpoints if w.cell.owner in (None, view)]
+        self.watchpoints = [w for w in interest.watchpoints if w.lvalue.owner in (None, view)]
         self.breakpoints: dict[int, list[tuple[Breakpoint, int]]] = {}
         for point in interest.breakpoints:
             for pc, depth in view.lines.first_pcs(point.file, point.line).items():
@@ -95,10 +95,10 @@ class Search:
         mark = MARK_FOCUS if interest.breaks_for_focus_only else MARK_ANYONE
         scan.marks[list(self.breakpoints)] |= mark
         query = scan.query[0]
-        query["focus_group"], query["focus_item"], _ = interest.focus or (-1, 0, 0)
-        query["cell_count"] = len(self.watchpoints)
-        for row, (_, cell) in zip(scan.cells, self.watchpoints, strict=False):
-            row["start"], row["end"], row["group"] = cell.start, cell.start + cell.size, cell.group
+        query.focus_group, query.focus_item, _ = interest.focus or (-1, 0, 0)
+        query.watch_count = len(self.watchpoints)
+        for row, (_, lvalue) in zip(scan.watches, self.watchpoints, strict=False):
+            row.start, row.end, row.group = lvalue.start, lvalue.start + lvalue.size, lvalue.group
 
     def _stops(self, end: int) -> Iterator[Stop]:
         """Those made by the instructions from here up to position `end`, in order."""
@@ -110,15 +110,15 @@ class Search:
                 yield from self._stop_at_mark()
             elif halt is Halt.AFTER_STEP:
                 writes = list(self._stops_after_write())
-                if self.interest.findings and replay.scan.query[0]["has_new_problem"]:
+                if self.interest.findings and replay.scan.query[0].has_new_problem:
                     yield from self._stop_at_finding()
                 yield from writes
 
     def _stop_at_mark(self) -> Iterator[Stop]:
         view, focus = self.view, self.interest.focus
-        number = int(self.replay.scan.query[0]["warp"])
+        number = self.replay.scan.query[0].warp
         warp = view.engine.state.warps[number]
-        pc, first, mask = int(warp["pc"]), int(warp["first_item"]), int(warp["active"])
+        pc, first, mask = warp.pc, warp.first_item, warp.active
         moment = Moment(self.replay.position, Phase.BEFORE_INSTRUCTION)
         for point, depth in self.breakpoints.get(pc, ()):
             probe = point.probe(view, pc, depth)
@@ -136,9 +136,9 @@ class Search:
 
     def _stops_after_write(self) -> Iterator[Stop]:
         moment = Moment(self.replay.position, Phase.AFTER_WRITE)
-        pc = int(self.view.engine.state.events[0]["pc"])
+        pc = self.view.engine.state.events[0].pc
         for index, point in enumerate(self.watchpoints):
-            if (writer := int(self.replay.scan.cells[index]["writer"])) >= 0:
+            if (writer := self.replay.scan.watches[index].writer) >= 0:
                 yield Stop(moment, writer, watchpoint=point, written_at=pc)
 
     def _stop_at_finding(self) -> Iterator[Stop]:

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
-from simtlab.debugger.points import Breakpoint, Cell, Watchpoint
+from simtlab.debugger.points import Breakpoint, Lvalue, Watchpoint
 from simtlab.debugger.search import FOREVER, Interest, Moment, Phase, Search, Stop
 from simtlab.debugger.view import Focus, LaneState, View
 from simtlab.frontend.opencl.inspection import DebugBuild
@@ -115,18 +115,18 @@ class Session:
         self.view.replay.seek(origin.position)
         raise LaunchError("the launch stopped before that work-item ran")
 
-    def go_to_last_write(self, cell: Cell) -> Value | None:
+    def go_to_last_write(self, lvalue: Lvalue) -> Value | None:
         """Back to just before it, giving the value written. Without one, nothing moves."""
         index, origin = self._index, self.moment
         before = Moment(origin.position, Phase.BEFORE_INSTRUCTION)
-        stop = self._travel(Interest(watchpoints=[Watchpoint(0, cell)]), before, backward=True)
+        stop = self._travel(Interest(watchpoints=[Watchpoint(0, lvalue)]), before, backward=True)
         if stop is None:
             while self._index < index:
                 self.view.replay.seek(FOREVER)
                 self._enter_next_launch()
             self.view.replay.seek(origin.position)
             return None
-        written = cell.read(self.view)
+        written = lvalue.read(self.view)
         moment = Moment(stop.moment.position - 1, Phase.BEFORE_INSTRUCTION)
         self.view.replay.seek(moment.position)
         self._arrive(Stop(moment, stop.item))
@@ -141,12 +141,12 @@ class Session:
         """Of every launch, reached or not."""
         return {line for lines, _ in self.programs for line in lines.lines_with_code()}
 
-    def change_of(self, cell: Cell) -> tuple[Value, Value]:
+    def change_of(self, lvalue: Lvalue) -> tuple[Value, Value]:
         """What it held before the last instruction, and what it holds now."""
         self.view.replay.seek(self.moment.position - 1)
-        old = cell.read(self.view)
+        old = lvalue.read(self.view)
         self.view.replay.seek(self.moment.position)
-        return old, cell.read(self.view)
+        return old, lvalue.read(self.view)
 
     def _search(self, interest: Interest) -> Search:
         return Search(self.view, interest, lambda: self.is_cancelled)

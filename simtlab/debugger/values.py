@@ -84,8 +84,8 @@ class Formatter:
         number, offset = allocation_of(word, len(engine.regions)), offset_of(word)
         if value.content.size == 4:  # A 32-bit machine's pointer, in memory
             for candidate, row in enumerate(engine.state.allocations[1:], start=1):
-                if -ADDRESS_GUARD <= word - row["address"] < row["size"] + ADDRESS_GUARD:
-                    number, offset = candidate, word - int(row["address"])
+                if -ADDRESS_GUARD <= word - row.address < row.size + ADDRESS_GUARD:
+                    number, offset = candidate, word - row.address
         if number:
             return f"&{name_cell(engine.regions[number], offset, ctype.pointee.size)}"
         return hex(word) if word else "NULL"

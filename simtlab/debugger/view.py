@@ -45,7 +45,7 @@ class View:
     def group(self) -> int:
         """The resident group, or the last one to have been."""
         control = self.engine.control
-        return int(control["next_group"] - control["group_step"]) % self.launch.ndrange.group_count
+        return int(control.next_group - control.group_step) % self.launch.ndrange.group_count
 
     def describe_item(self, item: int) -> str:
         return self.launch.ndrange.describe_item(self.group, item)
@@ -63,7 +63,7 @@ class View:
     def pc_of(self, item: int) -> int:
         number, lane = divmod(item, self.engine.lanes)
         if self.state_of(item) is LaneState.ACTIVE:
-            return int(self.engine.state.warps[number]["pc"])
+            return int(self.engine.state.warps[number].pc)
         return int(self.engine.state.lane_pcs[number, lane])
 
     def items_of(self, warp: int) -> range:

@@ -8,12 +8,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from simtlab import ir
-from simtlab.simulator.engine.handlers import WHOLE_WARP_JOBS, Handler, Job, handler_address
+from simtlab.simulator.engine.handlers import handler_address
+from simtlab.simulator.engine.handlers.jobs import WHOLE_WARP_JOBS, Handler, Job
 from simtlab.simulator.engine.registers import ALIGNMENT, RegisterFile, round_up
-from simtlab.simulator.engine.state import Instruction, Kind, LogLevel, Operand
+from simtlab.simulator.engine.state import QUANTITIES, Instruction, Kind, LogLevel, Operand
 from simtlab.simulator.native import Integers, Table, column, table_of
-
-QUANTITIES = tuple(ir.Quantity)
 
 
 class Code(NamedTuple):
@@ -39,29 +38,34 @@ def encode(kernel: ir.Kernel, lanes: int) -> Code:
     return by_lanes[lanes]
 
 
-def log_level(instruction: ir.Instruction, position: int) -> LogLevel:
-    """The lowest level at which observers need the values of an operand."""
+def _logged_operands(instruction: ir.Instruction) -> dict[ir.Operand, LogLevel]:
+    """The operands whose values observers need, each with the lowest level that logs it."""
+    for_checks: Sequence[ir.Operand] = ()
     match instruction:
-        case ir.Transfer():
-            return LogLevel.OFF  # The engine reads them from the log too.
+        case ir.Transfer():  # The engine reads them from the log too.
+            return dict.fromkeys(instruction.operands, LogLevel.OFF)
         case ir.Wait():
-            return LogLevel.TIMING
-        case ir.Access():
-            return LogLevel.TIMING if position == 0 else LogLevel.CHECKS
+            return dict.fromkeys(instruction.operands, LogLevel.TIMING)
+        case ir.Access(pointer=pointer):
+            return dict.fromkeys(instruction.operands, LogLevel.CHECKS) | {pointer: LogLevel.TIMING}
         case ir.Barrier() | ir.Fence():
-            return LogLevel.CHECKS
-        case ir.Extract() | ir.Insert() if position == 1:
-            return LogLevel.CHECKS
-        case ir.Compute(op=ir.Op.SELECT) if position == 0:
-            return LogLevel.CHECKS
-        case ir.Compute(op=op) if op in ir.INTEGER_DIVISIONS and position == 1:
-            return LogLevel.CHECKS
+            for_checks = [instruction.flags]
+        case ir.Extract() | ir.Insert():
+            for_checks = [instruction.index]
+        case ir.Compute(op=ir.Op.SELECT):
+            for_checks = [instruction.condition]
+        case ir.Compute(op=op) if op in ir.INTEGER_DIVISIONS:
+            for_checks = [instruction.divisor]
         # A mask or a shift can remove the undefined bytes of the other operand.
         case ir.Compute(op=ir.Op.AND | ir.Op.OR, operands=(ir.Register(), ir.Register())):
-            return LogLevel.CHECKS
+            for_checks = instruction.operands
         case ir.Compute(op=ir.Op.SHL | ir.Op.LSHR | ir.Op.ASHR, operands=(_, ir.Register())):
-            return LogLevel.CHECKS if position == 1 else LogLevel.NEVER
-    return LogLevel.NEVER
+            for_checks = [instruction.distance]
+    return dict.fromkeys(for_checks, LogLevel.CHECKS)
+
+
+def _result_log_level(instruction: ir.Instruction) -> LogLevel:
+    return LogLevel.TIMING if isinstance(instruction, ir.Transfer) else LogLevel.NEVER
 
 
 class _Plan(NamedTuple):
@@ -99,14 +103,14 @@ def _plan(instruction: ir.Instruction) -> _Plan:
     match instruction:
         case ir.Compute(op=op):
             return _plan_compute(instruction, op)
-        case ir.Bitcast() if result and result.type.width == operands[0].type.width:
+        case ir.Bitcast() if result and result.type.width == instruction.source.type.width:
             return _Plan(Kind.COMPUTE, Job.COMPUTE, ir.Op.MOVE, operands)
         case ir.Undefine() if result:
             return _Plan(Kind.COMPUTE, Job.COMPUTE, ir.Op.MOVE, [ir.Constant.of(result.type, 0)])
         case ir.Store():
-            return _Plan(Kind.STORE, Job.STORE, None, operands[1:])
-        case ir.Atomic(op=atomic_op):
-            return _Plan(Kind.ATOMIC, Job.ATOMIC, atomic_op, operands[1:])
+            return _Plan(Kind.STORE, Job.STORE, None, [instruction.value])
+        case ir.Atomic(op=atomic_op, operands=(_, *values)):
+            return _Plan(Kind.ATOMIC, Job.ATOMIC, atomic_op, values)
         case ir.Branch():
             return _Plan(Kind.BRANCH, Job.TEST, None, operands)
     if job := _COMPUTING_JOBS.get(type(instruction)):
@@ -114,11 +118,11 @@ def _plan(instruction: ir.Instruction) -> _Plan:
     return _PLAIN_PLANS[type(instruction)]
 
 
-def _plan_compute(instruction: ir.Instruction, op: ir.Op) -> _Plan:
+def _plan_compute(instruction: ir.Compute, op: ir.Op) -> _Plan:
     assert instruction.result
     if op is ir.Op.POINTER_TO_INTEGER and instruction.result.type == ir.I32:
         return _Plan(Kind.POINTER_TO_ADDRESS, Job.DELIVER)
-    if op is ir.Op.INTEGER_TO_POINTER and instruction.operands[0].type == ir.I32:
+    if op is ir.Op.INTEGER_TO_POINTER and instruction.source.type == ir.I32:
         return _Plan(Kind.ADDRESS_TO_POINTER, Job.DELIVER)
     job = Job.LIBRARY if op.form is ir.Form.LIBRARY else Job.COMPUTE
     return _Plan(Kind.COMPUTE, job, op, instruction.operands)
@@ -158,8 +162,7 @@ class _Encoder:
             self._add_handler(row, instruction, plan, plan.job)
         match instruction:
             case ir.Access():
-                moved = instruction.result or instruction.operands[1]
-                row.offset, row.size = instruction.offset, moved.type.size
+                row.offset, row.size = instruction.offset, instruction.type.size
                 row.polls = instruction.polls
             case ir.Terminator(targets=targets) if targets:
                 row.target = self.block_starts[targets[0]]
@@ -173,10 +176,10 @@ class _Encoder:
     def _add_operands(self, row: Instruction, instruction: ir.Instruction) -> None:
         first = len(self.operand_rows)
         count = len(instruction.operands)
-        listed = [(each, log_level(instruction, n)) for n, each in enumerate(instruction.operands)]
+        levels = _logged_operands(instruction)
+        listed = [(each, levels.get(each, LogLevel.NEVER)) for each in instruction.operands]
         if instruction.result:
-            is_event = isinstance(instruction, ir.Transfer)
-            listed.append((instruction.result, LogLevel.TIMING if is_event else LogLevel.NEVER))
+            listed.append((instruction.result, _result_log_level(instruction)))
         logged_bytes = 0
         for operand, level in listed:
             self.operand_rows.append(

@@ -2,7 +2,6 @@
 
 from simtlab import ir
 from simtlab.simulator.engine.access import count_fault
-from simtlab.simulator.engine.encoding import QUANTITIES
 from simtlab.simulator.engine.paths import (
     NO_PC,
     find_earliest_parked,
@@ -11,6 +10,7 @@ from simtlab.simulator.engine.paths import (
 )
 from simtlab.simulator.engine.state import (
     BYTES_PER_WORK,
+    QUANTITIES,
     EngineState,
     FaultKind,
     Instruction,

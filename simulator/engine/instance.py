@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from simtlab import ir
 from simtlab.simulator.engine import state as tables
 from simtlab.simulator.engine.core import run_warp
-from simtlab.simulator.engine.encoding import QUANTITIES, encode
+from simtlab.simulator.engine.encoding import encode
 from simtlab.simulator.engine.groups import start_group
 from simtlab.simulator.engine.memory import Memory, aligned_zeros, list_regions
 from simtlab.simulator.engine.registers import lane_bytes
@@ -22,7 +22,14 @@ from simtlab.simulator.engine.schedule import (
     next_warp,
     run_groups,
 )
-from simtlab.simulator.engine.state import EngineState, LogLevel, Observer, Warp, WarpStatus
+from simtlab.simulator.engine.state import (
+    QUANTITIES,
+    EngineState,
+    LogLevel,
+    Observer,
+    Warp,
+    WarpStatus,
+)
 from simtlab.simulator.launch import Launch, NDRange
 from simtlab.simulator.native import Bytes, Hook, Integers, Module, as_array, column, new_table
 

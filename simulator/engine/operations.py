@@ -13,7 +13,7 @@ from collections.abc import Callable
 from llvmlite import ir as llvm
 
 from simtlab.ir import AtomicOp, Form, Op
-from simtlab.simulator.engine.handlers.vectors import (
+from simtlab.simulator.engine.vectors import (
     DOUBLE,
     I1,
     I32,

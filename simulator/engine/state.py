@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simtlab import ir
 from simtlab.simulator import native
 from simtlab.simulator.native import NO_HOOK, Hook, Int32
 
@@ -23,6 +24,9 @@ Row = np.void
 
 def row_type(*fields: str) -> np.dtype[np.void]:
     return np.dtype([(field, np.int64) for field in fields], align=True)
+
+
+QUANTITIES = tuple(ir.Quantity)
 
 
 class Kind(IntEnum):

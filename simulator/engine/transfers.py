@@ -24,7 +24,7 @@ from simtlab.simulator.native.primitives import (
 
 @native
 def start_transfers(engine: EngineState, warp: Warp, event: Event) -> int:
-    """Put each active lane's event in `lane_words`, and give the lanes that started a copy."""
+    """Put each active lane's copy event in `lane_words`, and give the lanes that started a copy."""
     by_group = engine.instructions[event.pc].by_group
     slot = engine.slots[warp.slot]
     started, remaining = 0, event.mask

@@ -1,21 +1,17 @@
 """Machine code for this CPU: emitted from LLVM modules, cached on disk and loaded."""
 
-import contextlib
 import functools
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import llvmlite
 from llvmlite import binding
 
-from simtlab.base.cache import cache_directory
-from simtlab.base.files import write_atomically
+from simtlab.base.cache import cached
 
-_DIGEST_SIZE = hashlib.sha256().digest_size
 _loaded: set[str] = set()
 _lock = threading.RLock()
 
@@ -42,7 +38,7 @@ def load(name: str, description: str, build: Callable[[str], Any]) -> str:
     unique_name = f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
     with _lock:
         if unique_name not in _loaded:
-            code = _cached(unique_name, lambda: _emit(build(unique_name)))
+            code = cached(f"{unique_name}.code", lambda: _emit(build(unique_name)))
             _linker().add_object_file(binding.ObjectFileRef.from_data(code))
             _linker().finalize_object()
             _loaded.add(unique_name)
@@ -97,45 +93,3 @@ def _emit(module: Any) -> bytes:
     module.triple = binding.get_process_triple()
     module.data_layout = str(_target_machine().target_data)
     return bytes(_target_machine().emit_object(module))
-
-
-def _cached(symbol: str, emit: Callable[[], bytes]) -> bytes:
-    """A file holds a digest and then the code, so that a damaged one is rebuilt, not run."""
-    directory = cache_directory()
-    if directory is None:
-        return emit()
-    path = directory / f"{symbol}.code"
-    if code := _read_intact(path):
-        return code
-    with _exclusively(path.with_suffix(".lock")):
-        if code := _read_intact(path):  # Another process built it while we waited.
-            return code
-        code = emit()
-        with contextlib.suppress(Exception):  # A full disk only makes the next start slow.
-            write_atomically(path, _digest(path, code) + code)
-        return code
-
-
-def _digest(path: Path, code: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + code).digest()
-
-
-def _read_intact(path: Path) -> bytes | None:
-    try:
-        content = path.read_bytes()
-    except OSError:
-        return None
-    code = content[_DIGEST_SIZE:]
-    return code if content[:_DIGEST_SIZE] == _digest(path, code) else None
-
-
-@contextlib.contextmanager
-def _exclusively(lock_path: Path) -> Iterator[None]:
-    """Spare simultaneous first runs the same work. Without the lock they are slower, not wrong."""
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError, ImportError):
-            import fcntl
-
-            fcntl.flock(stack.enter_context(lock_path.open("w")), fcntl.LOCK_EX)
-            stack.callback(lock_path.unlink, missing_ok=True)
-        yield

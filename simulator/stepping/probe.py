@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
-from simtlab.frontend.opencl.inspection import Expression
+from simtlab.ir.expression import Expression
 from simtlab.ir.types import UCHAR, ArrayType, CType
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.log import logged_integer
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
-from simtlab.simulator.engine.state import LOG_CAPACITY, Bytes, Command, LogLevel, Row, WarpStatus
+from simtlab.simulator.engine.state import LOG_CAPACITY, Allocation, Event, LogLevel, WarpStatus
 from simtlab.simulator.naming import name_cell
+from simtlab.simulator.native import Bytes, column
 from simtlab.simulator.stepping.replay import Replay
 
 MOST_STEPS = 100_000
@@ -53,8 +54,8 @@ def memory_value(replay: Replay, pointer: int, ctype: CType, item: int) -> Value
 def bad_pointer(engine: Engine, pointer: int, size: int) -> LaunchError:
     if number := allocation_of(pointer, len(engine.regions)):
         region = engine.regions[number]
-        cell = name_cell(region, offset_of(pointer), size)
-        return LaunchError(f"{cell} is outside {region.name} ({region.ctype})")
+        element = name_cell(region, offset_of(pointer), size)
+        return LaunchError(f"{element} is outside {region.name} ({region.ctype})")
     return LaunchError(f"there is no memory at address {pointer % 2**64:#x}")
 
 
@@ -81,7 +82,7 @@ class Probe:
         )
         allocations = self._engine.state.allocations
         allocations[:] = replay.engine.state.allocations
-        allocations["writable_size"] = 0
+        column(allocations, Allocation.writable_size)[:] = 0
         self._inputs = [
             operand
             for operand, place in self._engine.code.places.items()
@@ -93,7 +94,7 @@ class Probe:
     def true_lanes(self, group: int, warp: int, mask: int) -> list[int]:
         """The lanes of `mask` for which a scalar is not zero."""
         self._start(group, warp, mask)
-        while self._engine.entry(Command.RUN_WARP, warp, LOG_CAPACITY):
+        while self._engine.run_warp(warp, LOG_CAPACITY):
             pass
         (bits,) = self._engine.read_operand(warp, self.expression.result)
         scalar = self.expression.result.type.scalar
@@ -117,8 +118,8 @@ class Probe:
 
     def _start(self, group: int, warp: int, mask: int) -> None:
         engine = self._engine
-        engine.entry(Command.START_GROUP, 0, group)
-        engine.state.warps[warp]["active"] = mask
+        engine.start_group(0, group)
+        engine.state.warps[warp].active = mask
         for register in self._inputs:
             engine.read_operand(warp, register)[:] = self.replay.engine.read_operand(warp, register)
 
@@ -130,9 +131,9 @@ class Probe:
             each: _defined_components(self.replay, each, item) for each in self._inputs
         }
         is_steered = False  # By an undefined condition
-        while count := engine.entry(Command.RUN_WARP, warp, LOG_CAPACITY):
+        while count := engine.run_warp(warp, LOG_CAPACITY):
             for event in engine.state.events[:count]:
-                instruction = engine.code.instructions[event["pc"]]
+                instruction = engine.code.instructions[event.pc]
                 flags = [
                     defined.get(each, np.ones(each.type.width, np.bool_))
                     for each in instruction.operands
@@ -141,13 +142,13 @@ class Probe:
                 if instruction.result:
                     known = self._follow(instruction, event, flags, item)
                     defined[instruction.result] = np.resize(known, instruction.result.type.width)
-        if engine.state.warps[warp]["status"] != WarpStatus.DONE:
+        if engine.state.warps[warp].status != WarpStatus.DONE:
             raise LaunchError(f"the expression is still running after {MOST_STEPS:,} instructions")
         bits = engine.read_operand(warp, result)[:, lane]
         return _value_of(self.expression.ctype, bits, defined[result] & (not is_steered))
 
     def _follow(
-        self, instruction: ir.Instruction, event: Row, flags: list[Flags], item: int
+        self, instruction: ir.Instruction, event: Event, flags: list[Flags], item: int
     ) -> Flags:
         """Which components of an instruction's result are defined, given its operands'."""
         assert instruction.result
@@ -178,9 +179,9 @@ class Probe:
         is_defined = not isinstance(instruction, ir.Undefine) and all(map(np.all, flags))
         return np.array([is_defined])
 
-    def _logged(self, event: Row, position: int, item: int) -> NDArray[np.int64]:
+    def _logged(self, event: Event, position: int, item: int) -> NDArray[np.int64]:
         """The components of an operand that the log holds, read as signed."""
         state, lanes = self._engine.state, self._engine.lanes
-        operand = state.operands[state.instructions[event["pc"]]["first_operand"] + position]
-        indices = range(item % lanes, operand["width"] * lanes, lanes)
+        operand = state.operands[state.instructions[event.pc].first_operand + position]
+        indices = range(item % lanes, operand.width * lanes, lanes)
         return np.array([logged_integer(event, operand, index) for index in indices])

@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.state import Command, LogLevel
+from simtlab.simulator.engine.state import LogLevel
 from simtlab.simulator.findings.verdict import judge
 from simtlab.simulator.launch import Launch
-from simtlab.simulator.native import Entry
+from simtlab.simulator.native import Module, new_table
 from simtlab.simulator.output import Output
 from simtlab.simulator.results import Finding
 from simtlab.simulator.run import SLICE, record_written_bytes
-from simtlab.simulator.stepping.scan import CELL, QUERY, Halt, ScanState, scan_entry
+from simtlab.simulator.stepping.scan import Halt, Query, ScanState, Watch, scan_until
 
-MOST_CELLS = 64
+MOST_WATCHES = 64
 MOST_SNAPSHOTS = 32
 MOST_SNAPSHOT_BYTES = 1 << 30
 BYTES_COPIED_PER_STEP = 64  # Snapshots are spaced so that they take a small part of the time.
@@ -43,13 +43,14 @@ class Replay:
         self.output = Output(engine)
         self.scan = ScanState(
             engine=engine.state,
-            engine_hook=engine.entry.hook,
+            next_warp=engine.next_warp.hook,
+            run_groups=engine.run_groups.hook,
             problem_count=checker.state.records.used if checker else np.zeros(1, np.int64),
             marks=np.zeros(len(engine.code.instructions), np.uint8),
-            cells=np.zeros(MOST_CELLS, CELL),
-            query=np.zeros(1, QUERY),
+            watches=new_table(Watch, MOST_WATCHES),
+            query=new_table(Query, 1),
         )
-        self._scan_entry = Entry(scan_entry, self.scan, "the debugger")
+        self._scan_until = Module("the debugger", self.scan, scan_until).entry(scan_until)
         self._spacing = SLICE
         self._snapshots: list[_Snapshot] = []
         self.next_warp()
@@ -57,13 +58,13 @@ class Replay:
 
     @property
     def position(self) -> int:
-        return int(self.engine.control["steps"])
+        return self.engine.control.steps
 
     def next_warp(self) -> int | None:
         """The warp that is about to run, its group being started if need be. None at the end."""
-        if self.engine.control["exhausted_warp"] >= 0:
+        if self.engine.control.exhausted_warp >= 0:
             return None
-        number = self.engine.entry(Command.NEXT_WARP)
+        number = self.engine.next_warp()
         return None if number < 0 else number
 
     def findings(self) -> list[Finding]:
@@ -78,7 +79,7 @@ class Replay:
         if self.next_warp() is None:
             return Halt.AT_END
         self._save_if_due()
-        halt = Halt(self._scan_entry(min(position, self.position + SLICE), passes_first_mark))
+        halt = Halt(self._scan_until(min(position, self.position + SLICE), passes_first_mark))
         self.output.serve()
         return halt
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from simtlab.base.errors import LaunchError
 from simtlab.base.spelling import split_list, suggest
-from simtlab.debugger.points import Breakpoint, Watchpoint, find_cell
+from simtlab.debugger.points import Breakpoint, Watchpoint, find_lvalue
 from simtlab.debugger.search import Stop
 from simtlab.debugger.session import Session, Stride
 from simtlab.ir.types import ArrayType
 from simtlab.simulator.stepping.probe import Value, memory_value
-from simtlab.simulator.stepping.replay import MOST_CELLS
+from simtlab.simulator.stepping.replay import MOST_WATCHES
 from simtlab.terminal.debugger.display import Display, place
 from simtlab.terminal.findings import short_name, show_finding
 from simtlab.terminal.screen import Screen, heading
@@ -120,17 +120,19 @@ class Commands:
         self.display.instruction()
 
     def do_who_wrote(self, argument: str) -> None:
-        """who-wrote EXPR: go back to the last write of a cell or variable, by anyone"""
-        cell = find_cell(self.session.view, argument, self.session.focus)
-        written = self.session.go_to_last_write(cell)
+        """who-wrote EXPR: go back to the last write of an element or variable, by anyone"""
+        lvalue = find_lvalue(self.session.view, argument, self.session.focus)
+        written = self.session.go_to_last_write(lvalue)
         if written:
             self._listed = None
-            self.display.where(f"{cell.name} = {self.display.brief(written)} was last written by ")
+            self.display.where(
+                f"{lvalue.name} = {self.display.brief(written)} was last written by "
+            )
         elif self.session.is_cancelled:
             self.screen.line("Interrupted.")
         else:
-            held = self.display.brief(cell.read(self.session.view))
-            self.screen.line(f"Nothing has written {cell.name} so far; it holds {held}.")
+            held = self.display.brief(lvalue.read(self.session.view))
+            self.screen.line(f"Nothing has written {lvalue.name} so far; it holds {held}.")
 
     def do_focus(self, argument: str) -> None:
         """focus X[,Y[,Z]]: look through the work-item with that global id"""
@@ -184,14 +186,14 @@ class Commands:
         self.screen.line(f"Breakpoint {point.number} at {_describe(point)}")
 
     def do_watch(self, argument: str) -> None:
-        """watch EXPR: stop after each write of the cell or variable that EXPR names now"""
-        if len(self.session.watchpoints) == MOST_CELLS:
-            raise LaunchError(f"there can be at most {MOST_CELLS} watchpoints")
+        """watch EXPR: stop after each write of the element or variable that EXPR names now"""
+        if len(self.session.watchpoints) == MOST_WATCHES:
+            raise LaunchError(f"there can be at most {MOST_WATCHES} watchpoints")
         if re.search(r"\sif\b", argument):
             raise LaunchError("a watchpoint takes no condition; `break LINE if EXPR` does")
-        cell = find_cell(self.session.view, argument, self.session.focus)
-        self.session.watchpoints.append(point := Watchpoint(next(self._numbers), cell))
-        self.screen.line(f"Watchpoint {point.number}: {cell.name}")
+        lvalue = find_lvalue(self.session.view, argument, self.session.focus)
+        self.session.watchpoints.append(point := Watchpoint(next(self._numbers), lvalue))
+        self.screen.line(f"Watchpoint {point.number}: {lvalue.name}")
 
     def do_delete(self, argument: str) -> None:
         """delete [N...]: remove those breakpoints and watchpoints, or all"""
@@ -320,12 +322,12 @@ class Commands:
             others = f" (hit by {stop.lane_count} lanes)" if stop.lane_count > 1 else ""
             self.display.where(f"Breakpoint {stop.breakpoint.number}{others}, ")
         elif stop.watchpoint:
-            number, cell = stop.watchpoint
-            old, new = map(self.display.brief, self.session.change_of(cell))
+            number, lvalue = stop.watchpoint
+            old, new = map(self.display.brief, self.session.change_of(lvalue))
             span = view.span_at(stop.written_at)
             self.screen.paragraph(
                 (f"Watchpoint {number}: ", "bold"),
-                f"{cell.name} went from {old} to {new}, written at {place(span)}",
+                f"{lvalue.name} went from {old} to {new}, written at {place(span)}",
             )
             self.display.where()
         elif is_same_place:
@@ -353,7 +355,7 @@ class Commands:
 
     def _list_points(self) -> None:
         rows = [[str(p.number), "break", _describe(p)] for p in self.session.breakpoints]
-        rows += [[str(p.number), "watch", p.cell.name] for p in self.session.watchpoints]
+        rows += [[str(p.number), "watch", p.lvalue.name] for p in self.session.watchpoints]
         if rows:
             self.screen.table([heading("number", "kind", "what"), *rows], "><<", wrap=True)
         else:

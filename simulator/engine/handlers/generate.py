@@ -8,9 +8,9 @@ from llvmlite import ir as llvm
 
 from simtlab import ir
 from simtlab.simulator.engine import operations
-from simtlab.simulator.engine.handlers import Handler, Job
+from simtlab.simulator.engine.handlers.jobs import Handler, Job
 from simtlab.simulator.engine.handlers.scaffold import LONGEST_RUN, Scaffold
-from simtlab.simulator.engine.handlers.vectors import (
+from simtlab.simulator.engine.vectors import (
     DOUBLE,
     FLOAT,
     I32,

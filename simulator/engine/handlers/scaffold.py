@@ -6,8 +6,8 @@ from typing import NamedTuple
 from llvmlite import ir as llvm
 
 from simtlab import ir
-from simtlab.simulator.engine.handlers import Handler
-from simtlab.simulator.engine.handlers.vectors import I1, I64, Value, VectorBuilder, stored_type
+from simtlab.simulator.engine.handlers.jobs import Handler
+from simtlab.simulator.engine.vectors import I1, I64, Value, VectorBuilder, stored_type
 
 # Vectors and straight-line code are kept to about this many elements, as LLVM is slow beyond it.
 LONGEST_RUN = 64

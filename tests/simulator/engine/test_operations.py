@@ -12,7 +12,8 @@ import pytest
 
 from simtlab import ir
 from simtlab.ir import Op, Scalar
-from simtlab.simulator.engine.handlers import Handler, Job, handler_address
+from simtlab.simulator.engine.handlers import handler_address
+from simtlab.simulator.engine.handlers.jobs import Handler, Job
 from simtlab.simulator.engine.operations import ATOMIC_OPERATIONS, OPERATIONS
 from simtlab.simulator.native.primitives import call_address
 

@@ -11,7 +11,7 @@ import sys
 from typing import NamedTuple
 import numpy as np
 from constants import FACTOR
-from simtlab.simulator.native import Entry, native
+from simtlab.simulator.native import Module, native
 
 class Inner(NamedTuple):
     table: np.ndarray
@@ -29,7 +29,8 @@ def scaled(value):
 def entry(state, a, b, c):
     return scaled(state.inner.table[a, b]) + int(state.inner.weight * c) + state.bias
 
-print(Entry(entry, State(100, Inner(np.arange(6).reshape(2, 3), 0.5)), "a test")(1, 2, 4))
+state = State(100, Inner(np.arange(6).reshape(2, 3), 0.5))
+print(Module("a test", state, entry).entry(entry)(1, 2, 4))
 print("numba" in sys.modules)
 """
 COMPILED, LOADED = "True", "False"
@@ -66,7 +67,7 @@ def test_later_runs_load_without_numba_until_a_constant_changes(start, tmp_path)
 
 def test_a_damaged_file_is_rebuilt(start, tmp_path):
     outcome(start())
-    (cached,) = (tmp_path / "cache").iterdir()
+    (cached,) = (tmp_path / "cache").rglob("*.code")
     content = bytearray(cached.read_bytes())
     content[len(content) // 2] ^= 1
     for damaged in (content, content[:10]):
