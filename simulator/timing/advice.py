@@ -12,7 +12,15 @@ from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.timing.backend import op_of
 from simtlab.simulator.timing.layouts import explain_conflict, explain_spread
 from simtlab.simulator.timing.occupancy import local_bytes_of_group
-from simtlab.simulator.timing.records import Advice, Bound, Cause, Counter, Timing
+from simtlab.simulator.timing.records import (
+    COMPUTE_CAUSES,
+    MEMORY_CAUSES,
+    Advice,
+    Bound,
+    Cause,
+    Counter,
+    Timing,
+)
 
 MOST_ADVICE = 4
 # A cause must take this share of all cycles to be worth advice by itself.
@@ -95,7 +103,7 @@ class _Adviser:
 
     def slow_accesses(self, rolled: Container[ir.Instruction]) -> Iterator[_Hint]:
         machine, sites = self.machine, self.timing.sites
-        waits = self.shares[:, Cause.MEMORY_LATENCY : Cause.DMA_WAIT].sum(axis=1)
+        waits = self.shares[:, MEMORY_CAUSES].sum(axis=1)
         for pc in np.flatnonzero(waits[: self.launch_pc] >= NOTABLE).tolist():
             site, taken = sites[pc], f"takes {waits[pc]:.0%} of the cycles"
             if site.space == "private" and not machine.local_memory_holds_private:
@@ -132,7 +140,7 @@ class _Adviser:
                 yield _Hint(self.shares[pc, Cause.BANDWIDTH], pc, site.text, text)
 
     def slow_arithmetic(self) -> Iterator[_Hint]:
-        machine, shares = self.machine, self.shares[:, : Cause.BARRIER].sum(axis=1)
+        machine, shares = self.machine, self.shares[:, COMPUTE_CAUSES].sum(axis=1)
         has_faster_math = machine.native_math_instructions < machine.library_instructions
         for pc in np.flatnonzero(shares[: self.launch_pc] >= NOTABLE).tolist():
             instruction = self.engine.code.instructions[pc]
@@ -169,7 +177,7 @@ class _Adviser:
                 f"{self.counters[pc, Counter.RUNS]:,} runs, and over the whole launch only "
                 f"{active:.0%} of them are active; give neighbouring work-items the same path"
             )
-            yield _Hint((1 - active) * self.shares[:, : Cause.BARRIER].sum(), pc, "", text)
+            yield _Hint((1 - active) * self.shares[:, COMPUTE_CAUSES].sum(), pc, "", text)
 
     def launch_shape(self) -> Iterator[_Hint]:
         machine, occupancy, launch = self.machine, self.timing.occupancy, self.engine.launch

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.simulator.engine.state import Integers
 from simtlab.simulator.machine import Machine
-from simtlab.simulator.native import native
+from simtlab.simulator.native import Integers, native
 from simtlab.simulator.native.primitives import count_lanes, has_lane, lane_bit, lowest_lane
 from simtlab.simulator.timing.division import remainder
 from simtlab.simulator.timing.state import Lanes

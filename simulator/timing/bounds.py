@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from simtlab.simulator.engine.state import Integers
 from simtlab.simulator.machine import Machine
+from simtlab.simulator.native import Integers
 from simtlab.simulator.timing.records import Bound, Cause, Counter, Occupancy
 
 _CAUSES = {

@@ -4,7 +4,6 @@ A line is made of segments, which are present or dirty one by one. The first lev
 and does not allocate on a write; the second writes back. Both evict the least recently used line.
 """
 
-from simtlab.simulator.engine.state import Row
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import count_lanes, first_lanes
 from simtlab.simulator.timing.division import remainder
@@ -12,14 +11,23 @@ from simtlab.simulator.timing.dram import access_dram
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.resources import book, note_wait, transport
 from simtlab.simulator.timing.stamps import blame, cycle_of, stamp
-from simtlab.simulator.timing.state import GOLDEN_RATIO, Cache, Hierarchy, Shared
+from simtlab.simulator.timing.state import (
+    GOLDEN_RATIO,
+    Cache,
+    Hardware,
+    Hierarchy,
+    Line,
+    Request,
+    Shared,
+    Way,
+)
 
 # Lines this close together share an atomic unit.
 ATOMIC_UNIT_BYTES = 512
 
 
 @native
-def find_way(cache: Cache, number: int, line: int) -> Row:
+def find_way(cache: Cache, number: int, line: int) -> Way:
     """The line's way in cache `number`, now the most recent.
 
     If the line is not there, this is the way to evict, whose tag is still the old line's.
@@ -29,24 +37,22 @@ def find_way(cache: Cache, number: int, line: int) -> Row:
         index = (line * GOLDEN_RATIO & 0xFFFFFFFF) * sets >> 32
     else:
         index = remainder(line, sets)
-    ways = cache.ways[number, index]
+    ways = cache.ways[number, index, :]
     oldest, newest = 0, 0
     for position in range(ways.size):
         way = ways[position]
-        newest = max(newest, way["used"])
-        if way["tag"] == line + 1 or (
-            ways[oldest]["tag"] != line + 1 and way["used"] < ways[oldest]["used"]
-        ):
+        newest = max(newest, way.used)
+        if way.tag == line + 1 or (ways[oldest].tag != line + 1 and way.used < ways[oldest].used):
             oldest = position
-    found: Row = ways[oldest]
-    found["used"] = newest + 1
+    found = ways[oldest]
+    found.used = newest + 1
     return found
 
 
 @native
-def _claim(way: Row, line: int) -> None:
-    if way["tag"] != line + 1:  # An empty way's tag is 0.
-        way["tag"], way["present"], way["dirty"], way["filled"] = line + 1, 0, 0, 0
+def _claim(way: Way, line: int) -> None:
+    if way.tag != line + 1:  # An empty way's tag is 0.
+        way.tag, way.present, way.dirty, way.filled = line + 1, 0, 0, 0
 
 
 @native
@@ -62,57 +68,57 @@ def widen(segments: int, group: int) -> int:
 
 
 @native
-def read_line(machine: Row, hierarchy: Hierarchy, line: Row, arrival: int) -> int:
+def read_line(machine: Hardware, hierarchy: Hierarchy, line: Line, arrival: int) -> int:
     """Gives the cycle at which the load's result could be used."""
     request = hierarchy.request[0]
-    if not machine["cache_bytes"]:
-        return _read_below(machine, hierarchy, line["number"], line["segments"], arrival)
-    way = find_way(hierarchy.first_level, request["socket"], line["number"])
-    _claim(way, line["number"])
-    missing = widen(line["segments"], machine["segments_per_fill"]) & ~way["present"]
-    done: int = arrival + machine["cache_latency"]
-    request["latency"] = max(request["latency"], machine["cache_latency"])
-    if not missing and way["filled"] <= done:
-        request["hits"] += 1
+    if not machine.cache_bytes:
+        return _read_below(machine, hierarchy, line.number, line.segments, arrival)
+    way = find_way(hierarchy.first_level, request.socket, line.number)
+    _claim(way, line.number)
+    missing = widen(line.segments, machine.segments_per_fill) & ~way.present
+    done = arrival + machine.cache_latency
+    request.latency = max(request.latency, machine.cache_latency)
+    if not missing and way.filled <= done:
+        request.hits += 1
         return done
 
     # Each segment needs a miss register, even if its line is already on its way.
-    request["misses"] += 1
-    socket = hierarchy.sockets[request["socket"]]
-    registers = hierarchy.misses_in_flight[request["socket"]]
+    request.misses += 1
+    socket = hierarchy.sockets[request.socket]
+    registers = hierarchy.misses_in_flight[request.socket]
     if registers.size:
-        freed = registers[socket["next_miss"]]
+        freed = registers[socket.next_miss]
         note_wait(request, cycle_of(freed) - arrival, freed)
         arrival = max(arrival, cycle_of(freed))
     if missing:
-        way["present"] |= missing
-        filled = _read_below(machine, hierarchy, line["number"], missing, arrival)
-        way["filled"] = max(way["filled"], filled)
+        way.present |= missing
+        filled = _read_below(machine, hierarchy, line.number, missing, arrival)
+        way.filled = max(way.filled, filled)
     else:
-        _join_fill(machine, request, way["filled"] - arrival)
-    done = max(arrival + machine["cache_latency"], way["filled"])
-    for _ in range(min(registers.size, count_lanes(line["segments"]))):
-        cause = Cause.UNCOALESCED if request["is_wasteful"] else Cause.CACHE_MISS
-        freed = stamp(done - machine["pipeline_cycles"], blame(request["pc"], cause))
-        registers[socket["next_miss"]] = freed
-        socket["next_miss"] = (
-            socket["next_miss"] + 1 if socket["next_miss"] + 1 < registers.size else 0
-        )
+        _join_fill(machine, request, way.filled - arrival)
+    done = max(arrival + machine.cache_latency, way.filled)
+    for _ in range(min(registers.size, count_lanes(line.segments))):
+        cause = Cause.UNCOALESCED if request.is_wasteful else Cause.CACHE_MISS
+        freed = stamp(done - machine.pipeline_cycles, blame(request.pc, cause))
+        registers[socket.next_miss] = freed
+        socket.next_miss = socket.next_miss + 1 if socket.next_miss + 1 < registers.size else 0
     return int(done)
 
 
 @native
-def _join_fill(machine: Row, request: Row, cycles: int) -> None:
+def _join_fill(machine: Hardware, request: Request, cycles: int) -> None:
     """Wait for data that an earlier request asked for. Beyond DRAM's latency, that one queued."""
-    request["latency"] = max(request["latency"], min(cycles, machine["dram_latency"]))
-    note_wait(request, cycles - machine["dram_latency"], blame(request["pc"], Cause.BANDWIDTH))
+    request.latency = max(request.latency, min(cycles, machine.dram_latency))
+    note_wait(request, cycles - machine.dram_latency, blame(request.pc, Cause.BANDWIDTH))
 
 
 @native
-def _read_below(machine: Row, hierarchy: Hierarchy, line: int, segments: int, arrival: int) -> int:
-    if not machine["l2_bytes"]:
+def _read_below(
+    machine: Hardware, hierarchy: Hierarchy, line: int, segments: int, arrival: int
+) -> int:
+    if not machine.l2_bytes:
         return _read_dram(machine, hierarchy, line, segments, arrival)
-    size = count_lanes(segments) * machine["segment_bytes"]
+    size = count_lanes(segments) * machine.segment_bytes
     arrival = _cross_to_l2(machine, hierarchy, arrival, float(size))
     return _read_l2(
         machine, hierarchy, _l2_way(machine, hierarchy, line, arrival), segments, arrival
@@ -120,80 +126,85 @@ def _read_below(machine: Row, hierarchy: Hierarchy, line: int, segments: int, ar
 
 
 @native
-def _read_l2(machine: Row, hierarchy: Hierarchy, way: Row, segments: int, arrival: int) -> int:
+def _read_l2(machine: Hardware, hierarchy: Hierarchy, way: Way, segments: int, arrival: int) -> int:
     request = hierarchy.request[0]
-    request["latency"] = max(request["latency"], machine["l2_latency"])
-    missing = segments & ~way["present"]
+    request.latency = max(request.latency, machine.l2_latency)
+    missing = segments & ~way.present
     if missing:
-        way["present"] |= widen(missing, machine["segments_per_burst"])
-        filled = _read_dram(machine, hierarchy, way["tag"] - 1, missing, arrival)
-        way["filled"] = max(way["filled"], filled)
+        way.present |= widen(missing, machine.segments_per_burst)
+        filled = _read_dram(machine, hierarchy, way.tag - 1, missing, arrival)
+        way.filled = max(way.filled, filled)
     else:
         # The core that asked for the line may be ahead in time, and then this one came first.
-        dram_free = max(arrival, int(hierarchy.shared[Shared.DRAM.value]["free"]))
-        way["filled"] = min(way["filled"], dram_free + machine["dram_latency"])
-        _join_fill(machine, request, way["filled"] - arrival)
-    done: int = max(arrival + machine["l2_latency"], way["filled"])
-    return done
+        dram_free = max(arrival, int(hierarchy.shared[Shared.DRAM.value].free))
+        way.filled = min(way.filled, dram_free + machine.dram_latency)
+        _join_fill(machine, request, way.filled - arrival)
+    return max(arrival + machine.l2_latency, way.filled)
 
 
 @native
-def _read_dram(machine: Row, hierarchy: Hierarchy, line: int, segments: int, arrival: int) -> int:
+def _read_dram(
+    machine: Hardware, hierarchy: Hierarchy, line: int, segments: int, arrival: int
+) -> int:
     request = hierarchy.request[0]
-    request["latency"] = max(request["latency"], machine["dram_latency"])
-    latency: int = machine["dram_latency"]
+    request.latency = max(request.latency, machine.dram_latency)
+    latency = machine.dram_latency
     return _move_bursts(machine, hierarchy, line, segments, arrival) + latency
 
 
 @native
-def _move_bursts(machine: Row, hierarchy: Hierarchy, line: int, segments: int, arrival: int) -> int:
-    size = count_lanes(widen(segments, machine["segments_per_burst"])) * machine["segment_bytes"]
-    return access_dram(machine, hierarchy, arrival, line * machine["line_bytes"], size)
+def _move_bursts(
+    machine: Hardware, hierarchy: Hierarchy, line: int, segments: int, arrival: int
+) -> int:
+    size = count_lanes(widen(segments, machine.segments_per_burst)) * machine.segment_bytes
+    return access_dram(machine, hierarchy, arrival, line * machine.line_bytes, size)
 
 
 @native
-def _cross_to_l2(machine: Row, hierarchy: Hierarchy, arrival: int, size: float) -> int:
+def _cross_to_l2(machine: Hardware, hierarchy: Hierarchy, arrival: int, size: float) -> int:
     request = hierarchy.request[0]
-    link, port = hierarchy.links[request["socket"]], hierarchy.shared[Shared.L2.value]
-    link_cycles = size / machine["l2_link_bytes_per_cycle"]
-    arrival = transport(request, link, request["floor"], arrival, link_cycles)
-    port_cycles = size / machine["l2_bytes_per_cycle"]
-    return transport(request, port, request["shared_floor"], arrival, port_cycles)
+    link, port = hierarchy.links[request.socket], hierarchy.shared[Shared.L2.value]
+    link_cycles = size / machine.l2_link_bytes_per_cycle
+    arrival = transport(request, link, request.floor, arrival, link_cycles)
+    port_cycles = size / machine.l2_bytes_per_cycle
+    return transport(request, port, request.shared_floor, arrival, port_cycles)
 
 
 @native
-def _l2_way(machine: Row, hierarchy: Hierarchy, line: int, arrival: int) -> Row:
+def _l2_way(machine: Hardware, hierarchy: Hierarchy, line: int, arrival: int) -> Way:
     way = find_way(hierarchy.second_level, 0, line)
-    if way["dirty"] and way["tag"] != line + 1:
-        _move_bursts(machine, hierarchy, way["tag"] - 1, way["dirty"], arrival)
+    if way.dirty and way.tag != line + 1:
+        _move_bursts(machine, hierarchy, way.tag - 1, way.dirty, arrival)
     _claim(way, line)
     return way
 
 
 @native
-def write_line(machine: Row, hierarchy: Hierarchy, line: Row, arrival: int, is_atomic: bool) -> int:
+def write_line(
+    machine: Hardware, hierarchy: Hierarchy, line: Line, arrival: int, is_atomic: bool
+) -> int:
     """Gives the cycle at which a store is through, or an atomic's result could be used."""
-    request, segments = hierarchy.request[0], line["segments"]
-    address = line["number"] * machine["line_bytes"]
+    request, segments = hierarchy.request[0], line.segments
+    address = line.number * machine.line_bytes
     if is_atomic:
         units = hierarchy.atomic_units
         unit = units[address // ATOMIC_UNIT_BYTES % units.size]
-        cycles = (count_lanes(segments) + line["repeats"]) * machine["atomic_cycles"]
-        reason = blame(request["pc"], Cause.BANK_CONFLICT)
-        turn = book(unit, request["shared_floor"], arrival, cycles, reason) + int(cycles)
+        cycles = (count_lanes(segments) + line.repeats) * machine.atomic_cycles
+        reason = blame(request.pc, Cause.BANK_CONFLICT)
+        turn = book(unit, request.shared_floor, arrival, cycles, reason) + int(cycles)
         note_wait(request, turn - arrival, reason)
         arrival = turn
 
-    if machine["l2_bytes"]:
-        size = count_lanes(segments) * machine["segment_bytes"] + machine["l2_write_header_bytes"]
-        arrival = _cross_to_l2(machine, hierarchy, arrival, size * machine["l2_write_cost"])
-        way = _l2_way(machine, hierarchy, line["number"], arrival)
+    if machine.l2_bytes:
+        size = count_lanes(segments) * machine.segment_bytes + machine.l2_write_header_bytes
+        arrival = _cross_to_l2(machine, hierarchy, arrival, size * machine.l2_write_cost)
+        way = _l2_way(machine, hierarchy, line.number, arrival)
         done = _read_l2(machine, hierarchy, way, segments, arrival) if is_atomic else arrival
-        way["present"] |= segments
-        way["dirty"] |= segments
+        way.present |= segments
+        way.dirty |= segments
         return done
 
     # Nothing merges the writes, so each segment takes a whole burst.
-    size = count_lanes(segments) * machine["segments_per_burst"] * machine["segment_bytes"]
+    size = count_lanes(segments) * machine.segments_per_burst * machine.segment_bytes
     done = access_dram(machine, hierarchy, arrival, address, size)
     return read_line(machine, hierarchy, line, arrival) if is_atomic else done

@@ -1,12 +1,11 @@
 """Groups and their warps: dispatch, turns on the contexts, barriers and the end."""
 
-from simtlab.simulator.engine.state import Command, Row
 from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.timing.recorder import is_watched, record_barrier
 from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.resources import book
 from simtlab.simulator.timing.stamps import NEVER, blame, cycle_of, stamp
-from simtlab.simulator.timing.state import LAUNCHER_PCS, Model, Shared, Turn
+from simtlab.simulator.timing.state import LAUNCHER_PCS, Context, Model, Shared, Slot, Turn
 from simtlab.simulator.timing.trees import publish
 
 
@@ -14,101 +13,101 @@ from simtlab.simulator.timing.trees import publish
 def start_next_group(model: Model, number: int, free: int) -> None:
     """Slot `number` is free from the stamp `free` on."""
     machine, clock, slot = model.machine[0], model.clock[0], model.slots[number]
-    if machine["is_static"]:
-        group, end = slot["next_group"], slot["end_group"]
-        slot["next_group"] += slot["group_step"]
+    if machine.is_static:
+        group, end = slot.next_group, slot.end_group
+        slot.next_group += slot.group_step
     else:
-        group, end = clock["next_group"], model.engine.geometry.group_count
-        clock["next_group"] += 1
+        group, end = clock.next_group, model.engine.geometry.group_count
+        clock.next_group += 1
     if group >= end:
         return
-    call_hook(model.hook, Command.START_GROUP.value, number, group)
-    slot["group"], slot["loaded_earlier"] = group, slot["loaded"]
+    call_hook(model.start_group, number, group)
+    slot.group, slot.loaded_earlier = group, slot.loaded
     per_group = model.engine.geometry.warps_per_group
     for warp in range(number * per_group, (number + 1) * per_group):
         model.turns[warp] = Turn.NEW.value
-    slot["waiting"] = per_group
+    slot.waiting = per_group
 
     cycle = cycle_of(free)
-    if machine["dispatch_interval"] > 0:
+    if machine.dispatch_interval > 0:
         dispatcher = model.hierarchy.shared[Shared.DISPATCHER.value]
-        cycle = book(dispatcher, clock["epoch"], cycle, machine["dispatch_interval"], 0)
-    cycle += machine["group_start_cycles"]
+        cycle = book(dispatcher, clock.quantum, cycle, machine.dispatch_interval, 0)
+    cycle += machine.group_start_cycles
     reason = blame(model.prices.size - LAUNCHER_PCS, Cause.DISPATCH)
     _fill_contexts(model, slot, stamp(cycle, reason))
 
 
 @native
-def _fill_contexts(model: Model, slot: Row, ready: int) -> None:
-    slot["next_warp"], slot["arrived"], slot["first_arrival"] = 0, 0, cycle_of(NEVER)
-    watched = is_watched(model.recorder, slot["core"], slot["group"], cycle_of(ready))
-    model.recorder.watch[0]["has_missed"] |= not watched
-    for index in range(min(slot["waiting"], model.machine[0]["contexts_per_slot"])):
-        context = model.contexts[slot["first_context"] + index]
-        context["ready"], context["is_watched"] = ready, watched
+def _fill_contexts(model: Model, slot: Slot, ready: int) -> None:
+    slot.next_warp, slot.arrived, slot.first_arrival = 0, 0, cycle_of(NEVER)
+    watched = is_watched(model.recorder, slot.core, slot.group, cycle_of(ready))
+    model.recorder.watch[0].has_missed |= not watched
+    for index in range(min(slot.waiting, model.machine[0].contexts_per_slot)):
+        context = model.contexts[slot.first_context + index]
+        context.ready, context.is_watched = ready, watched
         _take_turn(model, slot, context)
         publish(model, context)
 
 
 @native
-def _take_turn(model: Model, slot: Row, context: Row) -> None:
+def _take_turn(model: Model, slot: Slot, context: Context) -> None:
     """Give the context to the slot's next waiting warp."""
-    per_group, index = model.engine.geometry.warps_per_group, slot["next_warp"]
-    first = context["slot"] * per_group
-    while not Turn.NEW <= model.turns[first + index] <= Turn.WAITING:
+    per_group, index = model.engine.geometry.warps_per_group, slot.next_warp
+    first = context.slot * per_group
+    while model.turns[first + index] != Turn.NEW and model.turns[first + index] != Turn.WAITING:
         index = index + 1 if index + 1 < per_group else 0
-    context["warp"], context["warp_in_group"] = first + index, index
-    context["is_new"] = model.turns[first + index] == Turn.NEW
+    context.warp, context.warp_in_group = first + index, index
+    context.is_new = model.turns[first + index] == Turn.NEW
     model.turns[first + index] = Turn.RUNNING.value
-    slot["next_warp"] = index + 1 if index + 1 < per_group else 0
-    slot["waiting"] -= 1
-    slot["running"] += 1
+    slot.next_warp = index + 1 if index + 1 < per_group else 0
+    slot.waiting -= 1
+    slot.running += 1
 
 
 @native
-def yield_if_polling(model: Model, context: Row) -> None:
+def yield_if_polling(model: Model, context: Context) -> None:
     """A warp that polls may be waiting for one that has no context."""
-    slot = model.slots[context["slot"]]
-    if context["has_polled"] and slot["waiting"]:
-        model.turns[context["warp"]] = Turn.WAITING.value
-        slot["waiting"] += 1
-        slot["running"] -= 1
+    slot = model.slots[context.slot]
+    if context.has_polled and slot.waiting:
+        model.turns[context.warp] = Turn.WAITING.value
+        slot.waiting += 1
+        slot.running -= 1
         _take_turn(model, slot, context)
-    context["has_polled"] = 0
+    context.has_polled = 0
 
 
 @native
-def stop_warp(model: Model, context: Row, at_barrier: bool) -> None:
+def stop_warp(model: Model, context: Context, at_barrier: bool) -> None:
     """The context's warp is at a barrier or at its end, from `context.ready` on."""
-    slot = model.slots[context["slot"]]
-    slot["arrived"] = max(slot["arrived"], context["ready"])
-    slot["running"] -= 1
-    model.turns[context["warp"]] = Turn.AT_BARRIER.value if at_barrier else Turn.DONE.value
+    slot = model.slots[context.slot]
+    slot.arrived = max(slot.arrived, context.ready)
+    slot.running -= 1
+    model.turns[context.warp] = Turn.AT_BARRIER.value if at_barrier else Turn.DONE.value
     if at_barrier:
-        slot["at_barrier"] += 1
-        slot["first_arrival"] = min(slot["first_arrival"], context["issued_until"])
-    if slot["waiting"]:
+        slot.at_barrier += 1
+        slot.first_arrival = min(slot.first_arrival, context.issued_until)
+    if slot.waiting:
         _take_turn(model, slot, context)
         return
-    context["ready"] = NEVER
-    if slot["running"]:
+    context.ready = NEVER
+    if slot.running:
         return
-    if slot["at_barrier"]:
-        _release_barrier(model, slot, context["slot"])
+    if slot.at_barrier:
+        _release_barrier(model, slot, context.slot)
     else:
-        core = model.hierarchy.cores[slot["core"]]
-        core["finished"] = max(core["finished"], slot["arrived"])
-        start_next_group(model, context["slot"], slot["arrived"])
+        core = model.hierarchy.cores[slot.core]
+        core.finished = max(core.finished, slot.arrived)
+        start_next_group(model, context.slot, slot.arrived)
 
 
 @native
-def _release_barrier(model: Model, slot: Row, number: int) -> None:
-    pc, per_group = slot["barrier_pc"], model.engine.geometry.warps_per_group
-    model.ledger.counters[pc, Counter.BARRIERS.value] += model.prices[pc]["is_counted"]
+def _release_barrier(model: Model, slot: Slot, number: int) -> None:
+    pc, per_group = slot.barrier_pc, model.engine.geometry.warps_per_group
+    model.ledger.counters[pc, Counter.BARRIERS.value] += model.prices[pc].is_counted
     for warp in range(number * per_group, (number + 1) * per_group):
         if model.turns[warp] == Turn.AT_BARRIER:
             model.turns[warp] = Turn.WAITING.value
-    slot["waiting"], slot["at_barrier"] = slot["at_barrier"], 0
-    if is_watched(model.recorder, slot["core"], slot["group"], slot["first_arrival"]):
-        record_barrier(model.recorder, slot, cycle_of(slot["arrived"]))
-    _fill_contexts(model, slot, slot["arrived"])
+    slot.waiting, slot.at_barrier = slot.at_barrier, 0
+    if is_watched(model.recorder, slot.core, slot.group, slot.first_arrival):
+        record_barrier(model.recorder, slot, cycle_of(slot.arrived))
+    _fill_contexts(model, slot, slot.arrived)

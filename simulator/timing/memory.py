@@ -1,126 +1,136 @@
 """A core's load-store unit: when an access gets its turn, and when its result is back."""
 
-from simtlab.simulator.engine.state import Row
 from simtlab.simulator.native import native
 from simtlab.simulator.timing.caches import read_line, write_line
 from simtlab.simulator.timing.coalescer import free_line
 from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.resources import book, note_wait, transport
 from simtlab.simulator.timing.stamps import blame, cycle_of, delayed, stamp
-from simtlab.simulator.timing.state import Action, Hierarchy, Model, Path
+from simtlab.simulator.timing.state import (
+    Action,
+    Hardware,
+    Hierarchy,
+    Model,
+    Path,
+    Price,
+    Queued,
+    Request,
+    Resource,
+    Scheduler,
+)
 
 
 @native
-def begin_request(model: Model, scheduler: Row, pc: int, now: int) -> Row:
+def begin_request(model: Model, scheduler: Scheduler, pc: int, now: int) -> Request:
     hierarchy = model.hierarchy
-    request: Row = hierarchy.request[0]
-    request["pc"], request["socket"] = pc, scheduler["socket"]
-    request["latency"], request["longest_wait"], request["is_wasteful"] = 0, 0, 0
-    request["hits"], request["misses"], request["dram_bytes"] = 0, 0, 0
-    request["floor"] = now
-    request["shared_floor"] = now if hierarchy.sockets.size == 1 else model.clock[0]["epoch"]
+    request = hierarchy.request[0]
+    request.pc, request.socket = pc, scheduler.socket
+    request.latency, request.longest_wait, request.is_wasteful = 0, 0, 0
+    request.hits, request.misses, request.dram_bytes = 0, 0, 0
+    request.floor = now
+    request.shared_floor = now if hierarchy.sockets.size == 1 else model.clock[0].quantum
     return request
 
 
 @native
 def time_access(
-    model: Model, scheduler: Row, entry: Row, now: int, operands: int
+    model: Model, scheduler: Scheduler, queued: Queued, now: int, operands: int
 ) -> tuple[int, int]:
     """Gives two stamps: when the access starts, and when its result is ready."""
     machine, hierarchy = model.machine[0], model.hierarchy
-    price, core = model.prices[entry["pc"]], hierarchy.cores[scheduler["core"]]
-    request = begin_request(model, scheduler, entry["pc"], now)
-    is_load = price["action"] != Action.STORE
+    price, core = model.prices[queued.pc], hierarchy.cores[scheduler.core]
+    request = begin_request(model, scheduler, queued.pc, now)
+    is_load = price.action != Action.STORE
 
     # A load that finds all places taken blocks the unit, and so whatever comes after it.
-    places = hierarchy.loads_in_flight[scheduler["core"]]
+    places = hierarchy.loads_in_flight[scheduler.core]
     holds_place = is_load and places.size > 0
-    admitted = max(stamp(now, 0), places[core["next_load"]] if holds_place else 0)
-    unit = hierarchy.load_store_units[scheduler["core"]]
-    turn, done = _serve(model, price, entry, unit, cycle_of(admitted))
+    admitted = max(stamp(now, 0), places[core.next_load] if holds_place else 0)
+    unit = hierarchy.load_store_units[scheduler.core]
+    turn, done = _serve(model, price, queued, unit, cycle_of(admitted))
     is_queued = turn - cycle_of(admitted) > cycle_of(admitted) - now
-    start = max(operands, stamp(turn, unit["culprit"] if is_queued else admitted))
-    if price["action"] != Action.LOAD:
+    start = max(operands, stamp(turn, unit.culprit if is_queued else admitted))
+    if price.action != Action.LOAD:
         clock = model.clock[0]
-        clock["drained"] = max(clock["drained"], stamp(done, _blame_for_wait(request)))
+        clock.drained = max(clock.drained, stamp(done, _blame_for_wait(request)))
     if not is_load:
         return start, start
 
     # The unit was booked as if the operands were there already.
-    outside = machine["pipeline_cycles"] if holds_place else 0
-    reason = _share_blame(
-        hierarchy, done - cycle_of(admitted) - outside, request["latency"] - outside
-    )
+    outside = machine.pipeline_cycles if holds_place else 0
+    reason = _share_blame(hierarchy, done - cycle_of(admitted) - outside, request.latency - outside)
     result = stamp(done + cycle_of(start) - turn, reason)
     if holds_place:
-        places[core["next_load"]] = delayed(result, -outside)
-        core["next_load"] = core["next_load"] + 1 if core["next_load"] + 1 < places.size else 0
+        places[core.next_load] = delayed(result, -outside)
+        core.next_load = core.next_load + 1 if core.next_load + 1 < places.size else 0
         if cycle_of(admitted) - now > done - cycle_of(admitted):
             result = stamp(cycle_of(result), admitted)
     return start, result
 
 
 @native
-def _serve(model: Model, price: Row, entry: Row, unit: Row, arrival: int) -> tuple[int, int]:
+def _serve(
+    model: Model, price: Price, queued: Queued, unit: Resource, arrival: int
+) -> tuple[int, int]:
     """Gives the cycles at which the access gets its turn in the unit, and is done."""
     machine, request = model.machine[0], model.hierarchy.request[0]
-    is_banked = price["path"] == Path.BANKS
-    request["is_wasteful"] = entry["count"] >= 2 * entry["fewest"]
-    cycles = entry["cycles"]
-    waste = blame(entry["pc"], Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
-    work = blame(entry["pc"], Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
-    turn = book(unit, arrival, arrival, float(cycles), waste if request["is_wasteful"] else work)
-    note_wait(request, turn - arrival, unit["culprit"])
-    if entry["count"] > entry["fewest"]:
-        note_wait(request, cycles - entry["fewest"], waste)
+    is_banked = price.path == Path.BANKS
+    request.is_wasteful = queued.count >= 2 * queued.fewest
+    cycles = queued.cycles
+    waste = blame(queued.pc, Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
+    work = blame(queued.pc, Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
+    turn = book(unit, arrival, arrival, float(cycles), waste if request.is_wasteful else work)
+    note_wait(request, turn - arrival, unit.culprit)
+    if queued.count > queued.fewest:
+        note_wait(request, cycles - queued.fewest, waste)
     if not is_banked:
-        return turn, _time_lines(model, price, entry, turn, cycles)
-    request["latency"] = machine["local_latency"] + entry["fewest"] - 1
-    latency = 1 if price["action"] == Action.STORE else machine["local_latency"]
+        return turn, _time_lines(model, price, queued, turn, cycles)
+    request.latency = machine.local_latency + queued.fewest - 1
+    latency = 1 if price.action == Action.STORE else machine.local_latency
     return turn, turn + latency + cycles - 1
 
 
 @native
-def _time_lines(model: Model, price: Row, entry: Row, turn: int, cycles: int) -> int:
+def _time_lines(model: Model, price: Price, queued: Queued, turn: int, cycles: int) -> int:
     machine, hierarchy = model.machine[0], model.hierarchy
     request = hierarchy.request[0]
     _raise_floor(machine, hierarchy, turn)
-    if machine["cores_per_socket"] > 1:
-        port = hierarchy.cache_ports[request["socket"]]
-        turn = transport(request, port, request["floor"], turn, float(cycles))
-    arrival, done, node = turn, turn, entry["first_line"]
+    if machine.cores_per_socket > 1:
+        port = hierarchy.cache_ports[request.socket]
+        turn = transport(request, port, request.floor, turn, float(cycles))
+    arrival, done, node = turn, turn, queued.first_line
     while node >= 0:
         line = hierarchy.lines[node]
-        if price["action"] == Action.LOAD:
+        if price.action == Action.LOAD:
             done = max(done, read_line(machine, hierarchy, line, arrival))
         else:
-            is_atomic = price["action"] == Action.ATOMIC
+            is_atomic = price.action == Action.ATOMIC
             done = max(done, write_line(machine, hierarchy, line, arrival, is_atomic))
         node = free_line(hierarchy.lines, model.clock[0], node)
         arrival = min(arrival + 1, turn + cycles - 1)
-    counters = model.ledger.counters[request["pc"]]
-    counters[Counter.CACHE_HITS.value] += request["hits"]
-    counters[Counter.CACHE_MISSES.value] += request["misses"]
-    counters[Counter.DRAM_BYTES.value] += request["dram_bytes"]
+    counters = model.ledger.counters[request.pc]
+    counters[Counter.CACHE_HITS.value] += request.hits
+    counters[Counter.CACHE_MISSES.value] += request.misses
+    counters[Counter.DRAM_BYTES.value] += request.dram_bytes
     return done + turn + cycles - 1 - arrival
 
 
 @native
-def _raise_floor(machine: Row, hierarchy: Hierarchy, turn: int) -> None:
+def _raise_floor(machine: Hardware, hierarchy: Hierarchy, turn: int) -> None:
     """No request can leave a core before its load-store unit is free."""
     request, units = hierarchy.request[0], hierarchy.load_store_units
-    first = request["socket"] * machine["cores_per_socket"]
-    for core in range(first, min(first + machine["cores_per_socket"], units.size)):
-        turn = min(turn, int(units[core]["free"]))
-    request["floor"] = max(request["floor"], turn)
+    first = request.socket * machine.cores_per_socket
+    for core in range(first, min(first + machine.cores_per_socket, units.size)):
+        turn = min(turn, int(units[core].free))
+    request.floor = max(request.floor, turn)
     if hierarchy.sockets.size == 1:
-        request["shared_floor"] = request["floor"]
+        request.shared_floor = request.floor
 
 
 @native
-def _blame_for_wait(request: Row) -> int:
-    culprit: int = request["culprit"]
-    return culprit if request["longest_wait"] else blame(request["pc"], Cause.MEMORY_LATENCY)
+def _blame_for_wait(request: Request) -> int:
+    culprit = request.culprit
+    return culprit if request.longest_wait else blame(request.pc, Cause.MEMORY_LATENCY)
 
 
 @native
@@ -130,10 +140,10 @@ def _share_blame(hierarchy: Hierarchy, cycles: int, latency: int) -> int:
     So the loads of each pc take turns, in the proportion of those parts.
     """
     request = hierarchy.request[0]
-    pc = request["pc"]
-    if request["longest_wait"] and cycles > latency > 0:
+    pc = request.pc
+    if request.longest_wait and cycles > latency > 0:
         hierarchy.shares[pc] += 1 - latency / cycles
         if hierarchy.shares[pc] >= 0.5:
             hierarchy.shares[pc] -= 1
             return _blame_for_wait(request)
-    return blame(pc, Cause.CACHE_MISS if request["misses"] else Cause.MEMORY_LATENCY)
+    return blame(pc, Cause.CACHE_MISS if request.misses else Cause.MEMORY_LATENCY)

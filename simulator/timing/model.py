@@ -5,15 +5,16 @@ import numpy as np
 from simtlab import ir
 from simtlab.base.errors import LaunchError
 from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.engine.state import Allocation
 from simtlab.simulator.machine import Machine
-from simtlab.simulator.native import Entry
+from simtlab.simulator.native import Module, column
 from simtlab.simulator.timing.advice import advise
 from simtlab.simulator.timing.bounds import find_bound
 from simtlab.simulator.timing.ledger import close_accounts, final_counters
 from simtlab.simulator.timing.occupancy import find_occupancy
 from simtlab.simulator.timing.pricing import price_kernel
 from simtlab.simulator.timing.recorder import take_accesses, take_detail
-from simtlab.simulator.timing.records import Counter, Region, Roofline, Site, Timing, Window
+from simtlab.simulator.timing.records import Access, Counter, Region, Roofline, Site, Timing, Window
 from simtlab.simulator.timing.scheduler import run_model
 from simtlab.simulator.timing.setup import make_model
 from simtlab.simulator.timing.stamps import MOST_CYCLES, MOST_PCS, cycle_of
@@ -32,13 +33,13 @@ class Timer:
             self.model = make_model(engine, self.prices, self.occupancy, window)
         except MemoryError:
             raise _too_large(engine, "has more resident warps than this computer holds") from None
-        self._entry = Entry(run_model, self.model, "the timing model")
+        self._entry = Module("the timing model", self.model, run_model).entry(run_model)
         self._is_complete = False
 
     def advance(self, work: int) -> bool:
         """Go on for about `work` of the engine's units, and say whether the launch is complete."""
         progress = self._entry(work)
-        drained = cycle_of(self.model.clock[0]["drained"])
+        drained = cycle_of(self.model.clock[0].drained)
         if progress == Progress.OUT_OF_CYCLES or drained > MOST_CYCLES:
             raise _too_large(self.engine, f"takes more than {MOST_CYCLES:,} cycles")
         self._is_complete = progress == Progress.COMPLETE
@@ -52,7 +53,7 @@ class Timer:
         totals = counters.sum(axis=0).tolist()
         roofline = _roofline(launch.machine, totals)
         bound, reason = find_bound(launch.machine, core_cycles, self.occupancy, totals)
-        worst_rows = np.flatnonzero(recorder.accesses["mask"][: self.prices.accesses])
+        worst_rows = np.flatnonzero(column(recorder.accesses, Access.mask)[: self.prices.accesses])
         timing = Timing(
             cycles=cycles,
             core_cycles=core_cycles,
@@ -73,7 +74,7 @@ class Timer:
         return timing._replace(advice=advise(timing, self.engine, self.prices.rolled))
 
     def _regions(self) -> list[Region]:
-        positions = self.engine.state.allocations["position"].tolist()
+        positions = column(self.engine.state.allocations, Allocation.position).tolist()
         return [
             Region(region.name, str(region.space), position, region.size)
             for region, position in zip(self.engine.regions, positions, strict=True)
@@ -103,7 +104,7 @@ def _site(instruction: ir.Instruction) -> Site:
     if not isinstance(instruction, ir.Access):
         return Site(file, line, column)
     operation = type(instruction).__name__.lower()
-    size = (instruction.result or instruction.operands[1]).type.size
+    size = instruction.type.size
     text = instruction.text or instruction.location.builtin or ""
     return Site(file, line, column, operation, text, str(instruction.space), size)
 

@@ -1,16 +1,14 @@
-"""The static price of each instruction of a kernel on a machine: a table of PRICE rows."""
+"""The static price of each instruction of a kernel on a machine: a table of Price rows."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from simtlab import ir
 from simtlab.ir import flow
 from simtlab.ir.types import AddressSpace, PointerType
 from simtlab.simulator.engine.encoding import Code
-from simtlab.simulator.engine.state import Table
 from simtlab.simulator.launch import Launch
+from simtlab.simulator.native import Table, table_of
 from simtlab.simulator.timing.backend import Backend
 from simtlab.simulator.timing.costs import (
     FREE,
@@ -25,10 +23,10 @@ from simtlab.simulator.timing.state import (
     CONSTANT,
     DISCARDED,
     NO_LIMIT,
-    PRICE,
     SOURCES,
     Action,
     Path,
+    Price,
 )
 
 # An access or a branch is booked at most this many cycles before its operands are ready.
@@ -38,7 +36,7 @@ Fields = dict[str, int]
 
 
 class Prices(NamedTuple):
-    table: Table
+    table: Table[Price]
     registers: int  # Entries in a scoreboard
     trip_counters: int
     accesses: int
@@ -76,9 +74,7 @@ class _Pricer:
                     rows[instruction].update(is_plain=False)
                     trip_counters += 1
         listed = [*rows.values(), *self._launcher_rows()]
-        table = np.zeros(len(listed), PRICE)
-        for field in PRICE.names or ():
-            table[field] = [row.get(field, 0) for row in listed]
+        table = table_of(Price, [Price(**row) for row in listed])  # type: ignore[arg-type]
         rolled = {each for loop in self.loops if loop.is_rolled for each in loop.body}
         return Prices(table, len(self.entries), trip_counters, self.accesses, rolled)
 
@@ -168,13 +164,13 @@ class _Pricer:
         """
         entry = self.entries.setdefault(array, len(self.entries))
         row = self._compute(FREE) | {SOURCES[-1]: entry}
-        if isinstance(access, ir.Store) and access.operands[1] in loaded:
+        if isinstance(access, ir.Store) and access.value in loaded:
             row["result"] = entry
         return row
 
     def _access(self, access: ir.Access) -> Fields:
         machine = self.machine
-        size = (access.result or access.operands[1]).type.size
+        size = access.type.size
         pieces = -(-size // machine.widest_access_bytes)
         path = Path.BANKS if access.space is AddressSpace.LOCAL else Path.GLOBAL
         if access.space is AddressSpace.PRIVATE:

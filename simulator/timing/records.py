@@ -6,11 +6,12 @@ the launch itself: it lies on the kernel's first line and takes the cycles of di
 
 from collections.abc import Mapping
 from enum import IntEnum, StrEnum, auto
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simtlab.simulator.native import Int32, Row
 from simtlab.simulator.results import LineCost
 
 
@@ -26,7 +27,6 @@ class Cause(IntEnum):
     BARRIER = 6
     DISPATCH = 7
     IDLE = 8
-    # From here on, the causes are waits for memory.
     MEMORY_LATENCY = 9
     CACHE_MISS = 10
     BANK_CONFLICT = 11
@@ -34,6 +34,14 @@ class Cause(IntEnum):
     BANDWIDTH = 13
     DMA_WAIT = 14
 
+
+# What arithmetic and control flow cost, and what an access does
+COMPUTE_CAUSES = [
+    Cause.ISSUE, Cause.UNIT_BUSY, Cause.SHARED_FETCH, Cause.FETCH, Cause.BRANCH, Cause.DEPENDENCY
+]  # fmt: skip
+MEMORY_CAUSES = [
+    Cause.MEMORY_LATENCY, Cause.CACHE_MISS, Cause.BANK_CONFLICT, Cause.UNCOALESCED, Cause.BANDWIDTH
+]  # fmt: skip
 
 CAUSE_MEANINGS = {
     Cause.ISSUE: "issuing an instruction",
@@ -68,7 +76,6 @@ class Counter(IntEnum):
     GLOBAL_STORE_TRANSACTIONS = 8
     DMA_TRANSFERS = 9
     DMA_BYTES = 10
-    # The rest are not part of `Result.counters`.
     RUNS = 11  # Of the IR instruction, by a warp
     LANE_RUNS = 12
     EXTRA_TRANSACTIONS = 13  # Beyond the fewest that could hold the bytes
@@ -78,7 +85,11 @@ class Counter(IntEnum):
     FLOPS = 17  # A multiply-add is two.
 
 
-RESULT_COUNTERS = tuple(Counter)[: Counter.RUNS]
+_INTERNAL = {
+    Counter.RUNS, Counter.LANE_RUNS, Counter.EXTRA_TRANSACTIONS, Counter.CACHE_HITS,
+    Counter.CACHE_MISSES, Counter.DRAM_BYTES, Counter.FLOPS,
+}  # fmt: skip
+RESULT_COUNTERS = [counter for counter in Counter if counter not in _INTERNAL]
 
 
 class Bound(StrEnum):
@@ -142,52 +153,58 @@ class Window(NamedTuple):
     cores: range | None = None
 
 
-def _record(**fields: str) -> np.dtype[np.void]:
-    return np.dtype(list(fields.items()), align=True)
+Int16 = Annotated[int, np.int16]
+Int8 = Annotated[int, np.int8]
 
 
-# A warp instruction. Those that cost nothing, such as a multiply fused into an add, have none.
-ISSUE = _record(
-    cycle="i8",
-    mask="i8",  # Bit i is lane i, so with 64 lanes it may be negative.
-    group="i8",
-    waited="i8",  # Cycles before `cycle` for which the warp could not go on
-    cycles="i4",  # For how long it issued. It may be 0 on a machine that issues several at once.
-    pc="i4",
-    blamed_pc="i4",  # The instruction that it waited for
-    access="i4",  # Its row in `Detail.accesses`, or -1
-    warp="i4",  # Within the group
-    core="i2",
-    context="i2",  # Which of the core's resident warps it was: its track in a timeline
-    cause="i1",  # Of the wait: a Cause. ISSUE means that other warps were issuing.
-)
+class Issue(Row):
+    """A warp instruction. Those that cost nothing, such as a fused multiply, have none."""
 
-ACCESS = _record(
-    cycle="i8",  # When it issued. This and `done` are -1 in `Timing.worst_accesses`.
-    done="i8",
-    mask="i8",  # The lanes that were served
-    group="i8",
-    pc="i4",
-    warp="i4",
-    region="i4",  # An index into `Timing.regions`, for the lowest lane
-    count="i4",  # Passes if `is_banked`, else transactions
-    fewest="i4",  # That could have served these lanes
-    is_banked="i1",
-)
+    cycle: int
+    mask: int  # Bit i is lane i, so with 64 lanes it may be negative.
+    group: int
+    waited: int  # Cycles before `cycle` for which the warp could not go on
+    cycles: Int32  # For how long it issued. It may be 0 on a machine that issues several at once.
+    pc: Int32
+    blamed_pc: Int32  # The instruction that it waited for
+    access: Int32  # Its row in `Detail.accesses`, or -1
+    warp: Int32  # Within the group
+    core: Int16
+    context: Int16  # Which of the core's resident warps it was: its track in a timeline
+    cause: Int8  # Of the wait: a Cause. ISSUE means that other warps were issuing.
 
-BARRIER = _record(first_arrival="i8", released="i8", group="i8", pc="i4", core="i2")
 
-TRANSFER = _record(
-    cycle="i8",  # When it was asked for
-    start="i8",
-    end="i8",
-    bytes="i8",
-    group="i8",
-    pc="i4",
-    core="i2",
-    engine="i2",  # -1 if the machine has no DMA, so that the work-items made the copy
-    is_write="i1",  # To global memory
-)
+class Access(Row):
+    cycle: int  # When it issued. This and `done` are -1 in `Timing.worst_accesses`.
+    done: int
+    mask: int  # The lanes that were served
+    group: int
+    pc: Int32
+    warp: Int32
+    region: Int32  # An index into `Timing.regions`, for the lowest lane
+    count: Int32  # Passes if `is_banked`, else transactions
+    fewest: Int32  # That could have served these lanes
+    is_banked: Int8
+
+
+class Barrier(Row):
+    first_arrival: int
+    released: int
+    group: int
+    pc: Int32
+    core: Int16
+
+
+class Transfer(Row):
+    cycle: int  # When it was asked for
+    start: int
+    end: int
+    bytes: int
+    group: int
+    pc: Int32
+    core: Int16
+    engine: Int16  # -1 if the machine has no DMA, so that the work-items made the copy
+    is_write: Int8  # To global memory
 
 
 class Accesses(NamedTuple):
@@ -198,7 +215,7 @@ class Accesses(NamedTuple):
     `address // segment_bytes`.
     """
 
-    rows: NDArray[np.void]  # ACCESS
+    rows: NDArray[np.void]  # Of Access
     addresses: NDArray[np.int64]  # [row, lane]
     served_by: NDArray[np.int16]  # [row, lane]: the pass or transaction, from 0, of its first byte
 
@@ -207,10 +224,10 @@ class Detail(NamedTuple):
     """What happened within a window. Each table is in order of time."""
 
     window: Window
-    issues: NDArray[np.void]  # ISSUE
+    issues: NDArray[np.void]  # Of Issue
     accesses: Accesses
-    barriers: NDArray[np.void]  # BARRIER
-    transfers: NDArray[np.void]  # TRANSFER
+    barriers: NDArray[np.void]  # Of Barrier
+    transfers: NDArray[np.void]  # Of Transfer
     is_partial: bool  # Some of the launch is missing, being outside the window or over the cap.
     cut_at: int | None  # The cycle at which `max_events` was reached, if it was
 
@@ -269,7 +286,6 @@ class Timing(NamedTuple):
 
 
 _CAUSE_NAMES: Mapping[int, str] = {cause: cause.name.lower() for cause in Cause}
-_COUNTER_NAMES = [counter.name.lower() for counter in RESULT_COUNTERS]
 
 
 def _named_causes(cycles: NDArray[np.int64]) -> dict[str, int]:
@@ -277,4 +293,4 @@ def _named_causes(cycles: NDArray[np.int64]) -> dict[str, int]:
 
 
 def _named_counters(counts: NDArray[np.int64]) -> dict[str, int]:
-    return dict(zip(_COUNTER_NAMES, counts.tolist(), strict=False))
+    return {counter.name.lower(): int(counts[counter]) for counter in RESULT_COUNTERS}

@@ -5,37 +5,37 @@ which they arrive. So a booking takes up the resource from `floor`, the earliest
 could arrive: a request that is far ahead then never holds up an earlier one, and the rate is kept.
 """
 
-from simtlab.simulator.engine.state import Row
 from simtlab.simulator.native import native
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.stamps import blame
+from simtlab.simulator.timing.state import Request, Resource
 
 
 @native
-def book(resource: Row, floor: int, arrival: int, cycles: float, reason: int) -> int:
+def book(resource: Resource, floor: int, arrival: int, cycles: float, reason: int) -> int:
     """Gives the cycle at which the request's turn comes."""
-    begin = max(resource["free"], floor)
-    resource["free"] = begin + cycles
+    begin = max(resource.free, floor)
+    resource.free = begin + cycles
     # A running majority vote finds who has most of the backlog, to be blamed for others' waits.
-    weight = min(resource["weight"], begin - floor)
-    weight += cycles if resource["culprit"] == reason else -cycles
+    weight = min(resource.weight, begin - floor)
+    weight += cycles if resource.culprit == reason else -cycles
     if weight < 0:
-        resource["culprit"] = reason
-    resource["weight"] = abs(weight)
+        resource.culprit = reason
+    resource.weight = abs(weight)
     return max(arrival, int(begin))
 
 
 @native
-def transport(request: Row, resource: Row, floor: int, arrival: int, cycles: float) -> int:
+def transport(request: Request, resource: Resource, floor: int, arrival: int, cycles: float) -> int:
     """`book` for a memory request, which notes its longest wait."""
-    cause = Cause.UNCOALESCED if request["is_wasteful"] else Cause.BANDWIDTH
-    turn = book(resource, floor, arrival, cycles, blame(request["pc"], cause))
-    note_wait(request, turn - arrival, resource["culprit"])
+    cause = Cause.UNCOALESCED if request.is_wasteful else Cause.BANDWIDTH
+    turn = book(resource, floor, arrival, cycles, blame(request.pc, cause))
+    note_wait(request, turn - arrival, resource.culprit)
     return turn
 
 
 @native
-def note_wait(request: Row, cycles: int, reason: int) -> None:
-    if cycles > request["longest_wait"]:
-        request["longest_wait"] = cycles
-        request["culprit"] = reason
+def note_wait(request: Request, cycles: int, reason: int) -> None:
+    if cycles > request.longest_wait:
+        request.longest_wait = cycles
+        request.culprit = reason

@@ -4,20 +4,20 @@ The cycle is in the high bits, so the `max` of two stamps is the later one with 
 how every wait in the model knows what it is waiting for.
 """
 
-from simtlab.simulator.native import native
+from simtlab.simulator.native import bit_fields, native, pack, unpack
 from simtlab.simulator.timing.records import Cause
 
-CAUSE_BITS = 4
-BLAME_BITS = 24
-BLAME_MASK = (1 << BLAME_BITS) - 1
-MOST_PCS = 1 << (BLAME_BITS - CAUSE_BITS)
+MOST_PCS = 1 << 20
 MOST_CYCLES = 1 << 37
+CAUSE, PC, CYCLE = bit_fields(Cause, MOST_PCS, 4 * MOST_CYCLES)  # With room for NEVER
+BLAME_BITS = CYCLE.shift
+BLAME_MASK = (1 << BLAME_BITS) - 1
 NEVER = 2 * MOST_CYCLES << BLAME_BITS
 
 
 @native
 def blame(pc: int, cause: Cause) -> int:
-    return int(pc) << CAUSE_BITS | cause.value
+    return pack(PC, pc) | pack(CAUSE, cause.value)
 
 
 @native
@@ -38,9 +38,9 @@ def cycle_of(moment: int) -> int:
 
 @native
 def pc_of(moment: int) -> int:
-    return (moment & BLAME_MASK) >> CAUSE_BITS
+    return unpack(PC, moment)
 
 
 @native
 def cause_of(moment: int) -> int:
-    return moment & (1 << CAUSE_BITS) - 1
+    return unpack(CAUSE, moment)

@@ -7,21 +7,47 @@ take turns.
 """
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.simulator.engine.state import EngineState, Integers, Table, row_type
-from simtlab.simulator.native import Hook
+from simtlab.simulator.engine.state import EngineState
+from simtlab.simulator.machine import SETTINGS, Machine
+from simtlab.simulator.native import Hook, Index, Int32, Integers, Row, Table, native
+from simtlab.simulator.timing.records import Access, Barrier, Issue, Transfer
+
+PROFILE_NUMBERS = {
+    key: float if isinstance(setting.default, float) else int
+    for key, setting in SETTINGS.items()
+    if not isinstance(setting.default, str)
+}
+
+if TYPE_CHECKING:
+
+    class _Profile(Row, Machine): ...
+
+else:
+    _Profile = type("_Profile", (Row,), {"__annotations__": PROFILE_NUMBERS})
 
 
-def _with_indices(row: np.dtype[np.void], *indices: str) -> np.dtype[np.void]:
-    """Make those fields unsigned, which spares each use the test for a negative index."""
-    names = row.names or ()
-    return np.dtype(
-        [(name, np.uint32 if name in indices else row[name]) for name in names], align=True
-    )
+class Hardware(_Profile):
+    """The profile's numbers, and what setup.py derives from them for one launch."""
+
+    is_static: bool
+    prefers_lowest: bool
+    tick_bits: int
+    contexts_per_slot: int
+    segments_per_line: int
+    segments_per_fill: int
+    segments_per_burst: int
+    stack_bytes: int
+    quantum_cycles: int
+    has_lone_warps: bool
+    pipeline_cycles: int  # The part of a load's latency that lies before and after the unit
+    chunk: int  # The most instructions that a warp runs ahead of its timing
+    lines_per_access: int
+    shared_lines: int
 
 
 class Action(IntEnum):
@@ -33,10 +59,14 @@ class Action(IntEnum):
     ATOMIC = 3
     TRANSFER = 4
     WAIT = 5
-    # From here on, the warp stops until the instruction and all before it have executed.
     BRANCH = 6
     BARRIER = 7
     RETURN = 8
+
+
+@native
+def is_access(action: Action) -> bool:
+    return action == Action.LOAD or action == Action.STORE or action == Action.ATOMIC
 
 
 class Unit(IntEnum):
@@ -65,89 +95,97 @@ NO_LIMIT = 1 << 30
 LAUNCHER_PCS = 2
 GOLDEN_RATIO = 0x9E3779B1  # Of 2**32. Its multiples spread evenly.
 
-# One for each pc, and then two for the launcher: its arithmetic and its branches.
-PRICE = row_type(
-    "action",
-    "instructions",  # How many the machine issues. With 0 it only passes on its operands' stamps.
-    "divergent_instructions",  # Added when a branch parts the lanes
-    "unit",
-    "busy",  # Cycles for which it holds the unit
-    "latency",
-    "lead",  # How many cycles before its operands are ready it may issue
-    "is_in_order",  # It starts after all that came before it.
-    "is_repeated",  # Its instructions issue one by one, rather than back to back.
-    "result",  # Indices into the scoreboard
-    *SOURCES,
-    "is_plain",  # Every run costs the same.
-    "unroll",  # Of a loop's bookkeeping: only one run in this many is issued.
-    "trip_counter",  # Which of the context's counts those runs
-    "path",
-    "pieces",  # The loads or stores into which the machine cuts an access
-    "access",  # Its number among the accesses
-    "polls",
-    "is_counted",  # A barrier that the source spells out
-    "flops",  # For each lane
-)
-PRICE = _with_indices(PRICE, "unit", "result", *SOURCES, "trip_counter", "access")
 
-# An instruction that the engine has run, waiting in its context's queue to be issued
-ENTRY = np.dtype(
-    [
-        ("mask", np.int64),
-        ("pc", np.uint32),
-        ("instructions", np.int32),
-        # Accesses: passes or segments. BARRIER, RETURN: the WarpStatus. WAIT: the event.
-        ("count", np.int32),
-        ("fewest", np.int32),
-        ("cycles", np.int32),  # For which an access holds the load-store unit
-        ("first_line", np.int32),  # A LINE, or -1
-        ("record", np.int32),  # Its row among the recorded accesses, or -1
-    ]
-)
+class Price(Row):
+    """One for each pc, and then two for the launcher: its arithmetic and its branches."""
 
-# The part of a global access that lies in one cache line
-LINE = np.dtype(
-    [("number", np.int64), ("segments", np.int64), ("repeats", np.int32), ("next", np.int32)]
-)
+    action: Action = Action.COMPUTE
+    instructions: int = (
+        0  # How many the machine issues. With 0 it only passes on its operands' stamps.
+    )
+    divergent_instructions: int = 0  # Added when a branch parts the lanes
+    unit: Index = 0
+    busy: int = 0  # Cycles for which it holds the unit
+    latency: int = 0
+    lead: int = 0  # How many cycles before its operands are ready it may issue
+    is_in_order: int = 0  # It starts after all that came before it.
+    is_repeated: int = 0  # Its instructions issue one by one, rather than back to back.
+    result: Index = 0  # Indices into the scoreboard
+    first_source: Index = 0
+    second_source: Index = 0
+    third_source: Index = 0
+    is_plain: int = 0  # Every run costs the same.
+    unroll: int = 0  # Of a loop's bookkeeping: only one run in this many is issued.
+    trip_counter: Index = 0  # Which of the context's counts those runs
+    path: Path = Path.BANKS
+    pieces: int = 0  # The loads or stores into which the machine cuts an access
+    access: Index = 0  # Its number among the accesses
+    polls: int = 0
+    is_counted: int = 0  # A barrier that the source spells out
+    flops: int = 0  # For each lane
 
-CONTEXT = row_type(
-    "ready",  # Stamp: when it can issue its next instruction
-    "head",  # Its queue is `queues[head:tail]`.
-    "tail",
-    "started",  # Stamp: when all that it has issued will have begun to execute
-    "started_earlier",  # Stamp: likewise, as of half a look-ahead ago
-    "ahead",  # Instructions issued since then
-    "warp",  # The engine's
-    "warp_in_group",
-    "scheduler",
-    "leaf",  # Its node in that scheduler's tree
-    "slot",
-    "core",
-    "number",
-    "index_in_core",
-    "is_new",  # The launcher has yet to run for this warp.
-    "has_polled",
-    "issued_until",
-    "is_watched",  # Its group is in the window.
+
+class Queued(Row):
+    """An instruction that the engine has run, waiting in its context's queue to be issued."""
+
+    mask: int
+    pc: Index
+    instructions: Int32
+    count: Int32  # Accesses: passes or segments
+    fewest: Int32
+    cycles: Int32  # For which an access holds the load-store unit
+    first_line: Int32  # A Line, or -1
+    record: Int32  # Its row among the recorded accesses, or -1
+    warp_status: Int32  # After a barrier or return
+    copy_event: Int32  # What a wait waits for
+
+
+class Line(Row):
+    """The part of a global access that lies in one cache line."""
+
+    number: int
+    segments: int
+    repeats: Int32
+    next: Int32
+
+
+class Context(Row):
+    ready: int  # Stamp: when it can issue its next instruction
+    head: Index  # Its queue is `queues[head:tail]`.
+    tail: Index
+    started: int  # Stamp: when all that it has issued will have begun to execute
+    started_earlier: int  # Stamp: likewise, as of half a look-ahead ago
+    ahead: int  # Instructions issued since then
+    warp: int  # The engine's
+    warp_in_group: int
+    scheduler: Index
+    leaf: int  # Its node in that scheduler's tree
+    slot: Index
+    core: int
+    number: Index
+    index_in_core: int
+    is_new: int  # The launcher has yet to run for this warp.
+    has_polled: int
+    issued_until: int
+    is_watched: int  # Its group is in the window.
     # The transfer in its queue. The engine stops after each, so there is at most one.
-    "transfer_event",
-    "transfer_bytes",
-    "transfer_runs",
-    "transfer_writes",
-)
-CONTEXT = _with_indices(CONTEXT, "head", "tail", "scheduler", "slot", "number")
+    transfer_event: int
+    transfer_bytes: int
+    transfer_runs: int
+    transfer_writes: int
 
-# Time here is in *ticks*, of which a cycle has `issue_width`.
-SCHEDULER = row_type(
-    "next_cycle",  # When it next has something to do
-    "free_tick",
-    "charged_tick",  # The ledger covers all before this.
-    "first_context",
-    "core",
-    "socket",
-    "sample",
-    "owes_turn",  # Its last warp polled, so the one that has waited longest goes next.
-)
+
+class Scheduler(Row):
+    """Time here is in *ticks*, of which a cycle has `issue_width`."""
+
+    next_cycle: int  # When it next has something to do
+    free_tick: int
+    charged_tick: int  # The ledger covers all before this.
+    first_context: int
+    core: int
+    socket: int
+    sample: int
+    owes_turn: int  # Its last warp polled, so the one that has waited longest goes next.
 
 
 class Turn(IntEnum):
@@ -160,23 +198,24 @@ class Turn(IntEnum):
     AT_BARRIER = 4
 
 
-SLOT = row_type(
-    "group",
-    "next_group",  # With static dispatch: this slot's groups, as a range
-    "end_group",
-    "group_step",
-    "core",
-    "first_context",
-    "running",  # Its warps that are running
-    "waiting",
-    "at_barrier",
-    "next_warp",  # Where the search for a waiting one starts
-    "arrived",  # Stamp: the latest arrival at the barrier, or at the end
-    "first_arrival",
-    "barrier_pc",
-    "loaded",  # Stamp: when its transfers into on-chip memory end
-    "loaded_earlier",  # Stamp: likewise for the slot's previous group, or 0
-)
+class Slot(Row):
+    group: int
+    next_group: int  # With static dispatch: this slot's groups, as a range
+    end_group: int
+    group_step: int
+    core: int
+    first_context: int
+    running: int  # Its warps that are running
+    waiting: int
+    at_barrier: int
+    next_warp: int  # Where the search for a waiting one starts
+    arrived: int  # Stamp: the latest arrival at the barrier, or at the end
+    first_arrival: int
+    barrier_pc: int
+    loaded: int  # Stamp: when its transfers into on-chip memory end
+    loaded_earlier: int  # Stamp: likewise for the slot's previous group, or 0
+
+
 EVENTS_PER_SLOT = 128
 
 
@@ -186,19 +225,23 @@ class Progress(IntEnum):
     OUT_OF_CYCLES = 2
 
 
-CLOCK = row_type(
-    "slots_started",
-    "socket",  # The one being simulated
-    "epoch",  # The cycle at which the current one began
-    "next_group",
-    "free_line",  # The head of the list of free LINEs, or -1
-    "lines_made",
-    "lines_in_use",
-    "drained",  # Stamp: when the last store or transfer is through
-)
+class Clock(Row):
+    slots_started: int
+    socket: int  # The one being simulated
+    quantum: int  # The cycle at which the current one began
+    next_group: int
+    free_line: int = -1  # The head of the list of free Lines, or -1
+    lines_made: int
+    lines_in_use: int
+    drained: int  # Stamp: when the last store or transfer is through
 
-# Something that serves requests one after another (see resources.py)
-RESOURCE = np.dtype([("free", np.float64), ("weight", np.float64), ("culprit", np.int64)])
+
+class Resource(Row):
+    """Something that serves requests one after another (see resources.py)."""
+
+    free: float
+    weight: float
+    culprit: int
 
 
 class Shared(IntEnum):
@@ -209,50 +252,73 @@ class Shared(IntEnum):
     DRAM = 2
 
 
-CORE = row_type("next_load", "finished", "barrier_free")
-SOCKET = row_type("fetch_free", "next_miss")
-WAY = row_type("tag", "used", "present", "dirty", "filled")
-# How the lanes of an access lay the last time, and what that took
-PATTERN = row_type("mask", "count", "fewest", "first_segment", "passes")
+class Core(Row):
+    next_load: int
+    finished: int
+    barrier_free: int
 
-# The access being timed
-REQUEST = row_type(
-    "pc",
-    "socket",
-    "floor",  # No later request can reach the socket's resources before this cycle,
-    "shared_floor",  # or the machine's before this one.
-    "is_wasteful",
-    "latency",  # What it would take with nothing in its way
-    "longest_wait",
-    "culprit",  # The blame for that wait
-    "hits",
-    "misses",
-    "dram_bytes",
-)
+
+class Socket(Row):
+    fetch_free: int
+    next_miss: int
+
+
+class Way(Row):
+    tag: int
+    used: int
+    present: int
+    dirty: int
+    filled: int
+
+
+class Pattern(Row):
+    """How the lanes of an access lay the last time, and what that took"""
+
+    mask: int
+    count: int
+    fewest: int
+    first_segment: int
+    passes: int
+
+
+class Request(Row):
+    """The access being timed"""
+
+    pc: int
+    socket: int
+    floor: int  # No later request can reach the socket's resources before this cycle,
+    shared_floor: int  # or the machine's before this one.
+    is_wasteful: int
+    latency: int  # What it would take with nothing in its way
+    longest_wait: int
+    culprit: int  # The blame for that wait
+    hits: int
+    misses: int
+    dram_bytes: int
 
 
 class Cache(NamedTuple):
-    ways: Table  # [cache, set, way]
+    ways: Table[Way]  # [cache, set, way]
     hashes: int
 
 
 class Hierarchy(NamedTuple):
-    request: Table  # One row
-    cores: Table
-    sockets: Table
-    load_store_units: Table  # RESOURCE, for each core
+    request: Table[Request]  # One row
+    cores: Table[Core]
+    sockets: Table[Socket]
+    load_store_units: Table[Resource]  # For each core
     loads_in_flight: Integers  # [core, n]: stamps
-    cache_ports: Table  # RESOURCE, for each socket
+    cache_ports: Table[Resource]  # For each socket
     misses_in_flight: Integers  # [socket, n]: stamps
-    links: Table  # RESOURCE, for each socket
-    shared: Table  # RESOURCE, by Shared
-    atomic_units: Table  # RESOURCE
-    dram_banks: Table  # RESOURCE
+    links: Table[Resource]  # For each socket
+    shared: Table[Resource]  # By Shared
+    atomic_units: Table[Resource]
+    dram_banks: Table[Resource]
     open_rows: Integers
     dma_engines: Integers  # When each is free
     first_level: Cache
     second_level: Cache
-    lines: Table  # LINE
+    lines: Table[Line]
     shares: NDArray[np.float64]  # [pc]: see `memory._share_blame`
 
 
@@ -272,52 +338,52 @@ class Ledger(NamedTuple):
     counters: Integers  # [pc, Counter]
 
 
-WATCH = row_type(
-    "is_open",
-    "has_missed",
-    "first_cycle",
-    "end_cycle",
-    "first_group",
-    "end_group",
-    "cut_at",
-    "issues",  # How many of each are recorded
-    "barriers",
-    "transfers",
-    "accesses",
-    "free_access",  # The head of a list of rows that were given back, or -1
-)
+class Watch(Row):
+    is_open: int
+    has_missed: int
+    first_cycle: int
+    end_cycle: int
+    first_group: int
+    end_group: int
+    cut_at: int = -1
+    issues: int  # How many of each are recorded
+    barriers: int
+    transfers: int
+    accesses: int
+    free_access: int = -1  # The head of a list of rows that were given back, or -1
 
 
 class Recorder(NamedTuple):
-    watch: Table  # One row
+    watch: Table[Watch]  # One row
     cores: Integers  # [core]: 1 if it is in the window
-    issues: Table
-    barriers: Table
-    transfers: Table
+    issues: Table[Issue]
+    barriers: Table[Barrier]
+    transfers: Table[Transfer]
     # The first rows hold the worst instance of each access instruction.
-    accesses: Table
+    accesses: Table[Access]
     addresses: Integers
     served_by: NDArray[np.int16]
 
 
 class Model(NamedTuple):
     engine: EngineState
-    hook: Hook
-    machine: Table  # One row: the profile's numbers, and what setup.py derives from them
-    clock: Table  # One row
-    prices: Table
-    schedulers: Table
+    start_group: Hook[[int, int]]
+    run_warp: Hook[[int, int]]
+    machine: Table[Hardware]  # One row
+    clock: Table[Clock]  # One row
+    prices: Table[Price]
+    schedulers: Table[Scheduler]
     trees: Integers  # [scheduler, node]: see scheduler.py
     units: Integers  # [scheduler, Unit]: stamps
-    contexts: Table
-    queues: Table  # ENTRY
+    contexts: Table[Context]
+    queues: Table[Queued]
     scoreboards: Integers  # [context, register]: stamps
     trips: Integers  # [context, trip counter]
-    slots: Table
+    slots: Table[Slot]
     turns: Integers  # [warp]
-    events: Integers  # [slot, event]: stamps
+    copies: Integers  # [slot, copy event]: stamps
     origins: Integers  # [allocation]: what turns a pointer into a hardware address
-    patterns: Table  # [access]
+    patterns: Table[Pattern]  # [access]
     pattern_offsets: Integers  # [access, lane]
     pattern_segments: Integers  # [access, n]
     lanes: Lanes

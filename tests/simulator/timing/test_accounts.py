@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import simtlab
 from simtlab import Window
 from simtlab.simulator.machine import SETTINGS, machine_names
-from simtlab.simulator.timing.records import Counter
+from simtlab.simulator.timing import ledger
+from simtlab.simulator.timing.records import Cause, Counter
 from tests.support.timing import FIRST_LINE, timed, timing_of
 
 EVERYTHING = """local float t[2][256]; float p[200], s = 0;
@@ -71,7 +72,23 @@ def test_any_profile_that_loads_can_be_timed(machine, changes):
     assert timing.counters["barriers"] == 5
 
 
-def test_the_ledger_is_exact_before_any_rounding():
+@pytest.mark.parametrize("machine", machine_names())
+def test_the_ledger_is_exact_before_any_rounding(machine, monkeypatch):
+    closed = []
+    final_ticks = ledger.final_ticks
+    monkeypatch.setattr(ledger, "final_ticks", lambda m: closed.append(final_ticks(m)) or closed[0])
+    timing, profile = (
+        timed(EVERYTHING, machine, 2048, 16, n=5, cores=3),
+        simtlab.load_machine(machine),
+    )
+    ((cycles, core_ticks, pc_ticks),) = closed
+    slots = profile.schedulers * profile.issue_width
+    assert core_ticks.sum(axis=1).tolist() == [slots * cycles] * 3
+    assert (core_ticks.sum(axis=0) == pc_ticks.sum(axis=0)).all()
+    assert (pc_ticks[:, Cause.ISSUE] == timing.pc_counters[:, Counter.WARP_INSTRUCTIONS]).all()
+
+
+def test_each_instruction_takes_a_cycle_of_issue():
     timing = timed("float x = n; while (n--) x = x / 3.5f; out[i] = x;", "vortex-mini", 4, n=20)
     assert timing.causes["issue"] == timing.counters["warp_instructions"]
 
