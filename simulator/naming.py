@@ -8,7 +8,7 @@ from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.launch import Buffer
 
 
-def name_cell(region: Region, offset: int, size: int) -> str:
+def name_element(region: Region, offset: int, size: int) -> str:
     """The smallest part that holds these bytes: `img[-8]`, `tile[3][4]`, `items[2].key`."""
     name, ctype = region.name, region.ctype
     if isinstance(ctype, OpaqueType) and region.buffer:
@@ -48,10 +48,6 @@ def innermost_element(ctype: CType) -> CType:
     return ctype
 
 
-def moved_type(access: ir.Access) -> ir.Type:
-    return (access.result or access.operands[1]).type
-
-
 def spelling(instruction: ir.Instruction) -> str:
     """An access as the source has it, or else the built-in that makes it."""
     if instruction.location.builtin:
@@ -67,12 +63,12 @@ def verb_of(instruction: ir.Instruction, writes: bool = False) -> str:
     return "writes" if writes or isinstance(instruction, ir.Store) else "reads"
 
 
-def describe_access(instruction: ir.Instruction, cell: str, *, writes: bool = False) -> str:
+def describe_access(instruction: ir.Instruction, element: str, *, writes: bool = False) -> str:
     """Such as "reads tile[3] through `tile[l + 1]`", or "updates bins[7] with atomic_inc"."""
-    action = f"{verb_of(instruction, writes)} {cell}"
+    action = f"{verb_of(instruction, writes)} {element}"
     if instruction.location.builtin:
         return f"{action} with {spelling(instruction)}"
-    is_telling = isinstance(instruction, ir.Access) and instruction.text not in ("", cell)
+    is_telling = isinstance(instruction, ir.Access) and instruction.text not in ("", element)
     return f"{action} through {spelling(instruction)}" if is_telling else action
 
 

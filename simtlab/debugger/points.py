@@ -10,7 +10,7 @@ from simtlab.debugger.view import Focus, View
 from simtlab.ir import types
 from simtlab.ir.types import AddressSpace, CType
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import name_element
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value
 from simtlab.simulator.stepping.scan import ANY_GROUP
 
@@ -73,7 +73,7 @@ def find_lvalue(view: View, text: str, focus: Focus) -> Lvalue:
         pointer = probe.address(focus.group, focus.item)
         start = memory_value(view.replay, pointer, ctype, focus.item).content.ctypes.data
         region = view.engine.regions[allocation_of(pointer, len(view.engine.regions))]
-        name = name_cell(region, offset_of(pointer), ctype.size)
+        name = name_element(region, offset_of(pointer), ctype.size)
         is_whole = isinstance(ctype, types.ArrayType)
         owner = None if region.space is AddressSpace.GLOBAL else view
         return Lvalue(text if is_whole else name, ctype, start, ctype.size, focus, owner)

@@ -7,7 +7,7 @@ from typing import Any
 from simtlab.debugger.view import View
 from simtlab.ir.types import ArrayType, PointerType, ScalarType, StructType, VectorType
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import name_element
 from simtlab.simulator.stepping.probe import Value
 
 UNDEFINED = "<undefined>"
@@ -87,7 +87,7 @@ class Formatter:
                 if -ADDRESS_GUARD <= word - row.address < row.size + ADDRESS_GUARD:
                     number, offset = candidate, word - row.address
         if number:
-            return f"&{name_cell(engine.regions[number], offset, ctype.pointee.size)}"
+            return f"&{name_element(engine.regions[number], offset, ctype.pointee.size)}"
         return hex(word) if word else "NULL"
 
 

@@ -9,9 +9,9 @@ from simtlab.base.errors import CompileError, LaunchError
 from simtlab.frontend.opencl.inspection import DebugBuild
 from simtlab.ir import types
 from simtlab.ir.spans import Span
-from simtlab.simulator.checks.flights import WHOLE_GROUP
+from simtlab.simulator.checks.pending import WHOLE_GROUP
 from simtlab.simulator.engine.pointers import make_pointer, offset_of
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import name_element
 from simtlab.simulator.stepping.lines import LineTable, locations_of
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value, register_value
 from simtlab.simulator.stepping.replay import Replay
@@ -124,22 +124,14 @@ class View:
         if checker is None:
             yield "unknown, because checks are off"
             return
-        flights = checker.state.flights
-        sides = (
-            flights.sides[0, : flights.groups[0]["flight_count"]] if flights.has_transfers else ()
-        )
-        for side in sides:
-            if side["allocation"]:
-                region = engine.regions[side["allocation"]]
-                cell = name_cell(region, offset_of(int(side["pointer"])), region.size)
-                owner = (
-                    "the group"
-                    if side["owner"] == WHOLE_GROUP
-                    else self.describe_item(side["owner"])
-                )
-                span = self.span_at(side["pc"])
+        pending = checker.state.pending
+        for side in pending.sides[0, : pending.groups[0].side_count]:
+            if side.allocation:
+                region, span = engine.regions[side.allocation], self.span_at(side.pc)
+                first = name_element(region, offset_of(side.pointer), region.size)
+                owner = "the group" if side.owner == WHOLE_GROUP else self.describe_item(side.owner)
                 yield (
-                    f"event {side['event']} {'writes' if side['writes'] else 'reads'} "
-                    f"{side['size'] * side['planes']:,} bytes from {cell} on, "
+                    f"event {side.event} {'writes' if side.writes else 'reads'} "
+                    f"{side.size * side.planes:,} bytes from {first} on, "
                     f"started by {owner} on line {span.line}"
                 )

@@ -1,20 +1,22 @@
 """The checker as Python sees it."""
 
 import ctypes
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simtlab import ir
-from simtlab.simulator.checks.observer import checker_entry
+from simtlab.simulator.checks.observer import barrier_released, group_started, warp_ran
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.checks.races import shadows_in_use
-from simtlab.simulator.checks.registers import EXCUSED, worst_in_bytes
+from simtlab.simulator.checks.registers import FROM_FAULT, STEERING, ShadowOperand, worst_in_bytes
 from simtlab.simulator.checks.state import initial_state
 from simtlab.simulator.checks.undefined import codes_in_memory, written_flags
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.native import Entry
+from simtlab.simulator.engine.state import Observer, Operand
+from simtlab.simulator.native import Entry, Hook, Module, as_array, column
 
 
 class Checker:
@@ -23,14 +25,24 @@ class Checker:
     def __init__(self, engine: Engine, options: CheckOptions) -> None:
         self.engine, self.options = engine, options
         self.state = initial_state(engine, options)
-        if self.state.flights.has_transfers:
-            from simtlab.simulator.checks.transfers import TransferState, transfers_entry
+        self._entries: list[Entry[...]] = []
+        observer = Observer()
+        if self.state.pending.has_transfers:
+            from simtlab.simulator.checks import transfers
 
-            both = TransferState(self.state, engine.state)
-            self._transfers = Entry(transfers_entry, both, "the checks of transfers")
-            self.state = self.state._replace(transfer_checks=self._transfers.hook)
-        self._entry = Entry(checker_entry, self.state, "the checker")
-        engine.observe(self._entry.hook)
+            both = transfers.TransferState(self.state, engine.state)
+            functions = transfers.transfer_ran, transfers.group_met, transfers.group_finished
+            ran, met, observer.group_finished = self._hooks("the checks of copies", both, functions)
+            self.state = self.state._replace(transfer_ran=ran, group_met=met)
+        observer.group_started, observer.warp_ran, observer.barrier_released = self._hooks(
+            "the checker", self.state, (group_started, warp_ran, barrier_released)
+        )
+        engine.observe(observer)
+
+    def _hooks(self, title: str, state: Any, functions: Sequence[Any]) -> list[Hook[...]]:
+        entries = list(map(Module(title, state, *functions).entry, functions))
+        self._entries += entries  # A hook does not keep its entry alive.
+        return [entry.hook for entry in entries]
 
     def changing_arrays(self) -> list[NDArray[Any]]:
         """All that checking has changed so far, without the vast parts that are merely reserved.
@@ -38,9 +50,9 @@ class Checker:
         The list grows. To turn the clock back, zero today's arrays and restore the earlier ones.
         """
         state = self.state
-        parts = state.records, state.registers, state.tracked, state.flights, state.races.order
+        parts = state.records, state.registers, state.tracked, state.pending, state.races.order
         arrays = [each for part in parts for each in part if isinstance(each, np.ndarray)]
-        return [*arrays, state.races.zones, *shadows_in_use(state.races)]
+        return [*arrays, as_array(state.races.zones), *shadows_in_use(state.races)]
 
     def finish(self) -> None:
         """Tell the buffers which of their bytes have been written, for the next launch."""
@@ -52,18 +64,21 @@ class Checker:
     def defined_bytes(self, region: int, slot: int = 0, item: int = 0) -> NDArray[np.bool_]:
         """A flag for each byte of an allocation, as one work-item sees it."""
         area, size = self.state.tracked.areas[region], self.engine.regions[region].size
-        if not area["codes"]:
+        if not area.codes:
             return np.broadcast_to(True, size)
         codes = (ctypes.c_uint8 * size).from_address(int(codes_in_memory(area, slot, item)))
-        return np.asarray(codes, np.uint8) <= EXCUSED
+        return np.asarray(codes, np.uint8) <= FROM_FAULT
 
     def defined_components(self, warp: int, lane: int, register: ir.Register) -> list[bool]:
         """A flag for each component of a register, in one lane."""
         shadows, size = self.state.registers, register.type.scalar.bits // 8
-        is_there = self.engine.state.operands["place"] == self.engine.code.places.get(register)
-        matches = np.flatnonzero(is_there & (shadows.operands["size"][:-1] == register.type.size))
+        is_there = column(self.engine.state.operands, Operand.place) == self.engine.code.places.get(
+            register
+        )
+        sizes = column(shadows.operands, ShadowOperand.size)[:STEERING]
+        matches = np.flatnonzero(is_there & (sizes == register.type.size))
         if matches.size == 0:  # No instruction mentions it.
             return [False] * register.type.width
         row, operand = shadows.warps[warp], shadows.operands[matches[0]]
         starts = range(0, register.type.size, size)
-        return [worst_in_bytes(row, operand, lane, start, size) <= EXCUSED for start in starts]
+        return [worst_in_bytes(row, operand, lane, start, size) <= FROM_FAULT for start in starts]

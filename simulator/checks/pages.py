@@ -1,16 +1,19 @@
 """Memory for shadows, most of which a launch never touches."""
 
 import contextlib
+import math
 import mmap
 import sys
+from typing import TypeVar, cast
 
 import numpy as np
 
 from simtlab.base.errors import LaunchError
-from simtlab.simulator.engine.state import Bytes
+from simtlab.simulator.native import Bytes, Row, Table
 
 # Without it, Linux refuses a mapping larger than the computer's memory, however little is used.
 _NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
+R = TypeVar("R", bound=Row)
 _SMALL = 1 << 16
 _WORTH_HUGE_PAGES = 1 << 24
 
@@ -30,3 +33,9 @@ def lazy_zeros(size: int, *, is_sparse: bool = False) -> Bytes:
         with contextlib.suppress(AttributeError, OSError):  # They only save time.
             pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, np.uint8)
+
+
+def lazy_table(row_type: type[R], *shape: int) -> Table[R]:
+    """Of zeros, for rows that are mostly never used."""
+    pages = lazy_zeros(math.prod(shape) * row_type.DTYPE.itemsize, is_sparse=True)
+    return cast(Table[R], pages.view(row_type.DTYPE).reshape(shape))

@@ -4,20 +4,22 @@ from simtlab.simulator.checks.registers import (
     DEFINED,
     STEERING,
     Registers,
-    cell_of,
+    ShadowOperand,
+    ShadowWarp,
     codes_of,
     marked_lanes,
-    set_cell,
     set_code,
     set_marks,
+    set_source,
+    source_of,
     value_of,
     worse,
     worst_code,
     worst_in_bytes,
 )
-from simtlab.simulator.checks.steps import Rule
-from simtlab.simulator.engine.state import Row, Table
-from simtlab.simulator.native import native
+from simtlab.simulator.checks.steps import Rule, Step
+from simtlab.simulator.engine.state import Event
+from simtlab.simulator.native import Table, native
 from simtlab.simulator.native.primitives import (
     address_of,
     copy_bytes,
@@ -32,35 +34,37 @@ from simtlab.simulator.native.primitives import (
 
 
 @native
-def propagate(registers: Registers, warp: Row, step: Row, event: Row) -> None:
+def propagate(registers: Registers, warp: ShadowWarp, step: Step, event: Event) -> None:
     suspects = marked_lanes(warp, registers.operands[STEERING])
-    for position in range(step["operand_count"]):
-        suspects |= marked_lanes(warp, registers.operands[step["first_operand"] + position])
-    suspects &= event["mask"]
+    for position in range(step.operand_count):
+        suspects |= marked_lanes(warp, registers.operands[step.first_operand + position])
+    suspects &= event.mask
     marked = 0
     while suspects:
         lane = lowest_lane(suspects)
         suspects = without_lowest_lane(suspects)
         if _propagate_lane(registers, warp, step, event, lane):
             marked |= lane_bit(lane)
-    set_marks(warp, registers.operands[step["result"]], event["mask"], marked)
+    set_marks(warp, registers.operands[step.result], event.mask, marked)
 
 
 @native
-def _propagate_lane(registers: Registers, warp: Row, step: Row, event: Row, lane: int) -> bool:
+def _propagate_lane(
+    registers: Registers, warp: ShadowWarp, step: Step, event: Event, lane: int
+) -> bool:
     """Gives whether any byte of the result is undefined."""
-    result, steering = registers.operands[step["result"]], registers.operands[STEERING]
-    operands = registers.operands[step["first_operand"] : step["result"]]
+    result, steering = registers.operands[step.result], registers.operands[STEERING]
+    operands = registers.operands[step.first_operand : step.result]
     steered = worst_code(warp, steering, lane)
     code = worst = DEFINED
-    for component in range(result["width"]):
-        for byte in range(result["element_size"]):
-            if byte == 0 or step["rule"] > Rule.EVERYTHING:
-                position = component * result["element_size"] + byte
+    for component in range(result.width):
+        for byte in range(result.element_size):
+            if byte == 0 or step.rule not in (Rule.COMPONENT, Rule.EVERYTHING):
+                position = component * result.element_size + byte
                 code = _code(warp, step, event, operands, lane, component, byte, position)
                 code = worse(code, steered)
                 worst = worse(worst, code)
-            registers.scratch[component * result["element_size"] + byte] = code
+            registers.scratch[component * result.element_size + byte] = code
     if worst == DEFINED:
         return False
     source = steering
@@ -68,25 +72,25 @@ def _propagate_lane(registers: Registers, warp: Row, step: Row, event: Row, lane
         if worst_code(warp, operand, lane) == worst:
             source = operand
     has_source = worst_code(warp, source, lane) == worst
-    set_cell(warp, result, lane, cell_of(warp, source, lane) if has_source else 0)
-    copy_bytes(codes_of(warp, result, lane), address_of(registers.scratch), result["size"])
+    set_source(warp, result, lane, source_of(warp, source, lane) if has_source else 0)
+    copy_bytes(codes_of(warp, result, lane), address_of(registers.scratch), result.size)
     return True
 
 
 @native
 def _code(
-    warp: Row,
-    step: Row,
-    event: Row,
-    operands: Table,
+    warp: ShadowWarp,
+    step: Step,
+    event: Event,
+    operands: Table[ShadowOperand],
     lane: int,
     component: int,
     byte: int,
     position: int,
 ) -> int:
     """For one byte of one component of the result, which is byte `position` of the whole."""
-    rule = step["rule"]
-    if rule <= Rule.OR:
+    rule = step.rule
+    if rule in (Rule.COMPONENT, Rule.EVERYTHING, Rule.BYTE, Rule.AND, Rule.OR):
         code = DEFINED
         for operand in operands:
             if rule == Rule.COMPONENT:
@@ -95,30 +99,36 @@ def _code(
                 code = worse(code, worst_code(warp, operand, lane))
             else:
                 code = worse(code, worst_in_bytes(warp, operand, lane, position, 1))
-        if code != DEFINED and rule >= Rule.AND:
+        if code != DEFINED and rule in (Rule.AND, Rule.OR):
             for operand in operands:
                 if worst_in_bytes(warp, operand, lane, position, 1) == DEFINED:
                     value = value_of(warp, event, operand, lane, component) >> 8 * byte & 0xFF
                     code = DEFINED if value == (0 if rule == Rule.AND else 0xFF) else code
         return code
-    if rule <= Rule.SHIFT_RIGHT_SIGNED:
-        return _shifted_code(warp, rule, event, operands, lane, component, byte)
-    return _chosen_code(warp, step, event, operands, lane, component, byte)
+    if rule in (Rule.SELECT, Rule.SHUFFLE, Rule.EXTRACT, Rule.INSERT):
+        return _chosen_code(warp, step, event, operands, lane, component, byte)
+    return _shifted_code(warp, rule, event, operands, lane, component, byte)
 
 
 @native
-def _component_code(warp: Row, operand: Row, lane: int, component: int) -> int:
-    size = operand["element_size"]
-    return worst_in_bytes(warp, operand, lane, min(component, operand["width"] - 1) * size, size)
+def _component_code(warp: ShadowWarp, operand: ShadowOperand, lane: int, component: int) -> int:
+    size = operand.element_size
+    return worst_in_bytes(warp, operand, lane, min(component, operand.width - 1) * size, size)
 
 
 @native
 def _shifted_code(
-    warp: Row, rule: int, event: Row, operands: Table, lane: int, component: int, byte: int
+    warp: ShadowWarp,
+    rule: int,
+    event: Event,
+    operands: Table[ShadowOperand],
+    lane: int,
+    component: int,
+    byte: int,
 ) -> int:
     """A change of size is a shift by nothing."""
-    size, bits = operands[0]["element_size"], 0
-    if rule >= Rule.SHIFT_LEFT:
+    size, bits = operands[0].element_size, 0
+    if rule not in (Rule.RESIZE, Rule.SIGN_EXTEND):
         count_code = _component_code(warp, operands[1], lane, component)
         if count_code:
             return count_code
@@ -132,52 +142,58 @@ def _shifted_code(
 
 @native
 def _chosen_code(
-    warp: Row, step: Row, event: Row, operands: Table, lane: int, component: int, byte: int
+    warp: ShadowWarp,
+    step: Step,
+    event: Event,
+    operands: Table[ShadowOperand],
+    lane: int,
+    component: int,
+    byte: int,
 ) -> int:
     """For the instructions that copy a whole component from one of their operands."""
-    rule, chosen = step["rule"], 0
+    rule, chosen = step.rule, 0
     if rule == Rule.SHUFFLE:
-        chosen = read_i64(step["picks"], 2 * component)
-        component = read_i64(step["picks"], 2 * component + 1)
+        chosen = read_i64(step.picks, 2 * component)
+        component = read_i64(step.picks, 2 * component + 1)
     else:
         selector = operands[0 if rule == Rule.SELECT else 1]
         selector_code = _component_code(warp, selector, lane, component)
         if selector_code:
             return selector_code
-        value = value_of(warp, event, selector, lane, min(component, selector["width"] - 1))
+        value = value_of(warp, event, selector, lane, min(component, selector.width - 1))
         if rule == Rule.SELECT:
-            chosen = 1 if (value < 0 if selector["width"] > 1 else value != 0) else 2
+            chosen = 1 if (value < 0 if selector.width > 1 else value != 0) else 2
         elif rule == Rule.EXTRACT:
-            if not is_below(value, operands[0]["width"]):
+            if not is_below(value, operands[0].width):
                 return DEFINED
             component = value
         elif value == component:
             chosen, component = 2, 0
     source = operands[chosen]
-    return worst_in_bytes(warp, source, lane, component * source["element_size"] + byte, 1)
+    return worst_in_bytes(warp, source, lane, component * source.element_size + byte, 1)
 
 
 @native
-def steer(registers: Registers, warp: Row, step: Row, lanes: int) -> None:
+def steer(registers: Registers, warp: ShadowWarp, step: Step, lanes: int) -> None:
     """These lanes take a built-in's branch on an undefined condition.
 
     All that they compute is undefined too, until the two arms meet.
     """
-    condition, steering = registers.operands[step["first_operand"]], registers.operands[STEERING]
+    condition, steering = registers.operands[step.first_operand], registers.operands[STEERING]
     lanes &= ~marked_lanes(warp, steering)
-    for lane in range(warp["lanes"]):
+    for lane in range(warp.lanes):
         if has_lane(lanes, lane):
             code = worst_code(warp, condition, lane)
-            set_code(warp, steering, lane, code, cell_of(warp, condition, lane))
-            write_i64(warp["joins"], lane, step["join"])
+            set_code(warp, steering, lane, code, source_of(warp, condition, lane))
+            write_i64(warp.joins, lane, step.join)
 
 
 @native
-def end_steering(registers: Registers, warp: Row, event: Row) -> None:
+def end_steering(registers: Registers, warp: ShadowWarp, event: Event) -> None:
     steering = registers.operands[STEERING]
-    steered = marked_lanes(warp, steering) & event["mask"]
+    steered = marked_lanes(warp, steering) & event.mask
     while steered:
         lane = lowest_lane(steered)
         steered = without_lowest_lane(steered)
-        if event["pc"] == read_i64(warp["joins"], lane):
+        if event.pc == read_i64(warp.joins, lane):
             set_marks(warp, steering, lane_bit(lane), 0)

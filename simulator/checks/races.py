@@ -1,149 +1,142 @@
 """Data races in local and global memory.
 
-For each kind of access, a *cell* of memory keeps the stamps of two *witnesses*: the latest access,
-and one that was concurrent with a later one, from another group if there is any. Whatever races
-with some earlier access then races with a witness, in whichever order the work-items ran.
+For each kind of access, a cell keeps two witnesses: the latest access, and an earlier one that was
+concurrent with a later, from another group if there is any. Whatever is concurrent with some past
+access is then concurrent with a witness, in whichever order the work-items ran. So an access
 
-A zone's cells start wide, and are split as soon as an access covers part of one.
+1. is compared with the witnesses of each kind that conflicts with its own,
+2. races with one that is concurrent (epochs.py), unless that was handed over (ordering.py), and
+3. becomes a witness itself.
 """
 
 from collections.abc import Iterator
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from simtlab import ir
 from simtlab.ir.points_to import Target
-from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.checks.ordering import (
-    Moment,
-    Ordering,
+from simtlab.simulator.checks.epochs import (
+    Epoch,
+    epoch_of,
     is_concurrent,
-    is_foreign,
-    is_handed_over,
+    is_from_other_group,
     is_in_epoch,
-    keep_order,
-    moment_of,
-    read_stamp,
 )
+from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.checks.ordering import Ordering, is_handed_over, keep_order
 from simtlab.simulator.checks.pages import lazy_zeros
-from simtlab.simulator.checks.records import Example, Problem, Records, record
+from simtlab.simulator.checks.records import Problem, Records, record
+from simtlab.simulator.checks.registers import WarpAccess, offset_in
 from simtlab.simulator.checks.steps import AccessKind, Plan
-from simtlab.simulator.checks.undefined import Lanes
+from simtlab.simulator.checks.witnesses import (
+    HAS_EARLIER,
+    VARIED,
+    VARIED_EVER,
+    VARIED_IN_EPOCH,
+    WIDEST_CELL_SHIFT,
+    WITNESS_BYTES,
+    Witnesses,
+    ZoneShadow,
+    earlier_in,
+    latest_in,
+    pc_of,
+    replace_value,
+    set_earlier,
+    set_latest,
+    split_cells,
+    witnesses_at,
+)
 from simtlab.simulator.checks.zones import Zone
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer
 from simtlab.simulator.engine.registers import round_up
-from simtlab.simulator.engine.state import Bytes, Integers, Row, Table, row_type
-from simtlab.simulator.native import native
-from simtlab.simulator.native.primitives import (
-    copy_bytes,
-    lowest_lane,
-    read_i8,
-    read_i16,
-    read_i32,
-    read_i64,
-    without_lowest_lane,
-    write_i64,
-)
-
-WIDEST_CELL_SHIFT = 4
-STAMP_BYTES = 8
-
-# The flags of a first witness. The last two say that the cell's writes were not all equal.
-HAS_SECOND = 1
-VARIED_IN_EPOCH = 2
-VARIED_EVER = 4
+from simtlab.simulator.native import Bytes, Integers, Row, Table, column, native, new_table, unpack
+from simtlab.simulator.native.primitives import lowest_lane, without_lowest_lane
 
 READ, WRITE, ATOMIC, GUESS = (1 << kind for kind in AccessKind)
-# By AccessKind: the other kinds that it races with
-RIVALS = np.array([WRITE | ATOMIC, READ | ATOMIC | GUESS, READ | WRITE, WRITE])
+WRITING = WRITE | ATOMIC
+# By AccessKind: the other kinds that conflict with it
+CONFLICTS = np.array([WRITE | ATOMIC, READ | ATOMIC | GUESS, READ | WRITE, WRITE])
 
 
-class Trait(IntEnum):
-    """Bits that describe a race."""
+class Member(Row):
+    """Where an allocation lies. Zone 0 stands for all the memory where no race is possible."""
 
-    PAST_BARRIER = 1  # One came between the accesses, but did not fence this address space.
-    PAST_WAIT = 2  # So did wait_group_events, which fences only local memory.
-    WRITES = 4  # The instruction does not tell this of a transfer.
-    OTHER_WRITES = 8
-
-
-ZONE = row_type(
-    "is_global",
-    "cell_shift",
-    "slot_stride",
-    "size",  # Of all slots' copies
-    "kinds",  # A bit for each AccessKind that it has seen
-    "values",  # The address of what was last written to it
-    "second",  # The distance from a cell's first witness to its second
-)
-# One for each allocation. Zone 0 stands for all the memory where no race is possible.
-MEMBER = row_type("zone", "offset")
+    zone: int
+    offset: int
 
 
 class Races(NamedTuple):
     order: Ordering
     records: Records
-    assumed_flags: int  # With these on every write, even equal values race.
-    zones: Table
-    members: Table
-    witnesses: Integers  # [zone, AccessKind]: the address of the first ones, or 0
+    assumed_flags: int  # With VARIED on every write, even equal values race.
+    zones: Table[ZoneShadow]
+    members: Table[Member]  # [allocation]
+    witnesses: Integers  # [zone, AccessKind]: their address, or 0
     pool: Bytes
 
 
-class Visit(NamedTuple):
-    """Who makes an access, for lane 0."""
+class Accessor(NamedTuple):
+    """Who makes an access, and how."""
 
     slot: int
     kind: int
-    stamp: int
+    witness: int  # That of lane 0
     values: int  # For a write: their address, with each lane's bytes together
+
+
+class _Cells(NamedTuple):
+    """Those that a warp's access covers."""
+
+    access: WarpAccess
+    start: int  # Of its allocation, in bytes from the zone's start
+    shift: int
+    per_lane: int
+    lane_step: int  # From each lane's witness to the next's
 
 
 def watch_races(
     engine: Engine, plan: Plan, zones: list[Zone], records: Records, options: CheckOptions
 ) -> Races:
-    table = np.zeros(len(zones) + 1, ZONE)
-    members = np.zeros(len(engine.regions), MEMBER)
+    table = new_table(ZoneShadow, len(zones) + 1)
+    members = new_table(Member, len(engine.regions))
     starts = np.zeros((table.size, len(AccessKind)), np.int64)
     kinds_by_allocation = _possible_kinds(engine, plan)
     is_alone = engine.launch.ndrange.group_size == 1
-    end = STAMP_BYTES  # So that no start is 0
+    end = WITNESS_BYTES  # So that no start is 0
     for index, zone in enumerate(zones, start=1):
         kinds = set().union(*(kinds_by_allocation[number] for number in zone.offsets))
-        if not kinds & {AccessKind.WRITE, AccessKind.ATOMIC} or (zone.is_local and is_alone):
+        if not any(1 << kind & WRITING for kind in kinds) or (zone.is_local and is_alone):
             continue
         for number, offset in zone.offsets.items():
-            members[number] = index, offset
-        room = round_up(zone.size, 1 << WIDEST_CELL_SHIFT)
-        size = room * engine.state.slots.size if zone.is_local else room
-        row = table[index]
-        row["is_global"], row["slot_stride"] = not zone.is_local, room * zone.is_local
-        row["cell_shift"], row["size"] = WIDEST_CELL_SHIFT, size
-        row["values"], row["second"] = end, size * STAMP_BYTES
-        end += size
+            members[number] = Member(zone=index, offset=offset)
+        row, room = table[index], round_up(zone.size, 1 << WIDEST_CELL_SHIFT)
+        row.size = room * engine.state.slots.size if zone.is_local else room
+        row.is_global, row.slot_stride = not zone.is_local, room * zone.is_local
+        row.cell_shift, row.values = WIDEST_CELL_SHIFT, end
+        end += row.size
         for kind in kinds:
             starts[index, kind] = end
-            end += 2 * size * STAMP_BYTES
+            end += len(Witnesses._fields) * row.size * WITNESS_BYTES
     pool = lazy_zeros(end)
-    table["values"] += pool.ctypes.data
+    column(table, ZoneShadow.values)[:] += pool.ctypes.data
     witnesses = np.where(starts != 0, starts + pool.ctypes.data, 0)
-    flags = VARIED_IN_EPOCH | VARIED_EVER if options.same_value_races else 0
+    flags = VARIED if options.same_value_races else 0
     return Races(keep_order(engine, plan.steps), records, flags, table, members, witnesses, pool)
 
 
 def shadows_in_use(races: Races) -> Iterator[Bytes]:
     """The parts of the pool that may be other than zero."""
-    pool_address = races.pool.ctypes.data
-    for zone, witnesses in zip(races.zones, races.witnesses, strict=True):
-        stamp_bytes = STAMP_BYTES * (zone["size"] >> zone["cell_shift"])
-        parts = [(zone["values"], zone["size"])]
-        for kind, firsts in enumerate(witnesses):
-            if zone["kinds"] >> kind & 1:
-                parts += [(firsts, stamp_bytes), (firsts + zone["second"], stamp_bytes)]
-        yield from (races.pool[start - pool_address :][:size] for start, size in parts if size)
+    for zone, addresses in zip(races.zones, races.witnesses, strict=True):
+        parts, array_bytes = (
+            [(zone.values, zone.size)],
+            WITNESS_BYTES * zone.size >> zone.cell_shift,
+        )
+        for kind, address in enumerate(addresses):
+            if zone.kinds >> kind & 1:
+                parts += [(array, array_bytes) for array in witnesses_at(zone, address)]
+        yield from (races.pool[at - races.pool.ctypes.data :][:size] for at, size in parts if size)
 
 
 def _possible_kinds(engine: Engine, plan: Plan) -> list[set[AccessKind]]:
@@ -160,206 +153,157 @@ def _possible_kinds(engine: Engine, plan: Plan) -> list[set[AccessKind]]:
 
 
 @native
-def check_races(races: Races, lanes: Lanes, visit: Visit, offset_bits: int) -> None:
+def check_races(races: Races, access: WarpAccess, accessor: Accessor, offset_bits: int) -> None:
     """`offset_bits` has every bit that is set in the offset of any lane."""
-    member = races.members[lanes.allocation]
-    zone, witnesses = races.zones[member["zone"]], races.witnesses[member["zone"]]
-    if witnesses[visit.kind] == 0:
+    member, layout = races.members[access.allocation], races.order.layout
+    zone, addresses = races.zones[member.zone], races.witnesses[member.zone]
+    if addresses[accessor.kind] == 0:
         return
-    shift = lowest_lane(offset_bits | member["offset"] | lanes.size)
-    if shift < zone["cell_shift"]:
-        _split_cells(zone, witnesses, shift)
-    clock, is_global = races.order.clocks[visit.slot], zone["is_global"] != 0
-    moment = moment_of(races.order.layout, clock, is_global)
-    origin = lanes.origin - member["offset"] - visit.slot * zone["slot_stride"]
+    shift = min(lowest_lane(offset_bits | member.offset | access.size), zone.cell_shift)
+    if shift < zone.cell_shift:
+        split_cells(zone, addresses, shift)
+    start = member.offset + accessor.slot * zone.slot_stride
+    cells = _Cells(access, start, shift, access.size >> shift, 1 << layout.item.shift)
+    clock = races.order.clocks[accessor.slot]
+    epoch = epoch_of(layout, clock, zone.is_global)
 
-    rivals = RIVALS[visit.kind] & zone["kinds"] & (-1 if is_global else clock["local_kinds"])
-    zone["kinds"] |= 1 << visit.kind
-    clock["local_kinds"] |= 0 if is_global else 1 << visit.kind
-    while rivals:
-        kind = lowest_lane(rivals)
-        rivals = without_lowest_lane(rivals)
-        _look_for_rivals(races, zone, moment, lanes, visit, origin, kind, witnesses[kind])
-    if visit.kind == AccessKind.WRITE:
-        _remember_writes(races, zone, moment, lanes, visit, origin, witnesses[visit.kind])
+    conflicts = CONFLICTS[accessor.kind] & zone.kinds
+    zone.kinds |= 1 << accessor.kind
+    if not zone.is_global:
+        conflicts &= clock.local_kinds
+        clock.local_kinds |= 1 << accessor.kind
+    while conflicts:
+        kind = lowest_lane(conflicts)
+        conflicts = without_lowest_lane(conflicts)
+        _compare(races, epoch, cells, accessor, kind, witnesses_at(zone, addresses[kind]))
+    own = witnesses_at(zone, addresses[accessor.kind])
+    if accessor.kind == AccessKind.WRITE:
+        _compare_and_remember_writes(races, epoch, cells, accessor, own, zone.values)
     else:
-        _remember(races.order.layout.item_shift, zone, moment, lanes, visit, origin, witnesses)
+        _remember(epoch, cells, accessor, own)
 
 
 @native
-def _split_cells(zone: Row, witnesses: Integers, shift: int) -> None:
-    """In place, from the end. Equal stamps are not rewritten, to leave unused pages untouched."""
-    for kind in range(witnesses.size):
-        if zone["kinds"] & 1 << kind:
-            for stamps in (witnesses[kind], witnesses[kind] + zone["second"]):
-                for cell in range((zone["size"] >> shift) - 1, 0, -1):
-                    stamp = read_i64(stamps, cell >> zone["cell_shift"] - shift)
-                    if stamp != read_i64(stamps, cell):
-                        write_i64(stamps, cell, stamp)
-    zone["cell_shift"] = shift
+def _first_cell(cells: _Cells, lane: int) -> int:
+    return cells.start + offset_in(cells.access, lane) >> cells.shift
 
 
 @native
-def _look_for_rivals(
-    races: Races,
-    zone: Row,
-    moment: Moment,
-    lanes: Lanes,
-    visit: Visit,
-    origin: int,
-    kind: int,
-    firsts: int,
+def _compare(
+    races: Races, epoch: Epoch, cells: _Cells, accessor: Accessor, kind: int, witnesses: Witnesses
 ) -> None:
-    shift, seconds, remaining = zone["cell_shift"], firsts + zone["second"], lanes.mask
+    remaining = cells.access.mask
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        stamp = visit.stamp + (lane << races.order.layout.item_shift)
-        start = read_i64(lanes.pointers, lane) - origin >> shift
-        for cell in range(start, start + (lanes.size >> shift)):
-            first = read_i64(firsts, cell)
-            second = read_i64(seconds, cell) if first & HAS_SECOND else 0
-            if is_concurrent(moment, first, stamp) or is_concurrent(moment, second, stamp):
-                pointer = _pointer_to(lanes, origin, cell << shift)
-                if _report(races, moment, visit, stamp, kind, first, second, pointer):
-                    break
+        present, first = accessor.witness + lane * cells.lane_step, _first_cell(cells, lane)
+        for cell in range(first, first + cells.per_lane):
+            latest = latest_in(witnesses, cell)
+            pair = latest, earlier_in(witnesses, cell, latest)
+            if _has_concurrent(epoch, pair, present) and _report(
+                races, epoch, accessor, present, kind, pair, _pointer_to(cells, cell)
+            ):
+                break
 
 
 @native
-def _pointer_to(lanes: Lanes, origin: int, position: int) -> int:
-    return make_pointer(lanes.allocation, position + origin - lanes.origin)
+def _has_concurrent(epoch: Epoch, pair: tuple[int, int], present: int) -> bool:
+    return is_concurrent(epoch, pair[0], present) or is_concurrent(epoch, pair[1], present)
 
 
 @native
-def _remember(
-    item_shift: int,
-    zone: Row,
-    moment: Moment,
-    lanes: Lanes,
-    visit: Visit,
-    origin: int,
-    witnesses: Integers,
-) -> None:
-    shift, firsts, remaining = zone["cell_shift"], witnesses[visit.kind], lanes.mask
-    seconds = firsts + zone["second"]
+def _pointer_to(cells: _Cells, cell: int) -> int:
+    return make_pointer(cells.access.allocation, (cell << cells.shift) - cells.start)
+
+
+@native
+def _remember(epoch: Epoch, cells: _Cells, accessor: Accessor, witnesses: Witnesses) -> None:
+    remaining = cells.access.mask
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        stamp = visit.stamp + (lane << item_shift)
-        cell = read_i64(lanes.pointers, lane) - origin >> shift
-        _add_witness(moment, firsts, seconds, cell, stamp)
-        for further in range(1, lanes.size >> shift):
-            _add_witness(moment, firsts, seconds, cell + further, stamp)
+        present, first = accessor.witness + lane * cells.lane_step, _first_cell(cells, lane)
+        _add_witness(epoch, witnesses, first, present)  # Mostly there is just the one cell.
+        for further in range(1, cells.per_lane):
+            _add_witness(epoch, witnesses, first + further, present)
 
 
 @native
-def _add_witness(moment: Moment, firsts: int, seconds: int, cell: int, stamp: int) -> None:
-    first = read_i64(firsts, cell)
-    has_second = first & HAS_SECOND
-    if is_concurrent(moment, first, stamp):
-        keeps_second = has_second != 0 and is_foreign(moment, read_i64(seconds, cell))
-        if is_foreign(moment, first) or not keeps_second:
-            write_i64(seconds, cell, first)
-        has_second = HAS_SECOND
-    write_i64(firsts, cell, stamp | has_second)
+def _add_witness(epoch: Epoch, witnesses: Witnesses, cell: int, present: int) -> None:
+    latest = latest_in(witnesses, cell)
+    if is_concurrent(epoch, latest, present):
+        is_kept = is_from_other_group(epoch, earlier_in(witnesses, cell, latest))
+        if is_from_other_group(epoch, latest) or not is_kept:
+            set_earlier(witnesses, cell, latest)
+        present |= HAS_EARLIER
+    set_latest(witnesses, cell, present | latest & HAS_EARLIER)
 
 
 @native
-def _remember_writes(
-    races: Races, zone: Row, moment: Moment, lanes: Lanes, visit: Visit, origin: int, firsts: int
+def _compare_and_remember_writes(
+    races: Races, epoch: Epoch, cells: _Cells, accessor: Accessor, witnesses: Witnesses, values: int
 ) -> None:
-    """Writes race with each other too, unless all of them store one value."""
-    shift, seconds, remaining = zone["cell_shift"], firsts + zone["second"], lanes.mask
+    """Writes conflict with each other too, unless all of them store one value."""
+    remaining = cells.access.mask
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        stamp = visit.stamp + (lane << races.order.layout.item_shift)
-        start = read_i64(lanes.pointers, lane) - origin >> shift
+        writer, first = accessor.witness + lane * cells.lane_step, _first_cell(cells, lane)
         is_reported = False
-        for cell in range(start, start + (lanes.size >> shift)):
-            first = read_i64(firsts, cell)
-            value = visit.values + lane * lanes.size + (cell - start << shift)
-            flags = first & (VARIED_IN_EPOCH | VARIED_EVER)
-            if _replace(zone["values"] + (cell << shift), value, shift) and first != 0:
-                flags = VARIED_IN_EPOCH | VARIED_EVER
-            if not is_in_epoch(moment, first):
-                flags &= VARIED_EVER
-            flags |= stamp | races.assumed_flags
-            if first & HAS_SECOND == 0 and not is_concurrent(moment, first, stamp):
-                write_i64(firsts, cell, flags)
+        for cell in range(first, first + cells.per_lane):
+            latest = latest_in(witnesses, cell)
+            value = accessor.values + lane * cells.access.size + (cell - first << cells.shift)
+            varied = latest & VARIED
+            if replace_value(values, cell, cells.shift, value) and latest != 0:
+                varied = VARIED
+            if not is_in_epoch(epoch, latest):
+                varied &= VARIED_EVER
+            present = writer | varied | races.assumed_flags
+            if latest & HAS_EARLIER == 0 and not is_concurrent(epoch, latest, present):
+                set_latest(witnesses, cell, present)
                 continue
-            if not is_reported:
-                second = read_i64(seconds, cell) if first & HAS_SECOND else 0
-                rivals = _unless_equal(moment, first, flags), _unless_equal(moment, second, flags)
-                if is_concurrent(moment, rivals[0], stamp) or is_concurrent(
-                    moment, rivals[1], stamp
-                ):
-                    pointer, kind = _pointer_to(lanes, origin, cell << shift), visit.kind
-                    is_reported = _report(
-                        races, moment, visit, stamp, kind, rivals[0], rivals[1], pointer
-                    )
-            _add_witness(moment, firsts, seconds, cell, flags)
+            earlier = earlier_in(witnesses, cell, latest)
+            pair = _unless_equal(epoch, latest, present), _unless_equal(epoch, earlier, present)
+            if not is_reported and _has_concurrent(epoch, pair, present):
+                pointer, kind = _pointer_to(cells, cell), accessor.kind
+                is_reported = _report(races, epoch, accessor, present, kind, pair, pointer)
+            _add_witness(epoch, witnesses, cell, present)
 
 
 @native
-def _unless_equal(moment: Moment, witness: int, flags: int) -> int:
-    varied = VARIED_EVER if is_foreign(moment, witness) else VARIED_IN_EPOCH
-    return witness if flags & varied else 0
-
-
-@native
-def _replace(target: int, source: int, shift: int) -> bool:
-    """Copy one cell's bytes, and give whether they changed. Constant sizes avoid library calls."""
-    if shift == 2:
-        changed = read_i32(target, 0) != read_i32(source, 0)
-        copy_bytes(target, source, 4)
-    elif shift == 0:
-        changed = read_i8(target, 0) != read_i8(source, 0)
-        copy_bytes(target, source, 1)
-    elif shift == 1:
-        changed = read_i16(target, 0) != read_i16(source, 0)
-        copy_bytes(target, source, 2)
-    else:
-        last = shift - 3
-        changed = read_i64(target, 0) != read_i64(source, 0)
-        changed |= read_i64(target, last) != read_i64(source, last)
-        write_i64(target, 0, read_i64(source, 0))
-        write_i64(target, last, read_i64(source, last))
-    return changed
+def _unless_equal(epoch: Epoch, witness: int, present: int) -> int:
+    varied = VARIED_EVER if is_from_other_group(epoch, witness) else VARIED_IN_EPOCH
+    return witness if present & varied else 0
 
 
 @native
 def _report(
     races: Races,
-    moment: Moment,
-    visit: Visit,
-    stamp: int,
+    epoch: Epoch,
+    accessor: Accessor,
+    present: int,
     kind: int,
-    first: int,
-    second: int,
+    pair: tuple[int, int],
     pointer: int,
 ) -> bool:
-    """Record the race with one of two witnesses of a kind, unless fences order them both."""
-    order, slot = races.order, visit.slot
-    group, _, item, pc = read_stamp(order.layout, stamp)
-    for witness in (first, second):
-        if is_concurrent(moment, witness, stamp) and not is_handed_over(
-            order, slot, item, witness, moment.is_global, kind == AccessKind.ATOMIC
+    """Record the race with one of two witnesses of a kind, unless both are ordered after all."""
+    order, layout, clock = races.order, races.order.layout, races.order.clocks[accessor.slot]
+    item = unpack(layout.item, present)
+    for witness in pair:
+        if is_concurrent(epoch, witness, present) and not is_handed_over(
+            order, accessor.slot, item, witness, epoch.is_global, kind == AccessKind.ATOMIC
         ):
-            other_group, time, other_item, other_pc = read_stamp(order.layout, witness)
-            detail = _traits(order.clocks[slot], time, visit.kind, kind)
-            problem = Problem.RACE_IN_GROUP if group == other_group else Problem.RACE_BETWEEN_GROUPS
-            example = Example(group, item, pointer, detail, other_group, other_item)
-            record(races.records, problem.value, pc, other_pc, example)
+            group, time = unpack(layout.group, witness), unpack(layout.time, witness)
+            problem = Problem.RACE_IN_GROUP if group == clock.group else Problem.RACE_BETWEEN_GROUPS
+            pc, other_pc = pc_of(layout, present), pc_of(layout, witness)
+            row = record(races.records, problem, pc, other_pc, clock.group, item)
+            row.pointer, row.other_group = pointer, group
+            row.other_item = unpack(layout.item, witness)
+            row.writes = 1 << accessor.kind & WRITING != 0
+            row.other_writes = 1 << kind & WRITING != 0
+            row.is_past_barrier, row.is_past_wait = (
+                time < clock.last_barrier,
+                time < clock.last_wait,
+            )
             return True
     return False
-
-
-@native
-def _traits(clock: Row, earlier_time: int, kind: int, other_kind: int) -> int:
-    return (
-        Trait.PAST_BARRIER.value * int(earlier_time < clock["last_barrier"])
-        | Trait.PAST_WAIT.value * int(earlier_time < clock["last_meeting"])
-        | Trait.WRITES.value * int(1 << kind & (WRITE | ATOMIC) != 0)
-        | Trait.OTHER_WRITES.value * int(1 << other_kind & (WRITE | ATOMIC) != 0)
-    )

@@ -1,12 +1,11 @@
 """What the checks have seen: one row, with a count and an example, for each distinct problem."""
 
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.simulator.engine.state import Integers, Table, row_type
-from simtlab.simulator.native import native
+from simtlab.simulator.native import Integers, Row, Table, native, new_table
 
 CAPACITY = 4096
 # So that one instruction that clashes with hundreds of others cannot crowd out the rest
@@ -14,67 +13,88 @@ MOST_ROWS_PER_PC = 16
 
 
 class Problem(IntEnum):
-    """The comments say what a row's `other` and `detail` hold."""
+    MISALIGNED = auto()
+    DIVISION_BY_ZERO = auto()
+    BAD_COMPONENT = auto()
+    UNDEFINED_DECISION = auto()  # Of a branch or a printf
+    UNDEFINED_ADDRESS = auto()
+    UNDEFINED_RESULT = auto()  # It is stored in global memory.
+    UNDEFINED_MEMBER = auto()  # Likewise, within a struct
+    UNDEFINED_DIVISOR = auto()
+    UNDEFINED_INDEX = auto()
+    UNDEFINED_ARGUMENT = auto()  # Of a transfer, barrier or fence
+    RACE_IN_GROUP = auto()
+    RACE_BETWEEN_GROUPS = auto()
+    TOUCHED_COPY = auto()  # Its bytes are touched before it is waited for.
+    NEVER_WAITED = auto()
+    UNSET_EVENT = auto()
+    ZERO_EVENT = auto()
+    SPENT_EVENT = auto()  # It was waited for before.
+    DIFFERENT_CALLS = auto()
+    MISSED_CALL = auto()
+    ITEM_DMA_IN_GROUP = auto()
 
-    MISALIGNED = 0
-    DIVISION_BY_ZERO = 1  # detail: the component
-    BAD_COMPONENT = 2  # detail: the index
-    UNDEFINED_USE = 3  # other: the origin's code; detail: a Use
-    RACE_IN_GROUP = 4  # other: the pc of the other access; detail: Trait bits
-    RACE_BETWEEN_GROUPS = 5  # other: likewise
-    TOUCH_IN_FLIGHT = 6  # other: the transfer's pc; detail: 1 if it writes there
-    NEVER_WAITED = 7
-    BAD_EVENT = 8  # detail: an EventFault
-    DIFFERENT_CALLS = 9  # other: the other work-item's pc; detail: the operand that differs
-    MISSED_CALL = 10  # detail: how many work-items made it
-    ITEM_DMA_IN_GROUP = 11
+
+UNDEFINED_USES = frozenset(each for each in Problem if each.name.startswith("UNDEFINED_"))
 
 
-class Example(NamedTuple):
+class Record(Row):
+    problem: int  # A Problem
+    pc: int
+    # The other instruction that takes part or, for an undefined value, the code of its origin
+    partner: int
+    count: int
+    next: int  # The row of the same pc that is older, or 0
+    # The rest describe one occurrence.
     group: int
     item: int
-    pointer: int
-    detail: int
+    pointer: int  # To the bytes concerned. For an undefined value: where it was loaded from, or 0.
+    number: int  # What the message quotes: an index, a component, a count or an operand's position
     other_group: int
     other_item: int
-
-
-RECORD = row_type("problem", "pc", "other", "count", "next", *Example._fields)
+    writes: bool
+    other_writes: bool
+    is_past_barrier: bool  # One came between two accesses, but did not fence their address space.
+    is_past_wait: bool  # So did wait_group_events, which fences only local memory.
 
 
 class Records(NamedTuple):
-    rows: Table  # In order of discovery, from 1: row 0 ends a chain
+    rows: Table[Record]  # In order of discovery, from 1
     chains: Integers  # [pc]: the newest of its rows
     used: Integers  # One element: the number of the newest row
 
 
 def no_records(instruction_count: int) -> Records:
     chains = np.zeros(instruction_count, np.int64)
-    return Records(np.zeros(CAPACITY, RECORD), chains, np.zeros(1, np.int64))
+    return Records(new_table(Record, CAPACITY), chains, np.zeros(1, np.int64))
 
 
 @native
-def record(records: Records, problem: int, pc: int, other: int, example: Example) -> None:
-    """The lowest work-item's example is kept, so that it does not depend on the schedule."""
-    number, length = records.chains[pc], 0
+def record(records: Records, problem: int, pc: int, partner: int, group: int, item: int) -> Record:
+    """Count an occurrence, and give the row in which to describe it.
+
+    The lowest work-item's is kept, so that it does not depend on the schedule. The others are
+    described in row 0, which nothing reads.
+    """
+    number, length = int(records.chains[pc]), 0
     while number:
         row = records.rows[number]
-        if row["problem"] == problem and row["other"] == other:
+        if row.problem == problem and row.partner == partner:
             break
-        number = row["next"]
-        length += row["problem"] == problem
+        number = row.next
+        length += row.problem == problem
     if number == 0:
         if length == MOST_ROWS_PER_PC or records.used[0] == CAPACITY - 1:
-            return
+            return records.rows[0]
         records.used[0] += 1
         number = records.used[0]
         row = records.rows[number]
-        row["problem"], row["pc"], row["other"] = problem, pc, other
-        row["next"] = records.chains[pc]
+        row.problem, row.pc, row.partner = problem, pc, partner
+        row.next = records.chains[pc]
         records.chains[pc] = number
     row = records.rows[number]
-    row["count"] += 1
-    if row["count"] == 1 or (example.group, example.item) < (row["group"], row["item"]):
-        row["group"], row["item"] = example.group, example.item
-        row["pointer"], row["detail"] = example.pointer, example.detail
-        row["other_group"], row["other_item"] = example.other_group, example.other_item
+    row.count += 1
+    if row.count > 1 and (group, item) >= (row.group, row.item):
+        return records.rows[0]
+    row.group, row.item = group, item
+    return row

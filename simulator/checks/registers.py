@@ -1,8 +1,8 @@
 """Shadow registers: which bytes of each work-item's values are undefined, and why.
 
 Every byte has a *code*, as bytes of memory do. Undefined values are rare, so a register also has a
-mask of *marked* lanes, and only their codes mean anything. Before its codes, a lane keeps the
-pointer to the cell that the undefined bytes were loaded from, or 0.
+mask of *marked* lanes, and only their codes mean anything. Before its codes, a lane keeps its
+*source*: the pointer that the undefined bytes were loaded from, or 0.
 """
 
 from typing import NamedTuple
@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from simtlab.simulator.checks.pages import lazy_zeros
-from simtlab.simulator.checks.records import Example
+from simtlab.simulator.checks.records import Record, Records, record
 from simtlab.simulator.engine.instance import WIDEST_ACCESS, Engine
+from simtlab.simulator.engine.log import constants_end
 from simtlab.simulator.engine.registers import round_up
-from simtlab.simulator.engine.state import Bytes, Integers, Row, Table, row_type
-from simtlab.simulator.native import native
+from simtlab.simulator.engine.state import Event, Operand, Warp
+from simtlab.simulator.native import Bytes, Integers, Row, Table, column, native, new_table
 from simtlab.simulator.native.primitives import (
     fill_bytes,
     has_lane,
@@ -27,41 +28,55 @@ from simtlab.simulator.native.primitives import (
 
 DEFINED = 0
 # What a fault gave, such as a skipped read. That fault is reported, so nothing that follows is.
-EXCUSED = 1
+FROM_FAULT = 1
 NEVER_WRITTEN = 2  # In memory only: a load replaces it with a code for that load.
 FIRST_ORIGIN = 3
 UNKNOWN_ORIGIN = 255  # Once all other codes are taken
 
 POINTER_BYTES = 8
 
-SHADOW_WARP = row_type(
-    "slot",
-    "group",
-    "first_item",
-    "lanes",
-    "marked_registers",  # How many have a marked lane
-    "marks",  # These three are addresses.
-    "codes",
-    "joins",  # For each lane that an undefined value steers, the pc at which that ends
-)
 
-# One for each of the engine's operands, and a last one for the undefined value that steers a lane
-SHADOW_OPERAND = row_type(
-    "register",  # An index into the warp's marks. Constants have 0, which is never marked.
-    "start",  # Of lane 0, within the warp's codes
-    "stride",
-    "size",
-    "element_size",
-    "width",
-    "constant",  # The address of its values if they never change, else 0
-    "log_offset",
-)
+class ShadowWarp(Row):
+    slot: int
+    group: int
+    first_item: int
+    lanes: int
+    marked_registers: int  # How many have a marked lane
+    marks: int  # These three are addresses.
+    codes: int
+    joins: int  # For each lane that an undefined value steers, the pc at which that ends
+
+
+class ShadowOperand(Row):
+    """One for each of the engine's operands, and a last for the value that steers a lane."""
+
+    register: int  # An index into the warp's marks. Constants have 0, which is never marked.
+    start: int  # Of lane 0, within the warp's codes
+    stride: int
+    size: int
+    element_size: int
+    width: int
+    constant: int  # The address of its values if they never change, else 0
+    log_offset: int
+
+
+class WarpAccess(NamedTuple):
+    """Those lanes of an access that reach one allocation."""
+
+    pc: int
+    mask: int
+    allocation: int
+    pointers: int  # Their address in the log
+    origin: int  # What to subtract from a lane's pointer to get the offset of its first byte
+    size: int
+
+
 STEERING = -1
 
 
 class Registers(NamedTuple):
-    warps: Table
-    operands: Table
+    warps: Table[ShadowWarp]
+    operands: Table[ShadowOperand]
     marks: Integers  # [warp, register]
     codes: Bytes
     joins: Integers  # [warp, lane]
@@ -70,79 +85,92 @@ class Registers(NamedTuple):
 
 def shadow_registers(engine: Engine) -> Registers:
     state, lanes = engine.state, engine.lanes
-    operands = np.zeros(state.operands.size + 1, SHADOW_OPERAND)
-    real = operands[:STEERING]
-    for field in ("element_size", "width", "log_offset"):
-        real[field] = state.operands[field]
-    operands[STEERING]["element_size"] = operands[STEERING]["width"] = 1
-    operands["size"] = operands["element_size"] * operands["width"]
-    operands["stride"] = POINTER_BYTES + (operands["size"] + 7) // 8 * 8
-    places = np.append(state.operands["place"], engine.code.warp_bytes)
-    constants_end = state.constants.ctypes.data + state.constants.size
-    operands["constant"] = np.where(places < 0, constants_end + places, 0)
+    element_sizes = np.append(column(state.operands, Operand.element_size), 1)
+    widths = np.append(column(state.operands, Operand.width), 1)
+    places = np.append(column(state.operands, Operand.place), engine.code.warp_bytes)
+    sizes = element_sizes * widths
+    strides = POINTER_BYTES + (sizes + 7) // 8 * 8
+    operands = new_table(ShadowOperand, sizes.size)
+    for field, values in (
+        (ShadowOperand.element_size, element_sizes),
+        (ShadowOperand.width, widths),
+        (ShadowOperand.size, sizes),
+        (ShadowOperand.stride, strides),
+        (ShadowOperand.log_offset, np.append(column(state.operands, Operand.log_offset), 0)),
+        (ShadowOperand.constant, np.where(places < 0, constants_end(state) + places, 0)),
+    ):
+        column(operands, field)[:] = values
 
     # Temporaries share places, and those of one size share a shadow too.
     varying = places >= 0
-    identities = (places * 2 * WIDEST_ACCESS + operands["size"])[varying]
+    identities = (places * 2 * WIDEST_ACCESS + sizes)[varying]
     _, examples, numbers = np.unique(identities, return_index=True, return_inverse=True)
-    rooms = operands["stride"][varying][examples] * lanes
-    operands["register"][varying] = numbers + 1
-    operands["start"][varying] = (np.cumsum(rooms) - rooms)[numbers]
+    rooms = strides[varying][examples] * lanes
+    column(operands, ShadowOperand.register)[varying] = numbers + 1
+    column(operands, ShadowOperand.start)[varying] = (np.cumsum(rooms) - rooms)[numbers]
 
-    warps = np.zeros(state.warps.size, SHADOW_WARP)
-    warps["slot"], warps["first_item"] = state.warps["slot"], state.warps["first_item"]
-    warps["lanes"] = lanes
-    warp_bytes = round_up(int(rooms.sum()), 64)
-    marks = np.zeros((warps.size, rooms.size + 1), np.int64)
-    codes = lazy_zeros(warps.size * warp_bytes, is_sparse=True)
-    joins = np.zeros((warps.size, lanes), np.int64)
-    for field, array in (("marks", marks), ("codes", codes), ("joins", joins)):
-        warps[field] = array.ctypes.data + np.arange(warps.size) * (array.nbytes // warps.size)
+    count = state.warps.size
+    warps = new_table(ShadowWarp, count)
+    column(warps, ShadowWarp.slot)[:] = column(state.warps, Warp.slot)
+    column(warps, ShadowWarp.first_item)[:] = column(state.warps, Warp.first_item)
+    column(warps, ShadowWarp.lanes)[:] = lanes
+    marks = np.zeros((count, rooms.size + 1), np.int64)
+    codes = lazy_zeros(count * round_up(int(rooms.sum()), 64), is_sparse=True)
+    joins = np.zeros((count, lanes), np.int64)
+    arrays = (ShadowWarp.marks, marks), (ShadowWarp.codes, codes), (ShadowWarp.joins, joins)
+    for field, array in arrays:
+        column(warps, field)[:] = array.ctypes.data + np.arange(count) * (array.nbytes // count)
     return Registers(warps, operands, marks, codes, joins, np.zeros(WIDEST_ACCESS, np.uint8))
 
 
 @native
-def example_of(warp: Row, lane: int, pointer: int, detail: int) -> Example:
-    return Example(warp["group"], warp["first_item"] + lane, pointer, detail, 0, 0)
+def record_lane(
+    records: Records, problem: int, pc: int, partner: int, warp: ShadowWarp, lane: int
+) -> Record:
+    return record(records, problem, pc, partner, warp.group, warp.first_item + lane)
 
 
 @native
-def marked_lanes(warp: Row, operand: Row) -> int:
-    return read_i64(warp["marks"], operand["register"])
+def offset_in(access: WarpAccess, lane: int) -> int:
+    return read_i64(access.pointers, lane) - access.origin
 
 
 @native
-def set_marks(warp: Row, operand: Row, lanes: int, marked: int) -> None:
+def marked_lanes(warp: ShadowWarp, operand: ShadowOperand) -> int:
+    return read_i64(warp.marks, operand.register)
+
+
+@native
+def set_marks(warp: ShadowWarp, operand: ShadowOperand, lanes: int, marked: int) -> None:
     """Of `lanes`, just those in `marked` are now marked."""
     before = marked_lanes(warp, operand)
     after = before & ~lanes | marked
     if after != before:
-        write_i64(warp["marks"], operand["register"], after)
-        warp["marked_registers"] += int(after != 0) - int(before != 0)
+        write_i64(warp.marks, operand.register, after)
+        warp.marked_registers += int(after != 0) - int(before != 0)
 
 
 @native
-def codes_of(warp: Row, operand: Row, lane: int) -> int:
+def codes_of(warp: ShadowWarp, operand: ShadowOperand, lane: int) -> int:
     """The address of a lane's codes."""
-    address: int = warp["codes"] + operand["start"] + lane * operand["stride"] + POINTER_BYTES
-    return address
+    return warp.codes + operand.start + lane * operand.stride + POINTER_BYTES
 
 
 @native
-def cell_of(warp: Row, operand: Row, lane: int) -> int:
+def source_of(warp: ShadowWarp, operand: ShadowOperand, lane: int) -> int:
     return read_i64(codes_of(warp, operand, lane) - POINTER_BYTES, 0)
 
 
 @native
-def set_cell(warp: Row, operand: Row, lane: int, cell: int) -> None:
-    write_i64(codes_of(warp, operand, lane) - POINTER_BYTES, 0, cell)
+def set_source(warp: ShadowWarp, operand: ShadowOperand, lane: int, source: int) -> None:
+    write_i64(codes_of(warp, operand, lane) - POINTER_BYTES, 0, source)
 
 
 @native
-def set_code(warp: Row, operand: Row, lane: int, code: int, cell: int) -> None:
+def set_code(warp: ShadowWarp, operand: ShadowOperand, lane: int, code: int, source: int) -> None:
     """Give all bytes of one lane a code other than DEFINED."""
-    fill_bytes(codes_of(warp, operand, lane), code, operand["size"])
-    set_cell(warp, operand, lane, cell)
+    fill_bytes(codes_of(warp, operand, lane), code, operand.size)
+    set_source(warp, operand, lane, source)
     set_marks(warp, operand, lane_bit(lane), lane_bit(lane))
 
 
@@ -154,7 +182,7 @@ def read_code(address: int, byte: int) -> int:
 @native
 def worse(first: int, second: int) -> int:
     """Of two origins the first wins, so the choice does not depend on which was met sooner."""
-    return first if first > EXCUSED else max(first, second)
+    return first if first > FROM_FAULT else max(first, second)
 
 
 @native
@@ -162,31 +190,34 @@ def worst_in_memory(address: int, count: int) -> int:
     code = DEFINED
     for byte in range(count):
         code = worse(code, read_code(address, byte))
-        if code > EXCUSED:
+        if code > FROM_FAULT:
             break
     return code
 
 
 @native
-def worst_in_bytes(warp: Row, operand: Row, lane: int, first: int, count: int) -> int:
+def worst_in_bytes(
+    warp: ShadowWarp, operand: ShadowOperand, lane: int, first: int, count: int
+) -> int:
     if not has_lane(marked_lanes(warp, operand), lane):
         return DEFINED
     return worst_in_memory(codes_of(warp, operand, lane) + first, count)
 
 
 @native
-def worst_code(warp: Row, operand: Row, lane: int) -> int:
-    return worst_in_bytes(warp, operand, lane, 0, operand["size"])
+def worst_code(warp: ShadowWarp, operand: ShadowOperand, lane: int) -> int:
+    return worst_in_bytes(warp, operand, lane, 0, operand.size)
 
 
 @native
-def values_of(event: Row, operand: Row) -> int:
+def values_of(event: Event, operand: ShadowOperand) -> int:
     """The address of a logged or constant operand, laid out [component][lane]."""
-    address: int = operand["constant"] or event["payload"] + operand["log_offset"]
-    return address
+    return operand.constant or event.payload + operand.log_offset
 
 
 @native
-def value_of(warp: Row, event: Row, operand: Row, lane: int, component: int) -> int:
-    index = component * warp["lanes"] + lane
-    return read_integer(values_of(event, operand), index, operand["element_size"])
+def value_of(
+    warp: ShadowWarp, event: Event, operand: ShadowOperand, lane: int, component: int
+) -> int:
+    index = component * warp.lanes + lane
+    return read_integer(values_of(event, operand), index, operand.element_size)

@@ -1,6 +1,6 @@
 """What the checker does at each pc, worked out once for a kernel."""
 
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,22 +12,21 @@ from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.flows import Flows
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.encoding import Code
-from simtlab.simulator.engine.state import Integers, Table, row_type
+from simtlab.simulator.native import Integers, Row, Table, as_array, column, new_table
 
 
 class Action(IntEnum):
     NOTHING = 0
-    # These two have no work while all of a warp's registers are defined.
-    COMPUTE = 1
-    DECIDE = 2  # A branch or printf
-    ACCESS = 3
-    DIVIDE = 4
-    INDEX = 5  # Into a vector
-    UNDEFINE = 6
-    BARRIER = 7
-    FENCE = 8
-    TRANSFER = 9
-    WAIT = 10
+    COMPUTE = auto()
+    DECIDE = auto()  # A branch or printf
+    ACCESS = auto()
+    DIVIDE = auto()
+    INDEX = auto()  # Into a vector
+    UNDEFINE = auto()
+    BARRIER = auto()
+    FENCE = auto()
+    TRANSFER = auto()
+    WAIT = auto()
 
 
 class AccessKind(IntEnum):
@@ -76,8 +75,8 @@ _RULES: dict[object, Rule] = {
 }
 
 _ACTIONS: dict[type, Action] = {
-    ir.Jump: Action.NOTHING,
-    ir.Return: Action.NOTHING,
+    ir.Extract: Action.INDEX,
+    ir.Insert: Action.INDEX,
     ir.Branch: Action.DECIDE,
     ir.Print: Action.DECIDE,
     ir.Load: Action.ACCESS,
@@ -91,26 +90,33 @@ _ACTIONS: dict[type, Action] = {
 }
 
 _AS_IN_ENGINE = ("first_operand", "operand_count", "result", "offset", "size", "by_group")
-STEP = row_type(
-    "action",
-    *_AS_IN_ENGINE,
-    "rule",
-    "picks",  # SHUFFLE: the address of an (operand, component) pair for each component
+
+
+class Step(Row):
+    action: Action
+    only_propagates: bool  # It has no work while all of a warp's registers are defined.
+    first_operand: int  # These six are as in the engine's Instruction.
+    operand_count: int
+    result: int
+    offset: int
+    size: int
+    by_group: bool
+    rule: Rule
+    picks: int  # SHUFFLE: the address of an (operand, component) pair for each component
     # Within a built-in, an undefined condition, index or address is not the user's mistake yet.
     # It makes the result undefined.
-    "is_internal",
-    "join",  # An internal branch: the pc where its two arms meet
-    "access_kind",
-    "misaligned_bits",  # Those that must be clear in an address
-    "is_copy",
-    "overwrites",  # An atomic whose new value does not depend on the old
-    "acquires",  # An atomic whose result can decide a branch, as a lock's or a ticket's does
-    "is_meeting",  # The barrier that opens wait_group_events
-)
+    is_internal: bool
+    join: int  # An internal branch: the pc where its two arms meet
+    access_kind: AccessKind
+    misaligned_bits: int  # Those that must be clear in an address
+    is_copy: bool
+    overwrites: bool  # An atomic whose new value does not depend on the old
+    acquires: bool  # An atomic whose result can decide a branch, as a lock's or a ticket's does
+    awaits_copies: bool  # The barrier that opens wait_group_events
 
 
 class Plan(NamedTuple):
-    steps: Table
+    steps: Table[Step]
     picks: Integers
     uses: set[tuple[Target, AccessKind]]  # How the kernel may use each array
 
@@ -137,60 +143,54 @@ class _Planner:
         self.uses: set[tuple[Target, AccessKind]] = set()
 
     def plan(self) -> Plan:
-        steps = np.zeros(len(self.code.instructions), STEP)
-        columns = {field: [0] * steps.size for field in STEP.names or ()}
-        for pc, instruction in enumerate(self.code.instructions):
-            for field, value in self._fields(instruction).items():
-                columns[field][pc] = value
-        for field, column in columns.items():
-            steps[field] = self.code.instruction_table[field] if field in _AS_IN_ENGINE else column
-        picks = np.array(self.picks, np.int64)
-        steps["picks"] = picks.ctypes.data + picks.itemsize * steps["picks"]
+        steps = new_table(Step, len(self.code.instructions))
+        for field in _AS_IN_ENGINE:
+            as_array(steps)[field] = as_array(self.code.instruction_table)[field]
+        for step, instruction in zip(steps, self.code.instructions, strict=True):
+            self._fill(step, instruction)
+        idle = Action.NOTHING, Action.COMPUTE, Action.DECIDE
+        column(steps, Step.only_propagates)[:] = np.isin(column(steps, Step.action), idle)
+        picks, starts = np.array(self.picks, np.int64), column(steps, Step.picks)
+        starts[:] = picks.ctypes.data + picks.itemsize * starts
         return Plan(steps, picks, self.uses)
 
-    def _fields(self, instruction: ir.Instruction) -> dict[str, int]:
+    def _fill(self, step: Step, instruction: ir.Instruction) -> None:
         kind = type(instruction)
-        builtin = instruction.location.builtin
-        fields: dict[str, int] = {
-            "action": _ACTIONS.get(kind, Action.COMPUTE),
-            "rule": _RULES.get(getattr(instruction, "op", kind), Rule.COMPONENT),
-            "is_internal": builtin is not None and not builtin.startswith(("vload", "printf")),
-        }
+        step.action = _ACTIONS.get(kind, Action.COMPUTE if instruction.result else Action.NOTHING)
+        step.rule = _RULES.get(getattr(instruction, "op", kind), Rule.COMPONENT)
+        step.is_internal = instruction.location.is_internal
         if self.is_aligned and isinstance(instruction, ir.Access | ir.Transfer):
-            fields["misaligned_bits"] = instruction.alignment - 1
+            step.misaligned_bits = instruction.alignment - 1
         match instruction:
-            case ir.Compute(op=op, operands=(_, divisor)) if op in ir.INTEGER_DIVISIONS:
+            case ir.Compute(op=op) if op in ir.INTEGER_DIVISIONS:
+                divisor = instruction.divisor
                 if not (isinstance(divisor, ir.Constant) and all(divisor.bits)):
-                    fields["action"] = Action.DIVIDE
-            case ir.Extract() | ir.Insert():
-                fields["action"] = Action.INDEX
+                    step.action = Action.DIVIDE
             case ir.Access():
-                fields |= self._access_fields(instruction)
+                self._fill_access(step, instruction)
             case ir.Shuffle():
-                fields["picks"] = self._add_picks(instruction)
-            case ir.Branch() if builtin:
+                step.picks = self._add_picks(instruction)
+            case ir.Branch() if instruction.location.call:
                 join = self.flows.graph.immediate_post_dominators.get(self.labels[instruction], -1)
-                fields["join"] = self.code.block_starts.get(join, 0)
+                step.join = self.code.block_starts.get(join, 0)
             case ir.Barrier():
-                fields["is_meeting"] = builtin == "wait_group_events"
-            case ir.Transfer(operands=(destination, source, *_)):
-                self._note_use(destination, AccessKind.WRITE)
-                self._note_use(source, AccessKind.READ)
-        return fields
+                step.awaits_copies = instruction.awaits_copies
+            case ir.Transfer():
+                self._note_use(instruction.destination, AccessKind.WRITE)
+                self._note_use(instruction.source, AccessKind.READ)
 
-    def _access_fields(self, access: ir.Access) -> dict[str, int]:
-        fields: dict[str, int] = {"is_copy": access.is_copy}
+    def _fill_access(self, step: Step, access: ir.Access) -> None:
+        step.is_copy = access.is_copy
         if isinstance(access, ir.Atomic):
-            kind = AccessKind.ATOMIC
-            fields["overwrites"] = access.op is ir.AtomicOp.EXCHANGE
-            fields["acquires"] = access in self.flows.steering_accesses
+            step.access_kind = AccessKind.ATOMIC
+            step.overwrites = access.op is ir.AtomicOp.EXCHANGE
+            step.acquires = access in self.flows.steering_accesses
         elif isinstance(access, ir.Store):
-            kind = AccessKind.WRITE
-        else:
-            kind = AccessKind.GUESS if access.location in self.guesses else AccessKind.READ
+            step.access_kind = AccessKind.WRITE
+        elif access.location in self.guesses:
+            step.access_kind = AccessKind.GUESS
         if access.space is not AddressSpace.PRIVATE:
-            self._note_use(access.operands[0], kind)
-        return fields | {"access_kind": kind}
+            self._note_use(access.pointer, step.access_kind)
 
     def _note_use(self, pointer: ir.Operand, kind: AccessKind) -> None:
         self.uses.update((target, kind) for target in self.flows.points_to.targets(pointer))

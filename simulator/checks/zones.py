@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.engine.state import Allocation
+from simtlab.simulator.native import column
 
 
 class Zone(NamedTuple):
@@ -17,7 +19,7 @@ class Zone(NamedTuple):
 def list_zones(engine: Engine) -> list[Zone]:
     regions = list(enumerate(engine.regions))
     zones = [Zone(True, r.size, {n: 0}) for n, r in regions if r.space is AddressSpace.LOCAL]
-    positions = engine.state.allocations["position"].tolist()
+    positions = column(engine.state.allocations, Allocation.position).tolist()
     start = end = 0
     for position, number in sorted((positions[n], n) for n, r in regions if r.buffer):
         if position >= end:

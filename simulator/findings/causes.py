@@ -7,7 +7,6 @@ from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.flows import Flows
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.state import CheckState
-from simtlab.simulator.checks.undefined import Use
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.faults import (
@@ -48,7 +47,7 @@ def explain(engine: Engine, state: CheckState, selection: Selection) -> list[Fin
 
 
 def _needs_order(observation: Observation) -> bool:
-    if observation.problem is Problem.TOUCH_IN_FLIGHT:
+    if observation.problem is Problem.TOUCHED_COPY:
         transfer = observation.other_actor.instruction
         return isinstance(transfer, ir.Transfer) and transfer.by_group
     return observation.problem is Problem.RACE_IN_GROUP
@@ -65,16 +64,15 @@ def _parting_races(seen: Sequence[Observation], flows: Flows) -> list[Observatio
 
 def _is_arbitrary_access(observation: Observation) -> bool:
     """An undefined address or size is the reason, if the access also faults."""
-    is_undefined = observation.problem is Problem.UNDEFINED_USE
-    return is_undefined and observation.detail in (Use.ADDRESS, Use.ARGUMENT)
+    return observation.problem in (Problem.UNDEFINED_ADDRESS, Problem.UNDEFINED_ARGUMENT)
 
 
 def _missed_by_writes(
     engine: Engine, state: CheckState, arbitrary: Sequence[Observation]
 ) -> set[int]:
     """The allocations whose bytes may look unwritten because a write went astray."""
-    missed = {n for n in range(1, len(engine.regions)) if state.tracked.areas[n]["is_in_doubt"]}
-    origins = {int(state.tracked.origins[each.other]["allocation"]) for each in arbitrary}
+    missed = {n for n in range(1, len(engine.regions)) if state.tracked.areas[n].is_in_doubt}
+    origins = {state.tracked.origins[each.row.partner].allocation for each in arbitrary}
     if origins <= missed:  # As in `s.items[s.count++] = x`, where the unset count is the cause
         missed -= origins - overrun_allocations(engine, {each.actor.pc for each in arbitrary})
     return missed
@@ -82,6 +80,6 @@ def _missed_by_writes(
 
 def _disordered(engine: Engine, seen: Sequence[Observation], has_diverged: bool) -> set[int]:
     """The allocations whose bytes may look unwritten because they were read too soon."""
-    found = {s.allocation for s in seen if s.problem in (*RACES, Problem.TOUCH_IN_FLIGHT)}
+    found = {s.allocation for s in seen if s.problem in (*RACES, Problem.TOUCHED_COPY)}
     regions = enumerate(engine.regions[1:], start=1)
     return found | {n for n, each in regions if has_diverged and each.space is AddressSpace.LOCAL}

@@ -13,7 +13,7 @@ from simtlab.ir.types import AddressSpace, ArrayType, OpaqueType
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
-from simtlab.simulator.engine.state import FaultKind, Row
+from simtlab.simulator.engine.state import Fault, FaultKind
 from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.making import (
     MOST_FURTHER_PLACES,
@@ -27,9 +27,10 @@ from simtlab.simulator.naming import (
     describe_access,
     describe_place,
     innermost_element,
-    name_cell,
+    name_element,
     spelling,
 )
+from simtlab.simulator.native import column
 from simtlab.simulator.results import Finding, FindingKind, Related
 
 
@@ -49,7 +50,7 @@ def bad_accesses(
     for kind in (FaultKind.OUT_OF_BOUNDS, FaultKind.READONLY_WRITE):
         for pc, access, fault in _faults(engine, kind):
             if pc not in explained and selection.includes(FindingKind[kind.name], access.location):
-                pointer = int(fault["pointer"])
+                pointer = fault.pointer
                 target = kind, allocation_of(pointer, len(engine.regions)), offset_of(pointer) < 0
                 by_target[target].append(_bad_access(engine, pc, fault, kind))
     for findings in by_target.values():
@@ -58,7 +59,7 @@ def bad_accesses(
 
 def overrun_allocations(engine: Engine, explained: Collection[int]) -> set[int]:
     return {
-        allocation_of(int(fault["pointer"]), len(engine.regions))
+        allocation_of(fault.pointer, len(engine.regions))
         for pc, _, fault in _faults(engine, FaultKind.OUT_OF_BOUNDS)
         if pc not in explained
     }
@@ -85,36 +86,36 @@ def _without_flood(findings: list[Finding]) -> list[Finding]:
 
 def divergent_barriers(engine: Engine, selection: Selection) -> Iterator[Finding]:
     for _, barrier, fault in _faults(engine, FaultKind.BARRIER_DIVERGENCE):
-        is_wait = barrier.location.builtin == "wait_group_events"
+        is_wait = isinstance(barrier, ir.Barrier) and barrier.awaits_copies
         kind = FindingKind.ASYNC_COPY if is_wait else FindingKind.BARRIER_DIVERGENCE
         if selection.includes(kind, barrier.location):
             yield _divergent_barrier(engine, barrier, fault, kind)
 
 
-def _faults(engine: Engine, kind: FaultKind) -> Iterator[tuple[int, ir.Instruction, Row]]:
+def _faults(engine: Engine, kind: FaultKind) -> Iterator[tuple[int, ir.Instruction, Fault]]:
     faults = engine.state.faults[:, kind]
-    for pc in map(int, np.flatnonzero(faults["count"])):
+    for pc in map(int, np.flatnonzero(column(faults, Fault.count))):
         yield pc, engine.code.instructions[pc], faults[pc]
 
 
-def _bad_access(engine: Engine, pc: int, fault: Row, kind: FaultKind) -> Finding:
+def _bad_access(engine: Engine, pc: int, fault: Fault, kind: FaultKind) -> Finding:
     ndrange, access = engine.launch.ndrange, engine.code.instructions[pc]
-    pointer, size = int(fault["pointer"]), int(fault["size"])
+    pointer, size = fault.pointer, fault.size
     number = allocation_of(pointer, len(engine.regions))
     region, offset = engine.regions[number], offset_of(pointer)
     is_transfer = isinstance(access, ir.Transfer)
-    who = ndrange.describe_item(fault["group"], fault["item"])
+    who = ndrange.describe_item(fault.group, fault.item)
     if isinstance(access, ir.Transfer):
         size = min(size, innermost_element(region.ctype).size)
-        who = ndrange.describe_group(fault["group"]) if access.by_group else who
+        who = ndrange.describe_group(fault.group) if access.by_group else who
 
-    def reaching(cell: str) -> str:
+    def reaching(element: str) -> str:
         if is_transfer:
-            return f"the {spelling(access)} of {who} reaches {cell}"
-        return f"{who} {describe_access(access, cell)}"
+            return f"the {spelling(access)} of {who} reaches {element}"
+        return f"{who} {describe_access(access, element)}"
 
     fix: str | None = "check the copy's size and strides, and their units" if is_transfer else None
-    if fault["size"] == 0:
+    if fault.size == 0:
         message = f"the {spelling(access)} of {who} has an impossible size, width or stride"
     elif number == 0:
         is_null = abs(pointer) < ADDRESS_GUARD * 1024
@@ -122,25 +123,25 @@ def _bad_access(engine: Engine, pc: int, fault: Row, kind: FaultKind) -> Finding
         message = f"{reaching(f'address {pointer % 2**64:#x}')}; {problem}"
         fix = "check where the pointer comes from, and that its argument is a buffer"
     elif kind is FaultKind.READONLY_WRITE:
-        message = f"{reaching(name_cell(region, offset, size))}, but {region.name} is read-only"
+        message = f"{reaching(name_element(region, offset, size))}, but {region.name} is read-only"
         fix = "write to another buffer"
         if region.space is not AddressSpace.CONSTANT:
             fix += f", or pass {region.name} as a writable one"
     elif isinstance(region.ctype, OpaqueType) and region.buffer:
-        message = reaching(name_cell(region, offset, size))
+        message = reaching(name_element(region, offset, size))
         fix = "test the coordinates before the access, or read through a sampler that clamps"
     else:
-        cell = name_cell(region, offset, size)
-        cell = f"{size} bytes from {cell}" if 0 <= offset < region.size else cell
-        message = f"{reaching(cell)}, {_describe_overrun(region, offset)}"
+        element = name_element(region, offset, size)
+        element = f"{size} bytes from {element}" if 0 <= offset < region.size else element
+        message = f"{reaching(element)}, {_describe_overrun(region, offset)}"
         fix = fix or _overrun_fix(region, offset)
     declared = region.declared
     return make_finding(
         FindingKind[kind.name],
         access.location,
         message,
-        fault["count"],
-        ndrange.global_id(fault["group"], fault["item"]),
+        fault.count,
+        ndrange.global_id(fault.group, fault.item),
         [related_at(declared, f"{region.name} is declared here")] if declared else [],
         fix,
         access_to(region, offset, size, pc, fault.group, fault.item) if number else None,
@@ -162,11 +163,11 @@ def _overrun_fix(region: Region, offset: int) -> str:
 
 
 def _divergent_barrier(
-    engine: Engine, barrier: ir.Instruction, fault: Row, kind: FindingKind
+    engine: Engine, barrier: ir.Instruction, fault: Fault, kind: FindingKind
 ) -> Finding:
     ndrange = engine.launch.ndrange
-    absentee = ndrange.describe_item(fault["group"], fault["item"])
-    other = engine.code.instructions[fault["other_pc"]]
+    absentee = ndrange.describe_item(fault.group, fault.item)
+    other = engine.code.instructions[fault.other_pc]
     fix = "move it out of any branch or loop whose condition differs between work-items"
     if not isinstance(other, ir.Barrier):
         instead, note = "has left the kernel", f"{absentee} leaves here"
@@ -179,10 +180,10 @@ def _divergent_barrier(
     return make_finding(
         kind,
         barrier.location,
-        f"only {fault['arrived_items']} of the group's {ndrange.group_size} work-items reach this "
+        f"only {fault.arrived_items} of the group's {ndrange.group_size} work-items reach this "
         f"{barrier.location.builtin or 'barrier'}; {absentee} {instead}",
-        fault["count"],
-        ndrange.global_id(fault["group"], fault["item"]),
+        fault.count,
+        ndrange.global_id(fault.group, fault.item),
         [related_at(other.location.span, note), *call_path(other.location)],
         fix,
     )
@@ -190,12 +191,12 @@ def _divergent_barrier(
 
 def step_limit(engine: Engine, selection: Selection) -> Iterator[Finding]:
     """No comment silences this one, because the launch has no results."""
-    if engine.control["exhausted_warp"] < 0 or selection.is_silenced:
+    if engine.control.exhausted_warp < 0 or selection.is_silenced:
         return
-    ndrange, warp = engine.launch.ndrange, engine.state.warps[engine.control["exhausted_warp"]]
-    group = engine.state.slots[warp["slot"]]["group"]
-    item = warp["first_item"] + engine.lanes_of(warp["active"] or warp["at_barrier"])[0]
-    last = engine.code.instructions[warp["pc"]]
+    ndrange, warp = engine.launch.ndrange, engine.state.warps[engine.control.exhausted_warp]
+    group = engine.state.slots[warp.slot].group
+    item = warp.first_item + engine.lanes_of(warp.active or warp.at_barrier)[0]
+    last = engine.code.instructions[warp.pc]
     # Where in its loop a warp is stopped differs from machine to machine, so the loop is named.
     loops = list(_loops_around(engine.launch.kernel, last))
     fix = "look for a loop that cannot end; if the work is only long, raise max_steps"
@@ -207,7 +208,7 @@ def step_limit(engine: Engine, selection: Selection) -> Iterator[Finding]:
     yield make_finding(
         FindingKind.STEP_LIMIT,
         loops[0].location if loops else last.location,
-        f"{ndrange.describe_item(group, item)} is still running here after {warp['steps']:,} "
+        f"{ndrange.describe_item(group, item)} is still running here after {warp.steps:,} "
         "instructions, so the launch was stopped",
         1,
         ndrange.global_id(group, item),

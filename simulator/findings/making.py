@@ -7,7 +7,7 @@ from simtlab import ir
 from simtlab.ir.spans import Span
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.launch import Triple
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import name_element
 from simtlab.simulator.results import FaultyAccess, Finding, FindingKind, Related, WarningKind
 
 # How many of the other places that one cause strikes are listed
@@ -21,8 +21,8 @@ def related_at(span: Span, message: str, access: FaultyAccess | None = None) -> 
 def access_to(
     region: Region, offset: int, size: int, pc: int, group: int, item: int
 ) -> FaultyAccess:
-    cell = name_cell(region, offset, size)
-    return FaultyAccess(pc, group, item, region.name, region.size, offset, size, cell)
+    name = name_element(region, offset, size)
+    return FaultyAccess(pc, group, item, region.name, region.size, offset, size, name)
 
 
 def call_path(location: ir.Location) -> Iterator[Related]:

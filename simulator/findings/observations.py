@@ -1,16 +1,16 @@
-"""The native records, as Python objects."""
+"""The native records, with the means to name what they refer to."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from simtlab import ir
-from simtlab.simulator.checks.records import Problem, Records
+from simtlab.simulator.checks.records import UNDEFINED_USES, Problem, Record, Records
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
 from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.making import access_to, make_finding
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import name_element
 from simtlab.simulator.results import FaultyAccess, Finding, FindingKind, Related
 
 
@@ -21,6 +21,7 @@ class Actor(NamedTuple):
     instruction: ir.Instruction
     group: int
     item: int
+    writes: bool
 
     @property
     def location(self) -> ir.Location:
@@ -28,31 +29,42 @@ class Actor(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """One record. See `Problem` for the meaning of `other` and `detail`."""
-
     engine: Engine
     selection: Selection
-    problem: Problem
+    row: Record
     times: int
-    actor: Actor
-    other: int
-    other_group: int
-    other_item: int
-    pointer: int
-    detail: int
+    is_swapped: bool = False  # The record's partner is taken as the actor.
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.row.problem)
+
+    @property
+    def actor(self) -> Actor:
+        return self._actor(is_partner=self.is_swapped)
 
     @property
     def other_actor(self) -> Actor:
-        instruction = self.engine.code.instructions[self.other]
-        return Actor(self.other, instruction, self.other_group, self.other_item)
+        return self._actor(is_partner=not self.is_swapped)
+
+    def _actor(self, is_partner: bool) -> Actor:
+        row, code = self.row, self.engine.code.instructions
+        if is_partner:
+            pc = row.partner
+            return Actor(pc, code[pc], row.other_group, row.other_item, row.other_writes)
+        return Actor(row.pc, code[row.pc], row.group, row.item, row.writes)
 
     @property
     def allocation(self) -> int:
-        return allocation_of(self.pointer, len(self.engine.regions))
+        return allocation_of(self.row.pointer, len(self.engine.regions))
 
     @property
     def region(self) -> Region:
         return self.engine.regions[self.allocation]
+
+    @property
+    def offset(self) -> int:
+        return offset_of(self.row.pointer)
 
     @property
     def who(self) -> str:
@@ -64,8 +76,8 @@ class Observation(NamedTuple):
             return ndrange.describe_group(actor.group)
         return ndrange.describe_item(actor.group, actor.item)
 
-    def cell(self, size: int) -> str:
-        return name_cell(self.region, offset_of(self.pointer), size)
+    def element(self, size: int) -> str:
+        return name_element(self.region, self.offset, size)
 
     def is_selected(self, kind: FindingKind, *others: ir.Location) -> bool:
         return self.selection.includes(kind, self.actor.location, *others)
@@ -75,33 +87,18 @@ class Observation(NamedTuple):
     ) -> Finding:
         ndrange, actor = self.engine.launch.ndrange, self.actor
         work_item = ndrange.global_id(actor.group, actor.item % ndrange.group_size)
+        access = None if self.problem in UNDEFINED_USES else self.access_by(actor)
         return make_finding(
-            kind,
-            actor.location,
-            message,
-            self.times,
-            work_item,
-            related,
-            fix,
-            self.access_by(actor),
+            kind, actor.location, message, self.times, work_item, related, fix, access
         )
 
     def access_by(self, actor: Actor) -> FaultyAccess | None:
-        pc, access, group, item = actor
-        # The pointer of an undefined use is to where the value came from.
-        is_own = self.allocation and self.problem is not Problem.UNDEFINED_USE
-        if not (is_own and isinstance(access, ir.Access)):
+        pc, access, group, item, _ = actor
+        if not (self.allocation and isinstance(access, ir.Access)):
             return None
-        return access_to(self.region, offset_of(self.pointer), access.type.size, pc, group, item)
+        return access_to(self.region, self.offset, access.type.size, pc, group, item)
 
 
 def read_records(engine: Engine, records: Records, selection: Selection) -> Iterator[Observation]:
     for row in records.rows[1 : records.used[0] + 1]:
-        pc = int(row["pc"])
-        actor = Actor(pc, engine.code.instructions[pc], int(row["group"]), int(row["item"]))
-        rest = (
-            int(row[field]) for field in Observation._fields[Observation._fields.index("other") :]
-        )
-        yield Observation(
-            engine, selection, Problem(row["problem"]), int(row["count"]), actor, *rest
-        )
+        yield Observation(engine, selection, row, row.count)

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from simtlab import ir
 from simtlab.simulator.checks.records import Problem
-from simtlab.simulator.engine.pointers import offset_of
 from simtlab.simulator.findings.observations import Observation
-from simtlab.simulator.naming import describe_access, moved_type, spelling
+from simtlab.simulator.naming import describe_access, spelling
 from simtlab.simulator.results import Finding, FindingKind
 
 
@@ -23,15 +22,15 @@ def _misaligned(seen: Observation) -> tuple[str, str]:
     if isinstance(access, ir.Transfer):
         message = (
             f"{seen.who} passes {spelling(access)} a pointer to byte "
-            f"{offset_of(seen.pointer):,} of {seen.region.name}, and the type needs a "
+            f"{seen.offset:,} of {seen.region.name}, and the type needs a "
             f"multiple of {access.alignment}"
         )
         return message, "copy elements of a narrower type"
     assert isinstance(access, ir.Access)
-    moved = moved_type(access)
-    what = describe_access(access, f"{moved.size} bytes at {seen.cell(moved.size)}")
+    moved = access.type
+    what = describe_access(access, f"{moved.size} bytes at {seen.element(moved.size)}")
     message = (
-        f"{seen.who} {what}; that is byte {offset_of(seen.pointer):,} of "
+        f"{seen.who} {what}; that is byte {seen.offset:,} of "
         f"{seen.region.name}, and the type needs a multiple of {access.alignment}"
     )
     if moved.width > 1 and access.alignment >= moved.size:
@@ -45,7 +44,7 @@ def _division_by_zero(seen: Observation) -> tuple[str, str]:
     assert isinstance(division, ir.Compute)
     is_remainder = division.op in (ir.Op.SREM, ir.Op.UREM)
     action = "takes a remainder by zero" if is_remainder else "divides an integer by zero"
-    where = f" in component {seen.detail}" if division.operands[1].type.width > 1 else ""
+    where = f" in component {seen.row.number}" if division.divisor.type.width > 1 else ""
     message = f"{seen.who} {action}{where}; a device gives any value, and simtlab gives 0"
     return message, "test the divisor first"
 
@@ -53,8 +52,9 @@ def _division_by_zero(seen: Observation) -> tuple[str, str]:
 def _bad_component(seen: Observation) -> tuple[str, str]:
     instruction = seen.actor.instruction
     verb = "reads" if isinstance(instruction, ir.Extract) else "writes"
-    width = instruction.operands[0].type.width
-    message = f"{seen.who} {verb} component {seen.detail} of a vector that has {width}"
+    assert isinstance(instruction, ir.Extract | ir.Insert)
+    width = instruction.vector.type.width
+    message = f"{seen.who} {verb} component {seen.row.number} of a vector that has {width}"
     return message, f"keep the index between 0 and {width - 1}"
 
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from simtlab import ir
 from simtlab.ir.types import AddressSpace
-from simtlab.simulator.checks.races import Trait
 from simtlab.simulator.checks.records import Problem
-from simtlab.simulator.engine.state import Kind, Table
+from simtlab.simulator.engine.state import Instruction, Kind
 from simtlab.simulator.findings.observations import Observation
+from simtlab.simulator.native import Table, column
 
 
 def suggest_fix(race: Observation, has_acquirers: bool) -> str:
@@ -15,9 +15,9 @@ def suggest_fix(race: Observation, has_acquirers: bool) -> str:
     write, other = race.actor.instruction, race.other_actor.instruction
     flag = f"CLK_{'LOCAL' if race.region.space is AddressSpace.LOCAL else 'GLOBAL'}_MEM_FENCE"
     is_in_group = race.problem is Problem.RACE_IN_GROUP
-    if is_in_group and race.detail & Trait.PAST_BARRIER:
+    if is_in_group and race.row.is_past_barrier:
         return f"add {flag} to the flags of that barrier"
-    if write.location.span == other.location.span and race.detail & Trait.OTHER_WRITES:
+    if write.location.span == other.location.span and race.other_actor.writes:
         fix = "let only one work-item write it, or give each its own element"
         if isinstance(write, ir.Transfer):
             fix = "give each copy a range of its own"
@@ -58,14 +58,17 @@ def _place_barrier(race: Observation, barrier: str) -> str:
     return f"read into a variable first, and put {barrier} before the write"
 
 
-def _loop_around(code: Table, first: int, last: int) -> Table:
+def _loop_around(code: Table[Instruction], first: int, last: int) -> Table[Instruction]:
     """The instructions of the innermost loop that holds both pcs, or none."""
-    is_branch = code["kind"] == Kind.BRANCH
-    targets = np.where(is_branch, np.minimum(code["target"], code["other_target"]), code["target"])
-    goes_back = (is_branch | (code["kind"] == Kind.JUMP)) & (targets <= first)
+    kinds, targets = column(code, Instruction.kind), column(code, Instruction.target)
+    is_branch = kinds == Kind.BRANCH
+    targets = np.where(
+        is_branch, np.minimum(targets, column(code, Instruction.other_target)), targets
+    )
+    goes_back = (is_branch | (kinds == Kind.JUMP)) & (targets <= first)
     ends = last + np.flatnonzero(goes_back[last:])
     return code[targets[ends[0]] : ends[0]] if ends.size else code[:0]
 
 
-def _has_barrier(code: Table) -> bool:
-    return bool((code["kind"] == Kind.BARRIER).any())
+def _has_barrier(code: Table[Instruction]) -> bool:
+    return Kind.BARRIER in column(code, Instruction.kind)

@@ -6,19 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from simtlab import ir
 from simtlab.ir.spans import Span
 from simtlab.simulator.checks.flows import Flows
-from simtlab.simulator.checks.races import Trait
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.state import CheckState
+from simtlab.simulator.checks.steps import Step
 from simtlab.simulator.findings.making import MOST_FURTHER_PLACES, call_path, related_at
 from simtlab.simulator.findings.observations import Actor, Observation
 from simtlab.simulator.findings.race_fixes import suggest_fix
-from simtlab.simulator.naming import (
-    describe_access,
-    describe_place,
-    innermost_element,
-    moved_type,
-    verb_of,
-)
+from simtlab.simulator.naming import describe_access, describe_place, innermost_element, verb_of
+from simtlab.simulator.native import column
 from simtlab.simulator.results import Finding, FindingKind
 
 RACES = (Problem.RACE_IN_GROUP, Problem.RACE_BETWEEN_GROUPS)
@@ -28,7 +23,7 @@ KIND = FindingKind.DATA_RACE
 def explain_races(
     observations: Iterable[Observation], state: CheckState, flows: Flows
 ) -> Iterator[Finding]:
-    has_acquirers = bool(state.steps["acquires"].any())
+    has_acquirers = bool(column(state.steps, Step.acquires).any())
     causes = list(_connected(map(_writer_first, reportable_races(observations)), state))
     for cause in _without_followers(causes, flows):
         yield _finding(cause, has_acquirers)
@@ -86,25 +81,16 @@ def _outermost(location: ir.Location) -> ir.Frame:
 def _writer_first(race: Observation) -> Observation:
     """Of two writers, the one that is not atomic, and else the later in the source."""
 
-    def guilt(actor: Actor, writes: int) -> tuple[bool, bool, Span]:
-        return bool(writes), not isinstance(actor.instruction, ir.Atomic), actor.location.span
+    def guilt(actor: Actor) -> tuple[bool, bool, Span]:
+        return actor.writes, not isinstance(actor.instruction, ir.Atomic), actor.location.span
 
-    first, second = race.actor, race.other_actor
-    if guilt(first, race.detail & Trait.WRITES) >= guilt(second, race.detail & Trait.OTHER_WRITES):
-        return race
-    return race._replace(
-        actor=second,
-        other=first.pc,
-        other_group=first.group,
-        other_item=first.item,
-        detail=race.detail if race.detail & Trait.WRITES else race.detail & ~Trait.OTHER_WRITES,
-    )
+    return race._replace(is_swapped=guilt(race.actor) < guilt(race.other_actor))
 
 
 def _connected(pairs: Iterable[Observation], state: CheckState) -> Iterator[list[Observation]]:
     causes: list[tuple[set[tuple[int, Span]], list[Observation]]] = []
     for pair in pairs:
-        zone = int(state.races.members[pair.allocation]["zone"])
+        zone = state.races.members[pair.allocation].zone
         places = {(zone, actor.location.span) for actor in (pair.actor, pair.other_actor)}
         linked = [cause for cause in causes if cause[0] & places]
         causes = [cause for cause in causes if not cause[0] & places]
@@ -117,15 +103,15 @@ def _finding(pairs: Sequence[Observation], has_acquirers: bool) -> Finding:
     # A cell remembers its latest write, so every schedule shows the last one.
     race = max(pairs, key=_prominence)
     writer, other = race.actor, race.other_actor
-    cell = race.cell(min(_size(race, writer), _size(race, other)))
+    element = race.element(min(_size(race, writer), _size(race, other)))
     place = describe_place(other.location.span, writer.location.span)
-    rival, writes = race.name(other), bool(race.detail & Trait.OTHER_WRITES)
+    opponent, writes = race.name(other), other.writes
     message = (
-        f"{race.who} {describe_access(writer.instruction, cell, writes=True)} and {rival} "
+        f"{race.who} {describe_access(writer.instruction, element, writes=True)} and {opponent} "
         f"{_briefly(other.instruction, writes)} {place}, {_lack_of_order(race)}"
     )
-    action = describe_access(other.instruction, cell, writes=writes)
-    related = [related_at(other.location.span, f"{rival} {action}", race.access_by(other))]
+    action = describe_access(other.instruction, element, writes=writes)
+    related = [related_at(other.location.span, f"{opponent} {action}", race.access_by(other))]
     related += call_path(other.location)
     spans = {actor.location.span for each in pairs for actor in (each.actor, each.other_actor)}
     further = sorted(spans - {writer.location.span, other.location.span})[:MOST_FURTHER_PLACES]
@@ -139,13 +125,12 @@ def _finding(pairs: Sequence[Observation], has_acquirers: bool) -> Finding:
 def _prominence(race: Observation) -> tuple[object, ...]:
     writer, other = race.actor, race.other_actor
     lowest_items = -writer.group, -writer.item
-    is_read = not race.detail & Trait.OTHER_WRITES
-    return writer.location.span, race.problem, is_read, other.location.span, lowest_items
+    return writer.location.span, race.problem, not other.writes, other.location.span, lowest_items
 
 
 def _size(race: Observation, actor: Actor) -> int:
     if isinstance(actor.instruction, ir.Access):
-        return moved_type(actor.instruction).size
+        return actor.instruction.type.size
     return innermost_element(race.region.ctype).size
 
 
@@ -158,8 +143,8 @@ def _briefly(instruction: ir.Instruction, writes: bool) -> str:
 def _lack_of_order(race: Observation) -> str:
     if race.problem is Problem.RACE_BETWEEN_GROUPS:
         return "from another work-group"
-    if race.detail & Trait.PAST_BARRIER:
+    if race.row.is_past_barrier:
         return f"and the barrier between them does not fence {race.region.space} memory"
-    if race.detail & Trait.PAST_WAIT:
+    if race.row.is_past_wait:
         return "with only wait_group_events between them, which does not fence global memory"
     return "with no barrier between them"

@@ -6,33 +6,33 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.ir.types import AddressSpace, ArrayType, StructType, VectorType
-from simtlab.simulator.checks.records import Problem
-from simtlab.simulator.checks.undefined import Use
+from simtlab.simulator.checks.records import UNDEFINED_USES, Problem
+from simtlab.simulator.checks.undefined import Origin
 from simtlab.simulator.engine.memory import Region
-from simtlab.simulator.engine.state import Table
 from simtlab.simulator.findings.making import MOST_FURTHER_PLACES, call_path, related_at
 from simtlab.simulator.findings.observations import Observation
-from simtlab.simulator.naming import describe_place, innermost_element, moved_type, spelling
+from simtlab.simulator.naming import describe_place, innermost_element, spelling
+from simtlab.simulator.native import Table
 from simtlab.simulator.results import Finding, FindingKind, Related
 
 KIND = FindingKind.UNINITIALIZED
 
 
-class Origin(NamedTuple):
+class _Origin(NamedTuple):
     instruction: ir.Instruction  # A declaration, or what met unwritten memory
     allocation: int
 
 
 def explain_undefined(
-    observations: Iterable[Observation], origins: Table, doubted: Collection[int]
+    observations: Iterable[Observation], origins: Table[Origin], doubted: Collection[int]
 ) -> Iterator[Finding]:
-    causes: dict[object, list[tuple[Observation, Origin | None]]] = defaultdict(list)
+    causes: dict[object, list[tuple[Observation, _Origin | None]]] = defaultdict(list)
     for use in observations:
-        if use.problem is not Problem.UNDEFINED_USE:
+        if use.problem not in UNDEFINED_USES:
             continue
-        row = origins[use.other]
-        origin = Origin(use.engine.code.instructions[row["pc"]], int(row["allocation"]))
-        if not row["is_used"]:
+        row = origins[use.row.partner]
+        origin = _Origin(use.engine.code.instructions[row.pc], row.allocation)
+        if not row.is_used:
             if not doubted and use.is_selected(KIND):
                 causes[None].append((use, None))
         elif origin.allocation not in doubted and use.is_selected(
@@ -45,7 +45,7 @@ def explain_undefined(
         yield _finding(sorted(uses, key=lambda each: (each[0].actor.pc, *each[0].actor[2:])))
 
 
-def _finding(uses: Sequence[tuple[Observation, Origin | None]]) -> Finding:
+def _finding(uses: Sequence[tuple[Observation, _Origin | None]]) -> Finding:
     use, origin = uses[0]
     message, fix = f"{use.who} {_describe_use(use)}", None
     related: list[Related] = []
@@ -64,41 +64,41 @@ def _finding(uses: Sequence[tuple[Observation, Origin | None]]) -> Finding:
 def _describe_use(use: Observation) -> str:
     instruction = use.actor.instruction
     builtin = instruction.location.builtin
-    match Use(use.detail):
-        case Use.DECISION if isinstance(instruction, ir.Branch):
+    match use.problem:
+        case Problem.UNDEFINED_DECISION if isinstance(instruction, ir.Branch):
             return "branches on an undefined value"
-        case Use.DECISION:
+        case Problem.UNDEFINED_DECISION:
             return "prints an undefined value"
-        case Use.ADDRESS:
+        case Problem.UNDEFINED_ADDRESS:
             return f"uses an undefined address in {spelling(instruction)}"
-        case Use.RESULT if builtin:
+        case Problem.UNDEFINED_RESULT if builtin:
             return f"puts an undefined value in global memory with {builtin}"
-        case Use.RESULT:
+        case Problem.UNDEFINED_RESULT:
             return f"stores an undefined value in {spelling(instruction)}"
-        case Use.MEMBER:
-            return f"copies a struct, and so stores an undefined value in {use.cell(1)}"
-        case Use.DIVISOR:
+        case Problem.UNDEFINED_MEMBER:
+            return f"copies a struct, and so stores an undefined value in {use.element(1)}"
+        case Problem.UNDEFINED_DIVISOR:
             return "divides by an undefined value"
-        case Use.INDEX:
+        case Problem.UNDEFINED_INDEX:
             return "indexes a vector with an undefined value"
-        case Use.ARGUMENT:
+        case _:
             return f"passes an undefined value to {builtin}"
 
 
-def _describe_origin(use: Observation, origin: Origin) -> tuple[str, str, list[Related]]:
+def _describe_origin(use: Observation, origin: _Origin) -> tuple[str, str, list[Related]]:
     """What it is, how to fix it, and the places to show."""
     instruction, here = origin.instruction, use.actor.location.span
     span = instruction.location.span
     if isinstance(instruction, ir.Undefine):
         return _describe_declaration(instruction, describe_place(span, here))
     region = use.engine.regions[origin.allocation]
-    if use.allocation == origin.allocation and use.detail != Use.MEMBER:
-        cell = use.cell(_unit(instruction))
+    if use.allocation == origin.allocation and use.problem is not Problem.UNDEFINED_MEMBER:
+        element = use.element(_unit(instruction))
     else:
         is_aggregate = isinstance(region.ctype, ArrayType | StructType | VectorType)
-        cell = f"{'a part of ' * is_aggregate}{region.name}"
+        element = f"{'a part of ' * is_aggregate}{region.name}"
     is_elsewhere = (span.file, span.line) != (here.file, here.line)
-    related = [related_at(span, f"{spelling(instruction)} reads {cell}")] if is_elsewhere else []
+    related = [related_at(span, f"{spelling(instruction)} reads {element}")] if is_elsewhere else []
     related += call_path(instruction.location) if related else ()
     if region.declared:
         related.append(related_at(region.declared, f"{region.name} is declared here"))
@@ -109,11 +109,11 @@ def _describe_origin(use: Observation, origin: Origin) -> tuple[str, str, list[R
     else:
         fix = f"give {region.name} an initialiser, or write every part of it that is read"
     lack = "not fully written" if _may_be_partial(region, instruction) else "never written"
-    return f"{cell}, which is read {describe_place(span, here)} but was {lack}", fix, related
+    return f"{element}, which is read {describe_place(span, here)} but was {lack}", fix, related
 
 
 def _may_be_partial(region: Region, instruction: ir.Instruction) -> bool:
-    """Whether the cell that is named may have been written through a narrower type."""
+    """Whether the element that is named may have been written through a narrower type."""
     element = innermost_element(region.ctype)
     is_union = isinstance(element, StructType) and element.is_union
     return is_union or element.size < _unit(instruction)
@@ -134,7 +134,7 @@ def _describe_declaration(declaration: ir.Undefine, place: str) -> tuple[str, st
 
 
 def _unit(instruction: ir.Instruction) -> int:
-    """The size of the cell to name. A copy knows nothing of the members that it moves."""
+    """The size of the element to name. A copy knows nothing of the members that it moves."""
     if isinstance(instruction, ir.Access) and not instruction.is_copy:
-        return moved_type(instruction).scalar.bits // 8
+        return instruction.type.scalar.bits // 8
     return 1

@@ -18,7 +18,7 @@ from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.log import logged_integer
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
 from simtlab.simulator.engine.state import LOG_CAPACITY, Allocation, Event, LogLevel, WarpStatus
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import name_element
 from simtlab.simulator.native import Bytes, column
 from simtlab.simulator.stepping.replay import Replay
 
@@ -54,7 +54,7 @@ def memory_value(replay: Replay, pointer: int, ctype: CType, item: int) -> Value
 def bad_pointer(engine: Engine, pointer: int, size: int) -> LaunchError:
     if number := allocation_of(pointer, len(engine.regions)):
         region = engine.regions[number]
-        element = name_cell(region, offset_of(pointer), size)
+        element = name_element(region, offset_of(pointer), size)
         return LaunchError(f"{element} is outside {region.name} ({region.ctype})")
     return LaunchError(f"there is no memory at address {pointer % 2**64:#x}")
 

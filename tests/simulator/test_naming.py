@@ -2,7 +2,7 @@ import pytest
 
 from simtlab.ir import types
 from simtlab.simulator.engine.memory import Region
-from simtlab.simulator.naming import name_cell
+from simtlab.simulator.naming import name_element
 
 FLOAT4 = types.VectorType(types.FLOAT, 4)
 MEMBERS = (types.Member("key", types.UCHAR, 0), types.Member("value", FLOAT4, 16))
@@ -27,4 +27,4 @@ GRID = types.ArrayType(types.ArrayType(FLOAT4, 5), 4)
     ],
 )
 def test_name_cell(ctype, offset, size, name):
-    assert name_cell(Region("a", ctype, types.AddressSpace.LOCAL, ctype.size), offset, size) == name
+    assert name_element(Region("a", ctype, types.AddressSpace.LOCAL, ctype.size), offset, size) == name

@@ -13,7 +13,7 @@ from simtlab.program import prepare_launch
 from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.state import Command, LogLevel
+from simtlab.simulator.engine.state import LogLevel
 from simtlab.simulator.findings.verdict import judge
 
 GROUPS, ITEMS, PHASES, TURNS, BYTES = 3, 6, 3, 2, 32
@@ -99,12 +99,12 @@ def kinds_found(accesses, space, flags, same_value_races, generator):
     engine = Engine(launch, slots, LogLevel.CHECKS)
     checker = Checker(engine, CheckOptions(same_value_races=same_value_races))
     waiting = generator.sample(range(GROUPS), GROUPS)
-    while engine.control["groups_finished"] < GROUPS:
+    while engine.control.groups_finished < GROUPS:
         warp = generator.randrange(slots * launch.warps_per_group)
         slot = warp // launch.warps_per_group
-        if engine.state.slots[slot]["group"] < 0 and waiting:
-            engine.entry(Command.START_GROUP, slot, waiting.pop())
-        engine.entry(Command.RUN_WARP, warp, generator.choice((20, 500)))
+        if engine.state.slots[slot].group < 0 and waiting:
+            engine.start_group(slot, waiting.pop())
+        engine.run_warp(warp, generator.choice((20, 500)))
     return {finding.kind for finding in judge(engine, checker).findings}
 
 
