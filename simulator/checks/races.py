@@ -231,12 +231,15 @@ def _remember(epoch: Epoch, cells: _Cells, accessor: Accessor, witnesses: Witnes
 @native
 def _add_witness(epoch: Epoch, witnesses: Witnesses, cell: int, present: int) -> None:
     latest = latest_in(witnesses, cell)
+    has_earlier = latest & HAS_EARLIER
     if is_concurrent(epoch, latest, present):
-        is_kept = is_from_other_group(epoch, earlier_in(witnesses, cell, latest))
-        if is_from_other_group(epoch, latest) or not is_kept:
+        is_kept = epoch.is_global and is_from_other_group(
+            epoch, earlier_in(witnesses, cell, latest)
+        )
+        if not is_kept or is_from_other_group(epoch, latest):
             set_earlier(witnesses, cell, latest)
-        present |= HAS_EARLIER
-    set_latest(witnesses, cell, present | latest & HAS_EARLIER)
+        has_earlier = HAS_EARLIER
+    set_latest(witnesses, cell, present | has_earlier)
 
 
 @native
