@@ -27,4 +27,6 @@ GRID = types.ArrayType(types.ArrayType(FLOAT4, 5), 4)
     ],
 )
 def test_name_cell(ctype, offset, size, name):
-    assert name_element(Region("a", ctype, types.AddressSpace.LOCAL, ctype.size), offset, size) == name
+    assert (
+        name_element(Region("a", ctype, types.AddressSpace.LOCAL, ctype.size), offset, size) == name
+    )
