@@ -3,11 +3,13 @@
 import argparse
 import contextlib
 import io
+import itertools
 import re
 import shlex
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from simtlab.base.errors import Error
@@ -15,20 +17,21 @@ from simtlab.base.files import check_output, make_folder
 from simtlab.cli import FAILED, targets
 from simtlab.cli.outputs import naming
 from simtlab.driver.hosting import run_host
-from simtlab.driver.journal import Choice, Journal, Recording, Tally
+from simtlab.driver.journal import HOST, Cause, Journal, Tally
 from simtlab.driver.opencl.dispatch import OpenCLProcess
+from simtlab.driver.recorder import Choice, Recorder
 from simtlab.driver.session import Process
 from simtlab.program import DEFAULT_MAX_STEPS, make_switches
-from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import configure_machine
 from simtlab.simulator.results import Finding
-from simtlab.terminal.findings import short_name, show_finding
+from simtlab.terminal.findings import show_finding
 from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.wording import plural
 
 APIS: dict[int, type[Process]] = {0: OpenCLProcess}  # By the number in a library's greeting
 _KILLED = 128  # A shell adds this to the number of the signal.
 _MOST_PLACES = 6
+_MOST_REMARKS = 10
 _OPENERS = {"trace": "simtlab view", "capture": "simtlab debug"}
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 
@@ -79,10 +82,10 @@ def execute(arguments: argparse.Namespace) -> int:
         raise Error("a run with --seed is not timed, so it cannot take --timing or --trace")
     display = _Display()
     journal = Journal(
-        configure_machine(arguments.machine or "vortex", dict(arguments.set)),
+        lambda default: configure_machine(arguments.machine or default, dict(arguments.set)),
         make_switches(targets.checks_of(arguments), is_timed, arguments.seed),
         DEFAULT_MAX_STEPS if arguments.max_steps is ... else arguments.max_steps,
-        _recording(arguments),
+        _recorder(arguments),
         display,
     )
     status = run_host(command, journal, APIS)
@@ -90,12 +93,14 @@ def execute(arguments: argparse.Namespace) -> int:
         _show_summary(screen, journal, status)
     if status < 0:
         return _KILLED - status
-    has_findings = any(tally.findings for tally in journal.tallies.values())
-    has_failed = journal.is_incomplete or journal.unused_choices or has_findings
+    is_strict = journal.switches.checks and journal.switches.checks.strict
+    tallies = journal.tallies.values()
+    has_findings = any(each.findings or (is_strict and each.warnings) for each in tallies)
+    has_failed = journal.is_incomplete or journal.recorder.unused_choices or has_findings
     return status or FAILED * bool(has_failed and not arguments.keep_status)
 
 
-def _recording(arguments: argparse.Namespace) -> Recording:
+def _recorder(arguments: argparse.Namespace) -> Recorder:
     if arguments.launch and not (arguments.trace or arguments.capture):
         raise Error("--launch chooses what --capture or --trace saves; add one of those")
     for flag, folder in (("--trace", arguments.trace), ("--capture", arguments.capture)):
@@ -103,7 +108,7 @@ def _recording(arguments: argparse.Namespace) -> Recording:
             with naming(flag):
                 make_folder(folder)
                 check_output(folder / "0001")
-    return Recording(arguments.trace, arguments.capture, arguments.launch)
+    return Recorder(arguments.trace, arguments.capture, arguments.launch)
 
 
 class _Display:
@@ -120,28 +125,45 @@ class _Display:
             for details in rest:
                 screen.verbatim(details)
 
-    def findings(self, title: str, found: Sequence[Finding], launch: Launch) -> None:
+    def findings(
+        self,
+        heading: str,
+        findings: Sequence[Finding],
+        warnings: Sequence[Finding],
+        sources: Mapping[str, str],
+    ) -> None:
         with self.writing() as screen:
-            screen.paragraph(f"simtlab: in {title}:")
-            for finding in found:
-                show_finding(screen, finding, launch.sources)
+            screen.paragraph(f"simtlab: in {heading}:")
+            for finding in findings:
+                show_finding(screen, finding, sources)
+            for warning in warnings:
+                show_finding(screen, warning, sources, is_warning=True)
 
 
 def _show_summary(screen: Screen, journal: Journal, status: int) -> None:
     count = journal.launch_count
-    findings = sum(len(tally.findings) for tally in journal.tallies.values())
+    tallies = journal.tallies.values()
+    findings = sum(len(tally.findings) for tally in tallies)
+    warnings = sum(len(tally.warnings) for tally in tallies)
+    silenced = sum(len(tally.silenced) for tally in tallies)
     verdict = plural(findings, "finding") if findings else "no findings"
     screen.paragraph(
         "simtlab: ",
         f"{count:,} launch{'es' * (count != 1)} on {journal.machine.name}, ",
         (verdict, "bold red" if findings else "bold green"),
+        (f", {plural(warnings, 'warning')}" * bool(warnings), "yellow"),
+        (f", {silenced:,} silenced by comments" * bool(silenced), "yellow"),
         "" if journal.is_checking else " (most checks were off)",
     )
     if journal.tallies:
         is_timed = journal.switches.timing
         rows = [heading("kernel", "launches", *["modelled cycles"] * is_timed, "findings")]
         rows += [
-            [name, f"{tally.launches:,}", *[f"{tally.cycles:,}"] * is_timed, _describe(tally)]
+            [
+                name,
+                *(f"{n:,}" * (name != HOST) for n in (tally.launches, *[tally.cycles] * is_timed)),
+                _describe(tally),
+            ]
             for name, tally in journal.tallies.items()
         ]
         screen.table(rows, f"<>{'>' * is_timed}<", indent=2, wrap=True)
@@ -150,15 +172,21 @@ def _show_summary(screen: Screen, journal: Journal, status: int) -> None:
 
 
 def _describe(tally: Tally) -> Piece:
-    if not tally.findings:
-        return "none", "dim"
     places = [
-        f"{kind} at {short_name(file)}:{line}" + f" (in {launches:,} launches)" * (launches > 1)
-        for (kind, file, line, _), launches in tally.findings.items()
+        *_places(tally.findings, "", "launches" if tally.launches else "commands"),
+        *_places(tally.warnings, "warning: ", "launches"),
+        *_places(tally.silenced, "silenced: ", "launches"),
     ]
     shown = list(dict.fromkeys(places))
     rest = [f"and {len(shown) - _MOST_PLACES:,} more"] * (len(shown) > _MOST_PLACES)
-    return ", ".join([*shown[:_MOST_PLACES], *rest]), "red"
+    style = "red" if tally.findings else "yellow" if shown else "dim"
+    return ", ".join([*shown[:_MOST_PLACES], *rest]) or "none", style
+
+
+def _places(causes: Counter[Cause], label: str, unit: str) -> Iterator[str]:
+    for cause, count in causes.items():
+        place = f" at {Path(cause.file).name}:{cause.line}" * bool(cause.file)
+        yield f"{label}{cause.kind}{place}" + f" (in {count:,} {unit})" * (count > 1)
 
 
 def _remarks(journal: Journal, status: int) -> Iterator[str]:
@@ -173,12 +201,13 @@ def _remarks(journal: Journal, status: int) -> Iterator[str]:
         yield f"{call} gave {code}" + f" {count:,} times" * (count > 1) + "."
     if journal.is_incomplete:
         yield "Some work was left undone, as said above, so findings may be missing."
-    yield from journal.caveats
-    for what, paths in journal.saved.items():
-        if paths:
-            last = f"{_OPENERS[what]} {shlex.quote(str(paths[-1]))}"
-            yield f"Saved {plural(len(paths), what)}. To open the last: {last}"
-    for choice in sorted(map(str, journal.unused_choices)):
+    yield from itertools.islice(journal.remarks.values(), _MOST_REMARKS)
+    if len(journal.remarks) > _MOST_REMARKS:
+        yield f"There are {len(journal.remarks) - _MOST_REMARKS:,} more such remarks."
+    for what, (count, last) in journal.recorder.saved.items():
+        command = f"{_OPENERS[what]} {shlex.quote(str(last))}"
+        yield f"Saved {plural(count, what)}. To open the last: {command}"
+    for choice in sorted(map(str, journal.recorder.unused_choices)):
         yield f"No launch matched --launch {choice}."
     if status < 0:
         yield f"The host was killed by signal {-status} ({signal.strsignal(-status)})."

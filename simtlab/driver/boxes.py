@@ -36,6 +36,10 @@ class Box(NamedTuple):
     def moved(self, distance: int) -> "Box":
         return self._replace(start=self.start + distance)
 
+    def joined(self) -> "Box":
+        """As one row, if it has no gaps."""
+        return Box(self.start, self.size) if self.size == self.span else self
+
     def rows(self) -> list[int]:
         """Where each starts, in rising order."""
         slices = (self.start + z * self.slice_pitch for z in range(self.depth))
@@ -58,14 +62,14 @@ class Box(NamedTuple):
 
 def read_host(box: Box) -> Bytes:
     """By slice, row and byte. The gaps need not be the host's to read."""
-    rows, size = ([box.start], box.size) if box.size == box.span else (box.rows(), box.width)
-    content = np.frombuffer(host().read_rows(rows, size), np.uint8)
+    rows = box.joined()
+    content = np.frombuffer(host().read_rows(rows.rows(), rows.width), np.uint8)
     return content.reshape(box.depth, box.height, box.width)
 
 
 def write_host(box: Box, content: Bytes) -> None:
     """The gaps are left alone."""
-    rows = [box.start] if box.size == box.span else box.rows()
+    rows = box.joined().rows()
     for address, row in zip(rows, content.reshape(len(rows), -1), strict=True):
         host().write(address, row.tobytes())
     host().confirm_writes(box.start, box.span)

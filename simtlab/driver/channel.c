@@ -11,16 +11,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
+#if __has_include(<execinfo.h>)
+#include <execinfo.h>
+#else
+#define backtrace(frames, count) 0
+#endif
 
 /* Every argument is an integer or a pointer, which these systems pass in one word each. */
 typedef uint64_t word;
 _Static_assert(sizeof(void *) == sizeof(word), "simtlab exec needs a 64-bit system");
 
-enum { MOST_ARGUMENTS = 14, MOST_IDLE = 64, GREETING = 0xffff };
-enum { RETURN, READ, WRITE, CALL };
+enum { MOST_ARGUMENTS = 14, MOST_FRAMES = 32, MOST_IDLE = 64, GREETING = 0xffff };
+enum { RETURN, READ, WRITE, CALL, BACKTRACE };
 
 typedef word any_function(word, word, word, word);
 struct request { word slot, arguments[MOST_ARGUMENTS]; };
@@ -71,6 +77,10 @@ static word converse(int connection, struct request *request) {
             any_function *function = (any_function *)order.address;
             word result = function(operands[0], operands[1], operands[2], operands[3]);
             move(connection, 1, &result, sizeof result);
+        } else if (order.kind == BACKTRACE) {
+            void *frames[MOST_FRAMES] = {0};
+            (void)backtrace(frames, MOST_FRAMES);
+            move(connection, 1, frames, sizeof frames);
         } else {
             is_valid &= move(connection, order.kind == READ, (void *)order.address, operands[0]);
             if (order.kind == READ) {
@@ -84,6 +94,13 @@ static word converse(int connection, struct request *request) {
 static void *allocate(size_t size) {
     void *memory;
     return posix_memalign(&memory, 4096, size) ? NULL : memory;
+}
+
+/* Fresh pages, at the address if one is given. They take no memory until they are used. */
+static void *map_pages(void *address, size_t size, int is_open) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0);
+    void *pages = mmap(address, size, is_open ? PROT_READ | PROT_WRITE : PROT_NONE, flags, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
 }
 
 static void print(const char *text, size_t size) {
@@ -103,7 +120,7 @@ static int open_connection(int is_for_child, word *name) {
         if (errno != EINTR) give_up();
     struct request greeting = {GREETING, {process, is_for_child, api_number, (word)api_table,
                                           (word)allocate, (word)free, (word)strlen, (word)print,
-                                          (word)getpid}};
+                                          (word)getpid, (word)map_pages}};
     *name = converse(connection, &greeting);
     return connection;
 }

@@ -8,6 +8,7 @@ import socket
 import struct
 from collections.abc import Sequence
 from contextvars import ContextVar
+from pathlib import Path
 from typing import NamedTuple
 
 WORD_SIZE = 8
@@ -15,7 +16,8 @@ WORD_MASK = (1 << 64) - 1
 
 _REQUEST = struct.Struct("15Q")
 _ORDER = struct.Struct("6Q")
-_RETURN, _READ, _WRITE, _CALL = range(4)
+_RETURN, _READ, _WRITE, _CALL, _BACKTRACE = range(5)
+_FRAMES = struct.Struct("32Q")
 _LONGEST_READ = 1 << 33
 _ORDERS_AT_ONCE = 64  # They must fit the socket's buffer while the host's answers go unread.
 
@@ -27,10 +29,10 @@ class HostGoneError(Exception):
 class HostMemoryError(Exception):
     """The host has passed an address that it may not use."""
 
-    def __init__(self, address: int, size: int) -> None:
-        super().__init__(
-            f"the {size:,} bytes at {address:#x} are not all memory that the host may use"
-        )
+    def __init__(
+        self, address: int, size: int, cause: str = "are not all memory that the host may use"
+    ) -> None:
+        super().__init__(f"the {size:,} bytes at {address:#x} {cause}")
 
 
 class Greeting(NamedTuple):
@@ -46,6 +48,7 @@ class Greeting(NamedTuple):
     strlen: int
     print: int
     getpid: int
+    map_pages: int
 
 
 class Channel:
@@ -129,6 +132,23 @@ class Channel:
     def free(self, address: int) -> None:
         self.call(self.greeting.free, address)
 
+    def reserve(self, size: int, margin: int, is_open: bool) -> int:
+        """Addresses with a margin on either side. The host may use them only if they are open."""
+        start = self.call(self.greeting.map_pages, 0, size + 2 * margin, False)
+        if not start or (
+            is_open and not self.call(self.greeting.map_pages, start + margin, size, 1)
+        ):
+            raise MemoryError(f"the host has no room for {size:,} bytes")
+        return start + margin
+
+    def retire(self, address: int, size: int) -> None:
+        """Free reserved memory, but keep its addresses from being used again."""
+        self.call(self.greeting.map_pages, address, size, False)
+
+    def return_addresses(self) -> list[int]:
+        self._order(_BACKTRACE, 0)
+        return [address for address in _FRAMES.unpack(self._receive(_FRAMES.size)) if address]
+
     def call_with_text(self, function: int, text: bytes, *arguments: int) -> None:
         """The function's first argument is a copy of the text."""
         address = self.allocate(len(text) + 1)
@@ -141,8 +161,8 @@ class Channel:
         content = text.encode(errors="surrogateescape")
         self.call_with_text(self.greeting.print, content, len(content))
 
-    def working_folder(self) -> str:
-        return f"/proc/{self.call(self.greeting.getpid) & 0xFFFFFFFF}/cwd"
+    def process_folder(self) -> Path:
+        return Path(f"/proc/{self.call(self.greeting.getpid) & 0xFFFFFFFF}")
 
     def _order(self, kind: int, address: int, *operands: int) -> None:
         words = (kind, address, *operands, 0, 0, 0, 0)[: _ORDER.size // WORD_SIZE]

@@ -17,7 +17,6 @@ from simtlab.driver.session import Process, Session
 
 _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT")
 _PASSED_ON = (*_FROM_THE_KEYBOARD, "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
-_WIND_DOWN_SECONDS = 2
 
 
 def run_host(command: Sequence[str], journal: Journal, apis: Mapping[int, type[Process]]) -> int:
@@ -32,7 +31,8 @@ def run_host(command: Sequence[str], journal: Journal, apis: Mapping[int, type[P
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(f"\0{name}")  # An abstract address, which leaves no file behind
     listener.listen()
-    Server(session, listener, apis).start()
+    server = Server(session, listener, apis)
+    server.start()
     with tempfile.TemporaryDirectory(prefix="simtlab-") as scratch:
         variables: dict[str, str | None] = {**os.environ, "SIMTLAB_SOCKET": name}
         for api in apis.values():
@@ -40,9 +40,7 @@ def run_host(command: Sequence[str], journal: Journal, apis: Mapping[int, type[P
         host = _start(command, {key: text for key, text in variables.items() if text is not None})
         with _passing_signals_to(host, session):
             status = host.wait()
-    # Stop any launch that is still running, and serve nothing after it.
-    session.interrupts += 1
-    session.turn.acquire(timeout=_WIND_DOWN_SECONDS)
+    server.stop()
     return status
 
 

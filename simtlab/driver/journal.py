@@ -1,52 +1,54 @@
-"""Runs a session's launches, and keeps what the user will be told of them and of failed calls."""
-
-from __future__ import annotations
+"""Runs a session's launches, and keeps what the user will be told of them and of the host."""
 
 import contextlib
+import dataclasses
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from simtlab.base.errors import Error
-from simtlab.launches.saving import Capture, capture
-from simtlab.result import Result, Runner
+from simtlab.driver.boxes import Bytes
+from simtlab.driver.call_sites import users_line
+from simtlab.driver.order import Command
+from simtlab.driver.recorder import Recorder
+from simtlab.driver.source_files import SourceFiles
+from simtlab.driver.storage import Part
+from simtlab.ir.spans import Span
+from simtlab.launches.saving import Capture, capture, safe_name
+from simtlab.simulator.images import Image
 from simtlab.simulator.launch import Launch
+from simtlab.simulator.machine import Machine
+from simtlab.simulator.results import Finding, FindingKind, Related
 from simtlab.simulator.run import Outcome, Switches, simulate
-from simtlab.simulator.timing.records import Window
-from simtlab.traces.windows import GLIMPSE
 
-if TYPE_CHECKING:
-    from simtlab.simulator.images import Image
-    from simtlab.simulator.machine import Machine
-    from simtlab.simulator.results import Finding
-
+HOST = "(host)"  # The tally of what is no launch's fault
 # Of one error code from one call. Their words often differ only in a number.
 _MOST_WORDINGS = 10
-
-
-class Choice(NamedTuple):
-    """Some launches: all of a kernel's, its nth, or the nth of the session. They count from 1."""
-
-    kernel: str | None
-    number: int | None
-
-    def __str__(self) -> str:
-        return ":".join(str(part) for part in self if part)
-
-
-class Recording(NamedTuple):
-    """What to save, and where."""
-
-    traces: Path | None = None
-    captures: Path | None = None
-    choices: Sequence[Choice] = ()
 
 
 class Display(Protocol):
     def message(self, kind: str, text: str) -> None: ...
 
-    def findings(self, heading: str, found: Sequence[Finding], launch: Launch) -> None: ...
+    def findings(
+        self,
+        heading: str,
+        findings: Sequence[Finding],
+        warnings: Sequence[Finding],
+        sources: Mapping[str, str],
+    ) -> None: ...
+
+
+class Cause(NamedTuple):
+    """A finding, however often it repeats. It has no file if the host has no symbols."""
+
+    kind: str
+    file: str
+    line: int
+    column: int
+    wording: str = ""  # One line of a host may have several faults.
 
 
 class Tally:
@@ -55,46 +57,52 @@ class Tally:
     def __init__(self) -> None:
         self.launches = 0
         self.cycles = 0
-        # For each kind and place of finding, the launches that had it
-        self.findings: Counter[tuple[str, str, int, int]] = Counter()
+        # For each cause, the launches that had it
+        self.findings: Counter[Cause] = Counter()
+        self.warnings: Counter[Cause] = Counter()
+        self.silenced: Counter[Cause] = Counter()
 
 
 class Journal:
     def __init__(
         self,
-        machine: Machine,
+        configure: Callable[[str], Machine],
         switches: Switches,
         max_steps: int | None,
-        recording: Recording,
+        recorder: Recorder,
         display: Display,
     ) -> None:
-        self.machine = machine
+        """`configure` gives the user's machine, from the name of the default."""
+        self.machine = configure("vortex")
         self.switches = switches
         self.max_steps = max_steps
-        self.recording = recording
+        self.recorder = recorder
         self.is_checking = switches.checks is not None
+        self.files = SourceFiles()
         self.tallies: dict[str, Tally] = {}
         self.launch_count = 0
         self.failures: Counter[tuple[str, str]] = Counter()
-        self.caveats: dict[str, None] = {}
-        self.saved: dict[str, list[Path]] = {"trace": [], "capture": []}
-        self.unused_choices = set(recording.choices)
+        self.remarks: dict[str, str] = {}  # For the summary, one on each subject
         self.has_had_calls = False
         self.wanted_another_device = False
-        self.is_incomplete = (
-            False  # Something was left undone through no fault in the host's calls.
-        )
+        self.is_incomplete = False  # Work was left undone through no fault in the host's calls.
+        self._configure = configure
         self._display = display
-        self._events_left = Window().max_events  # For the traces of launches that repeat a kernel
         self._warnings: set[str] = set()
         self._wordings: dict[tuple[str, str], set[str]] = {}
+
+    def meet(self, default_machine: str) -> None:
+        """The first process to call decides the default."""
+        if not self.has_had_calls:
+            self.has_had_calls = True
+            self.machine = self._configure(default_machine)
 
     def failed(self, call: str, code: str, words: str) -> None:
         self.failures[call, code] += 1
         shown = self._wordings.setdefault((call, code), set())
         if words not in shown and len(shown) < _MOST_WORDINGS:
             shown.add(words)
-            self._display.message("error", f"{call} gave {code}: {words}")
+            self._display.message("error", f"{call} gave {code}: {self.files.relocate_text(words)}")
 
     def warn(self, words: str, kind: str = "warning") -> None:
         if words not in self._warnings:
@@ -111,73 +119,117 @@ class Journal:
             words = "every event takes 1 ns; use `simtlab exec --timing` for modelled times"
         self.warn(words, "note")
 
-    def run(self, launch: Launch, images: Mapping[str, Image]) -> Outcome:
-        name = launch.kernel.name
+    def run(self, launch: Launch, images: Mapping[str, Image], command: Command) -> Outcome:
+        name, recorder = launch.kernel.name, self.recorder
         tally = self.tallies.setdefault(name, Tally())
         tally.launches += 1
         self.launch_count += 1
-        names = {Choice(name, None), Choice(name, tally.launches), Choice(None, self.launch_count)}
-        self.unused_choices -= names
-        is_chosen = not names.isdisjoint(self.recording.choices)
-        is_open_choice = not self.recording.choices
+        self.files.add(launch.sources)
+        choices = recorder.choose(name, tally.launches, self.launch_count)
+        is_wanted, is_first = bool(choices or not recorder.choices), tally.launches == 1
+        stem = f"{self.launch_count:04}-{safe_name(name)}"
 
-        is_first = tally.launches == 1
-        inputs = None
-        if self.recording.captures and (is_chosen or is_open_choice):
+        inputs = None  # Kept until it is known whether the launch finds something new
+        if recorder.captures and is_wanted:
             inputs = capture(launch, images, f"Launch {self.launch_count} of a host program.")
-            if is_chosen or is_first:
-                self._save_capture(inputs, launch)
+            if choices or is_first:
+                self._save_capture(inputs, stem)
                 inputs = None
-        if self.recording.traces and (is_chosen or is_open_choice):
-            is_singled_out = any(each.number for each in names & set(self.recording.choices))
-            outcome = self._run_traced(launch, is_first or is_singled_out)
+        trace = None
+        if recorder.traces and is_wanted:
+            is_in_full = is_first or any(each.number for each in choices)
+            outcome, trace = recorder.trace(launch, self.switches, is_in_full)
         else:
             outcome = simulate(launch, self.switches)
-        if self._count(outcome, tally) and inputs:
-            self._save_capture(inputs, launch)
+        if self._count(outcome, tally, command) and inputs:
+            self._save_capture(inputs, stem)
+        if trace:
+            with self._saving("trace"):
+                recorder.save_trace(trace, stem)
         return outcome
 
-    def _count(self, outcome: Outcome, tally: Tally) -> bool:
-        """Show the findings that are new, and say whether there were any."""
-        found = {(each.kind, each.file, each.line, each.column): each for each in outcome.findings}
-        new = [finding for key, finding in found.items() if key not in tally.findings]
-        tally.findings.update(found.keys())
+    def found_in_host(
+        self,
+        command: Command,
+        message: str,
+        fix: str,
+        declared: Span | None = None,
+        other: Command | None = None,
+    ) -> None:
+        """A `host-race`. It is put at the host's line or, failing that, where `declared` says."""
+        if not self.is_checking:
+            return
+        own = self._line_of(command)
+        file, line, column, _ = own or declared or Span("", 0, 0)
+        notes = self._note(other, f"the other command, {other.name}, is here") if other else ()
+        if own and declared:
+            notes += (
+                Related(
+                    declared.file, declared.line, declared.column, "the kernel's argument is here"
+                ),
+            )
+        finding = Finding(
+            FindingKind.HOST_RACE, file, line, column, message, 1, (0, 0, 0), notes, fix
+        )
+        self._show_in_host([finding])
+
+    def read_undefined(self, command: Command, source: Part, written: Bytes) -> None:
+        """The host gets bytes of which `written` says that some are not defined."""
+        writer, unwritten = source.storage.last_writer, written == 0
+        if writer and writer not in self.remarks and unwritten.any():
+            z, y, x = np.unravel_index(unwritten.argmax(), unwritten.shape)
+            first = source.box.start + z * source.box.slice_pitch + y * source.box.row_pitch + x
+            self.remarks[writer] = (
+                f"Of {written.size:,} bytes that the host read back from {writer}, "
+                f"{unwritten.sum():,} were never written; the first is byte {first:,}."
+            )
+
+    def _show_in_host(self, findings: Sequence[Finding]) -> None:
+        tally = self.tallies.setdefault(HOST, Tally())
+        if new := self._tally(findings, tally.findings, by_wording=True):
+            self._display.findings("the host's commands", new, [], self.files.texts)
+
+    def _count(self, outcome: Outcome, tally: Tally, command: Command) -> bool:
+        """Show what is new, and say whether anything new fails the run."""
+        findings = self._tally(outcome.findings, tally.findings)
+        warnings = self._tally(outcome.warnings, tally.warnings)
+        self._tally(outcome.silenced, tally.silenced)
         if outcome.timing:
             tally.cycles += outcome.timing.cycles
-            self.caveats |= dict.fromkeys(outcome.timing.caveats)
-        if new:
+            self.remarks |= {caveat: caveat for caveat in outcome.timing.caveats}
+        if findings or warnings:
             heading = f"launch {self.launch_count}, of kernel '{outcome.launch.kernel.name}'"
-            self._display.findings(heading, new, outcome.launch)
-        return bool(new)
+            note = self._note(command, "the host launches the kernel here")
+            findings = [dataclasses.replace(f, related=f.related + note) for f in findings]
+            self._display.findings(heading, findings, warnings, self.files.texts)
+        return bool(findings or (warnings and outcome.is_strict))
 
-    def _run_traced(self, launch: Launch, is_in_full: bool) -> Outcome:
-        """Nobody knows how many launches will follow, so each repeat may take half the budget."""
-        assert self.recording.traces
-        share = max(self._events_left // 2, GLIMPSE.max_events)
-        window = Window() if is_in_full else Window(max_events=share)
-        runner = Runner(self.switches._replace(window=window))
-        outcome = runner.run(launch)
-        timing = runner.records[0].timing
-        if not is_in_full and timing and timing.detail:
-            self._events_left -= len(timing.detail.issues.pc)
-        path = self.recording.traces / f"{self._stem(launch)}.trace"
-        with self._saving("trace"):
-            Result(runner.records).save(path)
-            self.saved["trace"].append(path)
-        return outcome
+    def _tally(
+        self, findings: Sequence[Finding], counts: Counter[Cause], by_wording: bool = False
+    ) -> list[Finding]:
+        """Count them, and give those that are new."""
+        found = {}
+        for each in map(self.files.relocate, findings):
+            wording = re.sub(r"[\d,]+", "", each.message) * by_wording
+            found[Cause(each.kind, each.file, each.line, each.column, wording)] = each
+        new = [finding for cause, finding in found.items() if cause not in counts]
+        counts.update(found.keys())
+        return new
 
-    def _save_capture(self, inputs: Capture, launch: Launch) -> None:
-        assert self.recording.captures
-        folder = self.recording.captures / self._stem(launch)
+    def _line_of(self, command: Command) -> Span | None:
+        line = users_line(command.call_stack)
+        if line and line.file not in self.files.texts:
+            self.files.read(line.file)
+        return line
+
+    def _note(self, command: Command, words: str) -> tuple[Related, ...]:
+        line = self._line_of(command)
+        return (Related(line.file, line.line, line.column, words),) if line else ()
+
+    def _save_capture(self, inputs: Capture, stem: str) -> None:
         with self._saving("capture"):
-            path = inputs.save(folder)
-            self.saved["capture"].append(path)
-            if path.parent != folder:
-                cause = f"{folder} has files that were edited or are write-protected"
-                self.warn(f"{cause}, so this capture is in {path.parent}", "note")
-
-    def _stem(self, launch: Launch) -> str:
-        return f"{self.launch_count:04}-{launch.kernel.name[:200]}"
+            if note := self.recorder.save_capture(inputs, stem):
+                self.warn(note, "note")
 
     @contextlib.contextmanager
     def _saving(self, what: str) -> Iterator[None]:

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from typing import NamedTuple
 
 from simtlab import ir
+from simtlab.driver import transfers
 from simtlab.driver.boxes import Bytes
 from simtlab.driver.channel import host
 from simtlab.driver.session import caller
@@ -29,36 +29,40 @@ def run_kernel(
 ) -> int | None:
     """Gives the modelled nanoseconds. A value is a View, or anything that `Binding` takes."""
     journal = caller().journal
-    with ExitStack() as opened:
-        given = {
-            parameter.name: _open(parameter, value, opened) if isinstance(value, View) else value
-            for parameter, value in zip(kernel.parameters, values, strict=True)
-        }
-        binding = Binding(kernel, given)
-        launch = Launch(
-            kernel,
-            module.sources,
-            journal.machine,
-            ndrange,
-            binding.arguments,
-            journal.max_steps,
-            module.recipes,
-        )
-        check_memory(launch)
-        outcome = journal.run(launch, {n: v for n, v in given.items() if isinstance(v, Image)})
-        binding.write_back()
+    command = caller().process.schedule.running
+    assert command
+    given = {
+        parameter.name: _open(kernel, parameter, value) if isinstance(value, View) else value
+        for parameter, value in zip(kernel.parameters, values, strict=True)
+    }
+    binding = Binding(kernel, given)
+    launch = Launch(
+        kernel,
+        module.sources,
+        journal.machine,
+        ndrange,
+        binding.arguments,
+        journal.max_steps,
+        module.recipes,
+    )
+    check_memory(launch)
+    outcome = journal.run(launch, {n: v for n, v in given.items() if isinstance(v, Image)}, command)
+    binding.write_back()
     if outcome.output:
         host().print(outcome.output)
     return outcome.timing and math.ceil(1000 * outcome.timing.cycles / journal.machine.clock_mhz)
 
 
-def _open(parameter: ir.Parameter, view: View, opened: ExitStack) -> Buffer | Image:
+def _open(kernel: ir.Kernel, parameter: ir.Parameter, view: View) -> Buffer | Image:
     """The result shares the storage's bytes."""
     storage, box, _ = view.part
-    content = opened.enter_context(storage.opened(box))
+    transfers.refresh(view.part, will_change=True)
+    content = box.within(storage.data)
+    if not view.is_readonly and not getattr(parameter.ctype, "to_const", False):
+        storage.last_writer = f"argument '{parameter.name}' of kernel '{kernel.name}'"
     if view.as_image:
         if parameter.image_access == "write_only":  # Which pixels it writes is not followed.
-            storage.mark_written(box)
+            storage.write(box, content)
         return view.as_image(content)
     written = storage.written_in(box)
     marks = None if written is None else written.reshape(-1)

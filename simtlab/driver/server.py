@@ -9,11 +9,13 @@ import struct
 import threading
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from pathlib import Path
 
 from simtlab.driver.channel import Channel, HostGoneError, current_host
 from simtlab.driver.session import Caller, Process, Session, current_caller
 from simtlab.simulator import progress
 
+_WIND_DOWN_SECONDS = 2
 _STACK_BYTES = 64 << 20  # The compiler recurses as deeply as the source nests.
 
 
@@ -31,6 +33,13 @@ class Server:
     def start(self) -> None:
         threading.stack_size(_STACK_BYTES)
         threading.Thread(target=self._accept, daemon=True).start()
+
+    def stop(self) -> None:
+        """The host has ended. Stop any launch that is still running, and serve nothing more."""
+        self._session.is_over = True
+        if self._session.turn.acquire(timeout=_WIND_DOWN_SECONDS) and not self._session.interrupts:
+            for process in self._processes.values():
+                process.in_flight.abandon(self._session.journal)
 
     def _accept(self) -> None:
         while True:
@@ -56,12 +65,13 @@ class Server:
         process = known or self._apis[host.greeting.api]()
         if known and host.greeting.is_for_child:
             process = copy.deepcopy(known)
+        self._session.journal.meet(process.default_machine)
         caller = Caller(self._session, process, host)
         current_caller.set(caller)
         current_host.set(host)
-        self._session.journal.has_had_calls = True
         if not known:
             process.begin()
+            self._session.journal.files.hints |= dict.fromkeys(_places_of(host.process_folder()))
         if process is not known:
             name = next(self._names)
             self._processes[name] = process
@@ -72,7 +82,12 @@ class Server:
         with self._session.turn:
             self._processes[name].connections -= 1
             if not self._processes[name].connections:
-                self._processes.pop(name).end()
+                self._end(self._processes.pop(name))
+
+    def _end(self, process: Process) -> None:
+        if not self._session.interrupts:
+            process.in_flight.abandon(self._session.journal)
+        process.end()
 
     def _answer_calls(self, caller: Caller) -> None:
         progress.listener.set(_Watchdog(caller, self._display))
@@ -101,6 +116,19 @@ class _Watchdog(progress.Listener):
 
     def running(self, kernel: str, groups_done: int, groups: int, warp_instructions: int) -> None:
         self._caller.stop_if_unwanted()
+
+
+def _places_of(process: Path) -> list[Path]:
+    """Where its kernels' files may be: those that it was told of, and its own and its folders."""
+    try:
+        folder = (process / "cwd").readlink()
+        words = (process / "cmdline").read_bytes().split(b"\0")
+    except OSError:
+        return []
+    paths = (Path(os.path.normpath(folder / os.fsdecode(word))) for word in words)
+    named = filter(os.path.isfile, paths)
+    own = [path for path in named if not path.name.startswith("python")]
+    return [*own, folder, *(path.parent for path in own)]
 
 
 def _is_same_user(connection: socket.socket) -> bool:

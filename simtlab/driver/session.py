@@ -6,7 +6,10 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from simtlab.driver.allocations import Allocations
 from simtlab.driver.channel import Channel, HostGoneError
+from simtlab.driver.hazards import History
+from simtlab.driver.in_flight import InFlight
 from simtlab.driver.journal import Journal
 from simtlab.driver.order import Command, Schedule
 
@@ -18,9 +21,14 @@ Callback = Callable[[Channel], object]
 class Process:
     """Each API has a subclass. A forked child gets a deep copy."""
 
+    default_machine = "vortex"
+
     def __init__(self) -> None:
         self.connections = 0
         self.schedule = Schedule()
+        self.in_flight = InFlight()
+        self.allocations = Allocations()
+        self.host_history = History()  # Of transfers' use of the host's own memory
         # Calls into the host. They are made outside the lock, as they may call the API in turn.
         self.callbacks: list[Callback] = []
 
@@ -53,6 +61,7 @@ class Session:
         self.journal = journal
         self.turn = threading.Condition()  # Held while a call is served, so one runs at a time
         self.interrupts = 0  # How often the user has pressed Ctrl-C
+        self.is_over = False
 
 
 class Caller:
@@ -74,17 +83,22 @@ class Caller:
 
     def stop_if_unwanted(self) -> None:
         """Long work calls this now and then."""
-        if self.session.interrupts > self.interrupts_before_call or self.host.is_closed():
+        is_interrupted = self.session.interrupts > self.interrupts_before_call
+        if is_interrupted or self.session.is_over or self.host.is_closed():
             raise KeyboardInterrupt
 
     def wait_for(self, commands: Sequence[Command]) -> None:
-        """Let the host's other threads make their calls meanwhile."""
-        while not all(command.is_over for command in commands):
+        """The host synchronises with these. Its other threads make their calls meanwhile."""
+        waiting = list(commands)
+        while waiting := [command for command in waiting if not command.is_over]:
             self.claim_callbacks()
             if self.host.is_closed():
                 raise HostGoneError
             self.stop_if_unwanted()
             self.session.turn.wait(_POLL_SECONDS)
+        for command in commands:
+            command.synchronise()
+        self.process.in_flight.finish_synchronised(self.journal)
 
 
 current_caller: ContextVar[Caller] = ContextVar("current_caller")

@@ -92,9 +92,14 @@ def capture(launch: Launch, images: Mapping[str, Image] | None = None, about: st
     }
     head = "".join(f" {json.dumps(key)}: {json.dumps(value)},\n" for key, value in data.items())
     rows = ",\n".join(f"  {json.dumps(each)}" for each in args)
-    name = f"{kernel.name}.json"
+    name = f"{safe_name(kernel.name)}.json"
     writer.files[name] = f'{{\n{head} "args": [\n{rows}\n ]\n}}\n'.encode()
     return Capture(name, writer.files)
+
+
+def safe_name(kernel: str) -> str:
+    """For a file. C++ gives kernels long names, with all kinds of signs in them."""
+    return re.sub(r"[^\w$]+", "_", kernel, flags=re.ASCII)[:200]
 
 
 def _literal(text: str) -> str:

@@ -55,7 +55,8 @@ def show_finding(
 
 
 def _place(spot: Finding | Related, file: str) -> str:
-    return f"{file}:{spot.line}:{spot.column}: "
+    """A host's finding has none if the host has no symbols."""
+    return f"{file}:{spot.line}:{spot.column}: " * bool(spot.file)
 
 
 def _show_excerpt(

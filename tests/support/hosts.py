@@ -35,8 +35,8 @@ def require_opencl():
 def build_c_host(name, folder):
     require_opencl()
     program = folder / name
-    command = ["cc", "-Wall", "-Werror", "-pthread", HOSTS / f"{name}.c", "-o", program, "-lOpenCL"]
-    subprocess.run(command, check=True)
+    command = ["cc", "-g", "-Wall", "-Werror", "-pthread", HOSTS / f"{name}.c", "-o", program]
+    subprocess.run([*command, "-lOpenCL"], check=True)
     return program
 
 

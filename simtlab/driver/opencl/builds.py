@@ -87,7 +87,7 @@ class Builder:
         if link and key in self._cache:
             self._cache.move_to_end(key)
             return self._cache[key]
-        names = self._names(units)
+        names = self.names(units)
         with _working_in(folder):
             build = self._build_afresh(units, names, link)
         if build.module:
@@ -100,7 +100,7 @@ class Builder:
             self._cache.popitem(last=False)
         return build
 
-    def _names(self, units: Sequence[Unit]) -> tuple[str, ...]:
+    def names(self, units: Sequence[Unit]) -> tuple[str, ...]:
         names: list[str] = []
         for unit in units:
             number = self._numbers.setdefault(unit.source, len(self._numbers) + 1)

@@ -75,4 +75,8 @@ class OpenCLProcess(Handles):
         return host_environment(scratch)
 
     def serve(self, slot: int, words: list[int]) -> int:
-        return serve(SLOTS.get(slot, unsupported.LATER_CALL), words)
+        self.call = SLOTS.get(slot, unsupported.LATER_CALL)
+        result = serve(self.call, words)
+        while self.chores:
+            self.chores.pop()()
+        return result

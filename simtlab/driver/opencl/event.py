@@ -71,13 +71,18 @@ class Event(InContext):
         self.status: int = QUEUED if queue else SUBMITTED
         self.callbacks: list[tuple[int, Notify]] = []  # Each with the status that it waits for
         commands = queue.commands if queue else None
-        self.work = order.Command(f"CL_COMMAND_{command.name}", commands, action)
+        self.work = order.Command(handles().call, commands, action)
         if queue:
             self.work.observers.append(self._end)
 
     def __getstate__(self) -> dict[str, object]:
         """A forked child does not take over its parent's callbacks."""
         return {**vars(self), "callbacks": []}
+
+    def synchronise(self) -> None:
+        """The host is about to learn this event's status."""
+        if self.work.is_over:
+            caller().wait_for([self.work])
 
     def _end(self, error: order.Failure | None) -> None:
         if error:
@@ -89,6 +94,8 @@ class Event(InContext):
 
     def set_status(self, status: int) -> None:
         self.status = status
+        if status <= COMPLETE and any(awaited == COMPLETE for awaited, _ in self.callbacks):
+            handles().chores.append(self.synchronise)
         for awaited, notify in sorted(self.callbacks, key=lambda callback: -callback[0]):
             if status <= awaited:
                 notify.schedule(self, status if status < COMPLETE else awaited)
@@ -115,6 +122,7 @@ def enqueue(
 ) -> None:
     queue.require_same_context(*ordering.events)
     event = Event(queue.context, command, queue, action)
+    event.work.is_blocking = bool(is_blocking)
     after = [earlier.work for earlier in ordering.events]
     if command in (Command.MARKER, Command.BARRIER) and not after:
         after = [each for each in queue.commands.frontier() if not each.has_failed]
@@ -188,6 +196,8 @@ def wait_for_events(num_events: UInt, event_list: int) -> None:
 
 @entry("clGetEventInfo")
 def get_event_info(event: Event, query: Query) -> None:
+    if query.name == "CL_EVENT_COMMAND_EXECUTION_STATUS":
+        event.synchronise()
     query.answer(
         {
             "CL_EVENT_COMMAND_QUEUE": as_handle(event.queue),
@@ -207,6 +217,7 @@ def get_event_profiling_info(event: Event, query: Query) -> None:
     require(
         event.status == COMPLETE, Code.PROFILING_INFO_NOT_AVAILABLE, "the event is not complete"
     )
+    event.synchronise()
     caller().journal.explain_times()
     query.answer(
         {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -49,7 +50,9 @@ class Handles(Process):
 
     def __init__(self) -> None:
         super().__init__()
-        self.device_bytes = 0  # In use
+        self.device_bytes = 0  # In buffers and images
+        self.call = ""  # The name of the one that is being served
+        self.chores: list[Callable[[], None]] = []  # Left by deleted objects, for this call's end
         self._objects: WeakValueDictionary[int, ClObject] = WeakValueDictionary()
         self._retained: dict[int, ClObject] = {}
         self._blocks: list[range] = []

@@ -40,11 +40,10 @@ def _map(
     in_host = box.moved(storage.map_address())
 
     def copy_to_host() -> None:
-        if not storage.host_address:
-            for other in being_written:  # All maps share one window, whose stores must survive.
-                if other in storage.mappings:
-                    _copy_back(memory, other)
-            transfers.download(place.part, in_host)
+        for other in being_written:  # All maps share one window, whose stores must survive.
+            if other in storage.mappings:
+                _copy_back(memory, other)
+        transfers.map_to_host(place.part, in_host, is_read=flags == _READ)
 
     enqueue(queue, command, ordering, copy_to_host, blocking)
     storage.mappings.append(Mapping(in_host.start, box, is_for_writing, memory.handle))
@@ -98,6 +97,6 @@ def unmap(queue: Queue, memobj: Memory, mapped_ptr: int, ordering: Ordering) -> 
 
 
 def _copy_back(memory: Memory, mapping: Mapping) -> None:
-    if mapping.is_for_writing and not memory.storage.host_address:
+    if mapping.is_for_writing:
         in_host = mapping.box._replace(start=mapping.address)
-        transfers.upload(Region(memory, mapping.box).part, in_host)
+        transfers.unmap_from_host(Region(memory, mapping.box).part, in_host)

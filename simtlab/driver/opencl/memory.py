@@ -1,6 +1,7 @@
 """What buffers and images have in common (section 5.4)."""
 
 from enum import IntFlag
+from functools import partial
 from typing import NamedTuple
 
 from simtlab.driver.boxes import Box, read_host
@@ -101,6 +102,8 @@ class Memory(InContext):
     def __del__(self) -> None:
         for mapping in self.mappings:
             self.storage.mappings.remove(mapping)
+        if self.destructors or self.storage.host_address:
+            self._process.chores.append(partial(_hand_back, self.storage, bool(self.destructors)))
         for notify in reversed(self.destructors):
             self._process.call_later(notify.function, self.handle, notify.user_data)
 
@@ -118,6 +121,15 @@ class Memory(InContext):
             raise ClError(Code.INVALID_OPERATION, f"the memory object is {name_flags(found)}")
 
 
+def _hand_back(storage: Backing, is_announced: bool) -> None:
+    """The host may now free its side of a deleted object. A callback says that nothing uses it."""
+    if is_announced:
+        caller().wait_for(storage.history.commands())
+    if storage.host_address:
+        in_host = Box(storage.host_address, storage.data.size)
+        handles().in_flight.finish_before_use(in_host, caller().journal)
+
+
 class Region(NamedTuple):
     """Some of a memory object."""
 
@@ -128,11 +140,11 @@ class Region(NamedTuple):
     def part(self) -> Part:
         return Part(self.memory.storage, self.box, self.memory)
 
-    def use(self, user: Command | str) -> Part:
+    def use(self, subject: str = "") -> Part:
         """For a command other than a map or an unmap, or for a kernel's argument."""
         storage = self.memory.storage
         if not storage.host_address and storage.write_mappings(self.box):
-            subject = user if isinstance(user, str) else f"the memory of a CL_COMMAND_{user.name}"
+            subject = subject or f"memory that {handles().call} uses"
             caller().journal.warn(
                 f"{subject} is still mapped for writing, so the device and the host do not see "
                 "each other's changes; unmap it first"

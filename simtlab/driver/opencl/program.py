@@ -85,7 +85,10 @@ class Program(InContext):
 
     def make(self, type: BinaryType, units: Sequence[Unit], notify: Notify, failure: Code) -> None:
         notify.schedule(self)
-        builder, folder = builder_of(caller().session), host().working_folder()
+        builder, folder = builder_of(caller().session), str(host().process_folder() / "cwd")
+        caller().journal.files.add(
+            dict(zip(builder.names(units), (u.source for u in units), strict=True))
+        )
         try:
             self.build = builder.build(units, folder, link=type is BinaryType.EXECUTABLE)
         except CompileError as error:

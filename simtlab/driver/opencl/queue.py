@@ -1,6 +1,5 @@
 """Command queues (section 5.1). Their commands are in event.py."""
 
-from simtlab.driver import order
 from simtlab.driver.opencl.calls import (
     Query,
     as_handle,
@@ -24,7 +23,7 @@ class Queue(InContext):
     def __init__(self, context: Context, properties: int) -> None:
         super().__init__(context)
         self.properties = properties
-        self.commands = order.Queue(is_in_order=not properties & _OUT_OF_ORDER)
+        self.commands = handles().schedule.new_queue(is_in_order=not properties & _OUT_OF_ORDER)
         self.is_profiled = bool(properties & _PROFILING)
 
 

@@ -62,9 +62,7 @@ def enqueue_read(
 ) -> None:
     queue.require_same_context(place.memory)
     place.memory.require_host_access(reads=True, writes=False)
-    enqueue(
-        queue, command, ordering, lambda: transfers.download(place.use(command), target), blocking
-    )
+    enqueue(queue, command, ordering, lambda: transfers.download(place.use(), target), blocking)
 
 
 def enqueue_write(
@@ -72,9 +70,7 @@ def enqueue_write(
 ) -> None:
     queue.require_same_context(place.memory)
     place.memory.require_host_access(reads=False, writes=True)
-    enqueue(
-        queue, command, ordering, lambda: transfers.upload(place.use(command), source), blocking
-    )
+    enqueue(queue, command, ordering, lambda: transfers.upload(place.use(), source), blocking)
 
 
 def enqueue_copy(
@@ -83,16 +79,14 @@ def enqueue_copy(
     queue.require_same_context(source.memory, target.memory)
     is_overlap = source.memory.storage is target.memory.storage and source.box.overlaps(target.box)
     require(not is_overlap, Code.MEM_COPY_OVERLAP, "the two sides overlap")
-    enqueue(
-        queue, command, ordering, lambda: transfers.copy(source.use(command), target.use(command))
-    )
+    enqueue(queue, command, ordering, lambda: transfers.copy(source.use(), target.use()))
 
 
 def enqueue_fill(
     queue: Queue, command: Command, ordering: Ordering, place: Region, pattern: bytes
 ) -> None:
     queue.require_same_context(place.memory)
-    enqueue(queue, command, ordering, lambda: transfers.fill(place.use(command), pattern))
+    enqueue(queue, command, ordering, lambda: transfers.fill(place.use(), pattern))
 
 
 def at_pointer(box: Box, ptr: int) -> Box:

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,7 +73,21 @@ def test_a_repeated_finding_is_shown_once_and_counted(host):
     assert done.returncode == 1
     assert done.stderr.count("data[get_global_id(0)] += amount;") == 1
     assert "in launch 6, of kernel 'add'" in done.stderr
-    assert "out-of-bounds at <program 1>:2 (in 50 launches)" in done.stderr
+    assert re.search(r"out-of-bounds at \w+\.cl:2 \(in 50 launches\)", done.stderr)
+    copy = Path(re.search(r"(?m)^(/\S+):2:\d+: out-of-bounds", done.stderr)[1])
+    assert "+= amount" in copy.read_text().splitlines()[1]
+    assert "while (times--) OK(clEnqueueNDRangeKernel" in done.stderr
+
+
+def test_a_finding_names_the_file_that_the_text_came_from(host, tmp_path):
+    (tmp_path / "kernels").mkdir()
+    (tmp_path / "kernels/spin.cl").write_text("kernel void spin() {}")
+    (tmp_path / "kernels/add.cl").write_bytes(
+        b"\r\nkernel void add(global int *data, int amount) {\r\n"
+        b"    data[get_global_id(0)] += amount;\r\n}\r\n"
+    )
+    done = run_exec("--", host, "overrun", cwd=tmp_path)
+    assert re.search(r"(?m)^kernels/add.cl:3:\d+: out-of-bounds", done.stderr)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +103,7 @@ def test_the_summary_and_status_however_the_host_ends(host, options, ending, sta
 def test_an_endless_kernel_meets_the_step_limit(host):
     done = run_exec("--max-steps", "1000", "--", host, "spin")
     assert done.returncode == 1
-    assert "step-limit at <program 1>:5" in done.stderr
+    assert re.search(r"step-limit at \w+\.cl:5", done.stderr)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
