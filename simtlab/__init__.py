@@ -76,6 +76,11 @@ _HOMES = {
 }
 
 
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext simtlab` calls."""
+    importlib.import_module("simtlab.notebook").add_magic(shell)
+
+
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'simtlab' has no attribute '{name}'")

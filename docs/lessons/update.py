@@ -1,4 +1,4 @@
-"""Makes the lessons' tables and pictures again, from runs of their examples.
+"""Makes the lessons' tables, notebook and pictures again, from runs of their examples.
 
     python docs/lessons/update.py [--no-pictures] [PAGE ...]
 
@@ -113,6 +113,7 @@ def main():
         text = with_fresh_tables(page.read_text())
         page.write_text(text)
         examples += PICTURE.findall(text)
+    runpy.run_path(FOLDER / "notebook.py", run_name="__main__")
     if not arguments.no_pictures:
         take_pictures(examples)
 

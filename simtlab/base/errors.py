@@ -4,6 +4,10 @@
 class Error(Exception):
     """Bad input. The message names the file, the place and the cause."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows. The fault is in the input, so simtlab's own frames are noise."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class CompileError(Error):
     """A fault in OpenCL C source or its build options.

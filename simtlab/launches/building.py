@@ -1,13 +1,15 @@
 """Compiling a launch file's sources, with what the user changed from outside the file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
 from simtlab.base.files import FilePath
+from simtlab.frontend.languages import language_of
 from simtlab.frontend.opencl.options import parse_options
-from simtlab.program import CompiledProgram, compile_path
+from simtlab.program import CompiledProgram, compile_path, compile_text
 from simtlab.simulator.machine import Machine, configure_machine
 from simtlab.simulator.machine.kinds import Value
 
@@ -19,6 +21,7 @@ class Overrides(NamedTuple):
     settings: Mapping[str, Value] = MappingProxyType({})
     options: str = ""  # They follow the file's own, so a later -D wins.
     parameters: Mapping[str, float | str] = MappingProxyType({})
+    text: str | None = None  # Compiled in place of the file's source, as a notebook's cell is
 
 
 NO_OVERRIDES = Overrides()
@@ -35,10 +38,24 @@ def build(
     """`machine` is the file's own choice, and `folder` is where its relative -I paths start."""
     includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
     options = " ".join(filter(None, [*includes, options, overrides.options]))
-    if chosen := overrides.machine or machine:
-        return compile_path(source, options, configure_machine(chosen, overrides.settings))
-    program = compile_path(source, options)  # The source chooses the machine.
+    overrides = overrides._replace(machine=overrides.machine or machine, options=options)
+    if overrides.text is None:
+        return _build(partial(compile_path, source), overrides)
+    overrides = overrides._replace(options=f"{quote(f'-I{source.parent}')} {options}")
+    return build_text(overrides.text or "", language_of(str(source)).name, overrides)
+
+
+def build_text(text: str, language: str, overrides: Overrides) -> CompiledProgram:
+    return _build(partial(compile_text, text, language=language), overrides)
+
+
+def _build(
+    compile: Callable[[str, Machine | None], CompiledProgram], overrides: Overrides
+) -> CompiledProgram:
+    if overrides.machine:
+        return compile(overrides.options, configure_machine(overrides.machine, overrides.settings))
+    program = compile(overrides.options, None)  # The source chooses the machine.
     changed = configure_machine(program.machine, overrides.settings)
     if changed.target == program.machine.target:
         return CompiledProgram(program.module, changed)
-    return compile_path(source, options, changed)
+    return compile(overrides.options, changed)

@@ -37,6 +37,12 @@ class Expected(NamedTuple):
     findings: tuple[ExpectedFinding, ...] = ()
     warnings: tuple[ExpectedFinding, ...] | None = None  # None allows any.
 
+    def on_any_lines(self) -> "Expected":
+        """For a source other than the file's own, whose lines have other numbers."""
+        findings = tuple(each._replace(lines=()) for each in self.findings)
+        warnings = self.warnings and tuple(each._replace(lines=()) for each in self.warnings)
+        return self._replace(findings=findings, warnings=warnings)
+
     def judge(
         self, arrays: Mapping[str, Array], records: Sequence[LaunchRecord]
     ) -> list[Expectation]:

@@ -83,11 +83,12 @@ def launch_from_data(
     steps = [reader.read(node) for node in _launch_nodes(root)]
     if not fits_in_memory(sum(buffer.contents.nbytes for buffer in buffers.values())):
         raise root.error("the buffers together do not fit in this computer's memory")
+    expected = read_expected(root.get("expect", {}), buffers)
     return LaunchPlan(
         name,
         steps,
         buffers,
-        read_expected(root.get("expect", {}), buffers),
+        expected if overrides.text is None else expected.on_any_lines(),
         about=root.get("about", "").text(),
         parameters=document.parameters,
         files=document.files,
