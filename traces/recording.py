@@ -1,5 +1,7 @@
 """From the outcome of a launch to its record in a trace."""
 
+import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -8,7 +10,6 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from simtlab import ir
-from simtlab.frontend.opencl.options import parse_options
 from simtlab.ir.printer import format_instructions
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Outcome
@@ -35,6 +36,7 @@ from simtlab.traces.records import (
 
 Table = TypeVar("Table", Issues, AccessTable, Barriers, Transfers)
 Record = TypeVar("Record", bound=Struct)
+_OPTION_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 
 
 def record_launch(outcome: Outcome) -> LaunchRecord:
@@ -60,20 +62,24 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
         is_strict=outcome.is_strict,
         output=outcome.output,
         timing=_timing(outcome.timing, launch.machine) if outcome.timing else None,
-        options=tuple(dict.fromkeys(word for each in launch.recipes for word in _options(each))),
+        options=spell_options(launch.recipes),
     )
 
 
-def _options(recipe: ir.Recipe) -> list[str]:
-    """In one spelling, so that those of two traces can be compared."""
-    options = parse_options(recipe.options)
-    switches = {
-        "-cl-opt-disable": not options.optimise,
-        "-cl-single-precision-constant": options.single_precision_constant,
-        "-cl-fast-relaxed-math": options.fast_relaxed_math,
-    }
-    macros = [f"-D {name}={value}" for name, value in options.defines]
-    return macros + [switch for switch, is_on in switches.items() if is_on]
+def spell_options(recipes: Iterable[ir.Recipe]) -> tuple[str, ...]:
+    """The build options that shape the code, in one spelling, so that they can be compared."""
+    spelt = {}  # By name, since a macro's last definition holds
+    for recipe in recipes:
+        words = (re.sub("['\"]", "", word) for word in _OPTION_WORD.findall(recipe.options))
+        for word in words:
+            flag = word[:2]
+            value = word[2:] or (next(words, "") if flag in ("-D", "-I") else "")
+            if flag == "-D":
+                name, equals, body = value.partition("=")
+                spelt[name] = f"-D {name}={body if equals else 1}"
+            elif flag not in ("-I", "-w", "-W"):
+                spelt[word] = word
+    return tuple(spelt.values())
 
 
 @lru_cache(maxsize=16)  # So that the launches of one kernel share one list

@@ -28,16 +28,20 @@ def render_page(sweep: Sweep) -> str:
     plots = [render_plot(points, axis, [a for a in axes if a != axis]) for axis in axes if has_run]
     shown = sweep.ranked()[:_MOST_ROWS]
     notes = [f"{wording.plural(len(points), 'point')}: {summarise(sweep)}"]
-    notes += [f"All have {describe(fixed)}."] * bool(fixed)
+    given = dict.fromkeys([*sweep.setup, *(describe({k: v}) for k, v in fixed.items())])
+    shared = [each for each in given if f"-D {each}" not in given]  # A parameter may be a macro.
     notes += [f"The table has the first {len(shown):,}."] * (len(shown) < len(points))
-    marks = ["A ring marks the fastest point."] * bool(plots and sweep.best)
-    marks += ["A cross is a point that failed."] * any(plots and p.failure for p in points)
-    cycles = [point.cycles or 0 for point in shown if point.passed]
+    marks = ["A ring marks the fewest cycles."] * bool(plots and sweep.best)
+    marks += ["A cross is a point with no rank."] * any(
+        plots and p.cycles and not p.rank for p in points
+    )
+    cycles = [point.cycles or 0 for point in shown if point.rank]
     longest = cycles[-1] if cycles and cycles[-1] <= _WIDEST_SPREAD * cycles[0] else None
     template = Template((Path(__file__).parent / "page.html").read_text(encoding="utf-8"))
     return template.substitute(
         name=html_text(sweep.name),
         headline=_headline(sweep, axes),
+        setup=html_text(f"All have {', '.join(shared)}." if shared else ""),
         summary=html_text(" ".join(notes)),
         caveats=html_text(" ".join([wording.MODELLED, *sweep.caveats])),
         plots="".join(plots),
@@ -51,9 +55,14 @@ def render_page(sweep: Sweep) -> str:
 
 def _headline(sweep: Sweep, axes: Sequence[str]) -> str:
     if (best := sweep.best) is None:
-        return "No point passed."
-    where = describe({axis: best.parameters[axis] for axis in axes}) or "the only point"
-    return f"Fastest: <b>{html_text(where)}</b>, in <b>{best.cycles:,}</b> modelled cycles"
+        return "No point gave right results, whole and with no findings."
+    winners = [
+        f"<b>{html_text(describe({a: point.parameters[a] for a in axes}) or 'the only point')}</b>"
+        for point in sweep.points
+        if point.rank == 1
+    ]
+    title = "Fastest" if len(winners) == 1 else f"{len(winners):,} tie for fastest"
+    return f"{title}, in <b>{best.cycles:,}</b> modelled cycles: {'; '.join(winners)}"
 
 
 def _shares(point: Point) -> dict[str, float]:
@@ -72,7 +81,7 @@ def _legend(points: Sequence[Point]) -> str:
     return "".join(
         f'<li><i style="background:{wording.colour(cause)}"></i>'
         f"{html_text(wording.label(cause))}</li>"
-        for cause in _causes_in_order([point for point in points if point.passed])
+        for cause in _causes_in_order([point for point in points if point.rank])
     )
 
 
@@ -84,7 +93,7 @@ def _rows(
     for point in points:
         cells = [point.rank or "", *(spell(point.parameters[axis]) for axis in axes)]
         cells.append("" if point.cycles is None else f"{point.cycles:,}")
-        if point.passed and best:
+        if point.rank and best:
             ratio = (point.cycles or 0) / (best.cycles or 1)
             cells += [
                 f"{ratio:.2f}\N{MULTIPLICATION SIGN}",
@@ -92,7 +101,8 @@ def _rows(
             ]
             rest = f'<td class="words">{html_text(point.bound)}</td>{_bar(point, causes, longest)}'
         else:
-            sort, reason = ("invalid", point.error) if point.error else ("failed", point.failure)
+            sort = "invalid" if point.error else "failed" if point.failure else "unranked"
+            reason = point.error or point.failure or point.objection
             rest = f'<td colspan="4" class="words {sort}"><b>{sort}</b> {html_text(reason)}</td>'
         rows.append(f"<tr>{''.join(f'<td>{html_text(cell)}</td>' for cell in cells)}{rest}</tr>")
     return rows

@@ -121,21 +121,22 @@ def _line(
     y_of: Callable[[float], float],
     colour: str,
 ) -> str:
-    """The line joins neighbours that passed. A point that failed is a cross."""
+    """The line joins neighbours that have a rank. A point with none is a cross."""
     path, marks, is_joined = "", [], False
     for point in points:
         if point.cycles is not None:
             x, y = round(xs[spell(point.parameters[axis])], 1), y_of(point.cycles)
-            tip = f"{describe(point.parameters)}: {point.cycles:,} cycles. {point.failure or ''}"
+            fault = point.failure or point.objection or ""
+            tip = f"{describe(point.parameters)}: {point.cycles:,} cycles. {fault}"
             marks.append(f"<g><title>{html_text(tip.strip())}</title>{_mark(point, x, y)}</g>")
-            path += f"{'L' if is_joined else 'M'}{x} {y}" * point.passed
-        is_joined = point.passed
+            path += f"{'L' if is_joined else 'M'}{x} {y}" * bool(point.rank)
+        is_joined = bool(point.rank)
     kind = "series faint" if colour == _FAINT else "series"
     return f'<g class="{kind}" style="color:{colour}"><path d="{path}"/>{"".join(marks)}</g>'
 
 
 def _mark(point: Point, x: float, y: float) -> str:
-    if not point.passed:
+    if not point.rank:
         return f'<path d="M{x - 4:.1f} {y - 4:.1f}l8 8m0 -8l-8 8"/>'
     ring = f'<circle class="best" cx="{x}" cy="{y}" r="8"/>' * (point.rank == 1)
     return f'{ring}<circle cx="{x}" cy="{y}" r="4"/>'

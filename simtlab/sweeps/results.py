@@ -42,6 +42,7 @@ class Sweep:
     points: list[Point]
     resumed: int
     has_expected_results: bool
+    setup: tuple[str, ...] = ()  # What all the points share: the machine, its settings, options
 
     def ranked(self) -> list[Point]:
         """The points with a rank, fastest first; then the others that ran; then invalid ones."""
@@ -85,7 +86,11 @@ class Sweep:
 
 
 def make_sweep(
-    name: str, measured: Sequence[tuple[Choice, Measurement]], resumed: int, is_compared: bool
+    name: str,
+    measured: Sequence[tuple[Choice, Measurement]],
+    resumed: int,
+    is_compared: bool,
+    setup: Sequence[str] = (),
 ) -> Sweep:
     def is_sound(measurement: Mapping[str, object]) -> bool:
         return all(measurement.get(key) is None for key in ("error", "failure", "objection"))
@@ -97,7 +102,7 @@ def make_sweep(
         Point(choice, ranks[each["cycles"]] if is_sound(each) else None, **each)
         for choice, each in measured
     ]
-    return Sweep(name, points, resumed, is_compared)
+    return Sweep(name, points, resumed, is_compared, tuple(setup))
 
 
 def spell(value: Value) -> str:

@@ -18,8 +18,9 @@ from simtlab.program import make_switches
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.sweeps.grid import Choice, Grid, Knob, make_axis, name_machines
 from simtlab.sweeps.journal import Journal, default_journal
-from simtlab.sweeps.results import Sweep, make_sweep
+from simtlab.sweeps.results import Sweep, make_sweep, spell
 from simtlab.sweeps.tasks import Measurement, Task, detach, identity
+from simtlab.traces.recording import spell_options
 
 if TYPE_CHECKING:
     from simtlab.sweeps.cluster import Cluster
@@ -95,11 +96,12 @@ def run_sweep(
         for index, choice in enumerate(choices):
             overrides = grid.overrides(choice)
             try:
-                task = detach(Task(load(overrides), switches, plan.max_steps))
+                whole = Task(load(overrides), switches, plan.max_steps)
+                task = detach(whole)
             except Error as error:
                 run.refuse(index, error)
             else:
-                run.start(index, identity(task, overrides.options), task)
+                run.start(index, identity(task, overrides.options), task, _describe_setup(whole))
         run.wait_until(lambda: len(run.measurements) == grid.size)
     return run.result(choices)
 
@@ -120,9 +122,12 @@ class _Run:
         self._refusals: list[Error] = []
         self._resumed = 0
         self._has_expectations = False
+        self._setup: list[str] | None = None
 
-    def start(self, index: int, key: str, task: Task) -> None:
+    def start(self, index: int, key: str, task: Task, setup: list[str]) -> None:
         self._has_expectations |= bool(task.file.expected.buffers)
+        own = list(dict.fromkeys(setup))
+        self._setup = [each for each in self._setup or own if each in own]
         if self._plan.fresh or key not in self._journal.measurements:
             self._submit(index, key, task)
             return
@@ -173,7 +178,21 @@ class _Run:
         if len(self._refusals) == self._size and len(set(map(str, self._refusals))) == 1:
             raise self._refusals[0]
         measured = [(choice, self.measurements[index]) for index, choice in enumerate(choices)]
-        return make_sweep(self._target.stem, measured, self._resumed, self._has_expectations)
+        return make_sweep(
+            self._target.stem, measured, self._resumed, self._has_expectations, self._setup or ()
+        )
+
+
+def _describe_setup(task: Task) -> list[str]:
+    machine = task.file.machine
+    settings = {key: getattr(machine, key) for key in ("cores", "warps", "lanes")}
+    settings |= {key: getattr(machine, key) for key in machine.overridden_keys()}
+    return [
+        f"machine {machine.name}",
+        *(f"{key}={spell(value)}" for key, value in {**settings, **task.file.parameters}.items()),
+        *(word for step in task.file.steps for word in spell_options(step.program.module.recipes)),
+        "checks on" if task.switches.checks else "checks off",
+    ]
 
 
 def _processor_count() -> int:

@@ -63,3 +63,10 @@ def test_the_plot_places_points_to_scale(cycles):
     )
     assert top < middle == pytest.approx((top + bottom) / 2, abs=0.11)
     assert ("log scale" in page) == (cycles[0] == 10**6)
+
+
+def test_the_page_names_the_setup_and_every_winner():
+    grid = [({"X": x}, ran(cycles)) for x, cycles in ((1, 20), (2, 30), (3, 20))]
+    page = make_sweep("k", grid, 0, True, ["machine hopper", "cores=1"]).to_html()
+    assert "2 tie for fastest, in <b>20</b> modelled cycles: <b>X=1</b>; <b>X=3</b>" in page
+    assert "All have machine hopper, cores=1." in page
