@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from simtlab.simulator.results import add_up
 from simtlab.traces.lines import LineRow, line_rows, lines_to_show, source_lines
+from simtlab.traces.macros import Macros, changed_macros, is_definition, macros_in
 from simtlab.traces.objections import Objection, objections_to
 from simtlab.traces.records import Document, LaunchRecord
 from simtlab.traces.wording import describe_sizes, verdict
@@ -35,6 +36,7 @@ class Pair(NamedTuple):
     before: LineRow | None
     after: LineRow | None
     is_edited: bool
+    macros: list[str]  # Those that differ between the runs, and that the line uses
     change: int  # In cycles, summed over the cores
 
 
@@ -60,7 +62,9 @@ def compare(names: Sequence[str], runs: Sequence[Document]) -> Comparison:
     caveats = [caveat for timing in timings for caveat in timing.caveats]
     if old.machine != new.machine:
         caveats.insert(0, "The machines differ, and so may the length of their cycles.")
-    pairs = list(_align(_listing(before, after), _listing(after, before)))
+    macros = changed_macros(before, after)
+    listings = _listing(before, after, macros), _listing(after, before, macros)
+    pairs = list(_align(*listings, macros))
     headline = _headline(old, new)
     differences = list(_differences(before, after))
     return Comparison(old, new, headline, differences, settings, [*dict.fromkeys(caveats)], pairs)
@@ -115,8 +119,10 @@ def _headline(old: Side, new: Side) -> str:
     return f"{size} {'fewer' if after < before else 'more'} modelled cycles"
 
 
-def _listing(launches: Sequence[LaunchRecord], others: Sequence[LaunchRecord]) -> list[LineRow]:
-    """The lines that ran, those between them, and the macros that the other trace lacks.
+def _listing(
+    launches: Sequence[LaunchRecord], others: Sequence[LaunchRecord], macros: Macros
+) -> list[LineRow]:
+    """The lines that ran, those between them, and those that macros set apart from the other trace.
 
     Leaving out the rest lets two kernels of one file be paired with each other.
     """
@@ -127,26 +133,30 @@ def _listing(launches: Sequence[LaunchRecord], others: Sequence[LaunchRecord]) -
     listing = []
     for file, texts in {f: t for each in launches for f, t in source_lines(each).items()}.items():
         ran = costs.get(file, {})
-        macros = {
+        # A declaration has no instructions, yet it may be just where a macro acts.
+        span = range(min(ran, default=0), max(ran, default=0))
+        changed = {
             line
             for line, text in enumerate(texts, 1)
-            if text.lstrip().startswith("#define") and text not in foreign
+            if (is_definition(text) and text not in foreign)
+            or ((is_definition(text) or line in span) and macros_in(text, macros))
         }
-        for line in sorted({*ran, *lines_to_show(ran, len(texts), context=0), *macros}):
+        for line in sorted({*ran, *lines_to_show(ran, len(texts), context=0), *changed}):
             rows = ran.get(line, [])
             causes, counters = add_up(r.causes for r in rows), add_up(r.counters for r in rows)
             listing.append(LineRow(file, line, "".join(texts[line - 1 : line]), causes, counters))
     return listing
 
 
-def _align(before: list[LineRow], after: list[LineRow]) -> Iterator[Pair]:
+def _align(before: list[LineRow], after: list[LineRow], macros: Macros) -> Iterator[Pair]:
     texts, new_texts = ([_essence(row) for row in rows] for rows in (before, after))
     matcher = SequenceMatcher(None, texts, new_texts)
     for tag, start, stop, new_start, new_stop in matcher.get_opcodes():
         pair_up = _pair_edited if tag == "replace" else zip_longest
         for old, new in pair_up(before[start:stop], after[new_start:new_stop]):
             change = (new.cycles if new else 0) - (old.cycles if old else 0)
-            yield Pair(old, new, tag != "equal", change)
+            text = " ".join(row.text for row in (old, new) if row)
+            yield Pair(old, new, tag != "equal", macros_in(text, macros), change)
 
 
 def _essence(row: LineRow) -> str:

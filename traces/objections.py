@@ -1,6 +1,5 @@
 """What is wrong with a run. Its speed means nothing until there is none of it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from simtlab.traces.wording import plural
 
 # The kinds of finding that end a launch early, so that its cycles count only part of the work
 _LIMITS = {"step-limit": "the step limit", "cycle-limit": "the cycle limit"}
+_MOST_LISTED = 3
 
 
 class Objection(NamedTuple):
@@ -21,18 +21,18 @@ class Objection(NamedTuple):
 
 def objections_to(run: Document) -> list[Objection]:
     """The gravest first."""
-    kinds = Counter(str(finding.kind) for launch in run.launches for finding in launch.findings)
+    found = [finding for launch in run.launches for finding in launch.findings]
     objections = [
         Objection("Cut short", f"it ran only until {limit}, and did not finish its work")
         for kind, limit in _LIMITS.items()
-        if kinds.pop(kind, 0)
+        if any(finding.kind == kind for finding in found)
     ]
     unmet = [each for each in run.expectations if not each.met]
     if wrong := [each.message for each in unmet if each.buffer is not None]:
         objections.append(Objection("Wrong results", "; ".join(wrong)))
-    if kinds:
-        listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
-        objections.append(Objection(plural(kinds.total(), "finding"), listed))
+    if bugs := [f"{each.kind} on line {each.line}" for each in found if each.kind not in _LIMITS]:
+        listed = ", ".join(bugs[:_MOST_LISTED]) + ", ..." * (len(bugs) > _MOST_LISTED)
+        objections.append(Objection(plural(len(bugs), "finding"), listed))
     if others := [text for each in unmet if each.buffer is None for text in each.mismatches]:
         objections.append(Objection("Not as expected", "; ".join(others)))
     return objections

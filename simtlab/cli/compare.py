@@ -92,13 +92,15 @@ def _show_lines(screen: Screen, pairs: list[Pair]) -> None:
         pair = pairs[index]
         return abs(pair.change), max(row.cycles for row in (pair.before, pair.after) if row)
 
-    telling = [i for i, pair in enumerate(pairs) if pair.is_edited or any(weight(i))]
+    telling = [i for i, pair in enumerate(pairs) if pair.is_edited or pair.macros or any(weight(i))]
     chosen = sorted(sorted(telling, key=weight, reverse=True)[:LINES_SHOWN])
     rows = [heading("before", "after", "change", "conflicts", "line", "")]
     for index in chosen:
         rows += _pair_rows(pairs[index])
     screen.line()
-    screen.line(("Lines", "bold"), (" (cycles summed over the cores)", "dim"))
+    macros = dict.fromkeys(name for pair in pairs if not pair.is_edited for name in pair.macros)
+    key = f"; * uses {' or '.join(macros)}" if macros else ""
+    screen.line(("Lines", "bold"), (f" (cycles summed over the cores{key})", "dim"))
     screen.table(rows, ">>>>><", indent=2)
     if len(telling) > LINES_SHOWN:
         screen.line(f"  ... and {len(telling) - LINES_SHOWN:,} that changed less; --html shows all")
@@ -110,11 +112,11 @@ def _pair_rows(pair: Pair) -> list[list[Piece]]:
     old, new = (row.counters.get("bank_conflicts", 0) if row else 0 for row in sides)
     costs = [*cycles, _change(pair.change), f"{old:,} -> {new:,}" if old or new else ""]
     if pair.after and not pair.is_edited:
-        return [[*costs, *_source(pair.after, " ")]]
+        return [[*costs, *_source(pair.after, "*" if pair.macros else " ")]]
     edits = [_source(row, mark) for row, mark in zip(sides, "-+", strict=True) if row]
     return [[*(costs if i == 0 else [""] * len(costs)), *edit] for i, edit in enumerate(edits)]
 
 
 def _source(row: LineRow, mark: str) -> list[Piece]:
-    style = {"-": "dim", "+": "bold", " ": ""}[mark]
+    style = {"-": "dim", "+": "bold", " ": "", "*": "bold"}[mark]
     return [str(row.line), (f"{mark} {' '.join(plain(row.text).split())}", style)]

@@ -1,13 +1,14 @@
 """A timeline in text. Each column shows what took most of its cycles."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import numpy as np
 
 from simtlab.terminal.screen import Piece, Screen
+from simtlab.traces.container import Array
 from simtlab.traces.records import DetailRecord, TimingRecord
-from simtlab.traces.spans import Track, coverage, track_of, warp_tracks
+from simtlab.traces.spans import Track, core_causes, coverage, track_of, waits_by_cause, warp_tracks
 from simtlab.traces.wording import colour, describe_window, label
 
 CORES_SHOWN = 4
@@ -17,8 +18,6 @@ _MARGIN = 12
 # A letter and its style, so that the picture needs no colour
 Glyph = tuple[str, str]
 _BLANK, _READY, _TRANSFER = (" ", ""), (".", "dim"), ("=", "bold blue")
-# A ready warp holds up no core, and one at a barrier only waits for the others.
-_BLAME = {"issue": 0.0, "barrier": 0.001}
 # The same in every picture. Capitals are for memory.
 _LETTERS = {
     "issue": "#",
@@ -88,7 +87,7 @@ class _Painter:
             glyph = _LETTERS.get(name, "?"), colour(name)
             self.names[glyph] = label(name)
             self._waits.append(_READY if name == "issue" else glyph)
-        self._weights = np.array([[_BLAME.get(name, 1.0)] for name in names])
+        self._core_causes = core_causes(detail.issues, names)
         self.names |= {_READY: "ready", _TRANSFER: "transfer"}
 
     def rows(self) -> Iterator[tuple[str, list[Glyph]]]:
@@ -98,31 +97,18 @@ class _Painter:
         for core in cores[:CORES_SHOWN]:
             whole = track_of(issues, np.flatnonzero(issues.core == core))
             slots = {slot: track for owner, slot, track in tracks if owner == core}
-            yield f"core {core}", self._paint(whole, self._share_waits(whole, slots.values()))
+            yield f"core {core}", self._paint(whole, self._core_causes)
             if (own := transfers.core == core).any():
                 covered = coverage(transfers.start[own], transfers.end[own], self._edges)
                 yield " DMA", [_TRANSFER if cycles > 0.5 else _BLANK for cycles in covered]
             if core == cores[0] and len(slots) > 1:
                 for slot, track in islice(slots.items(), WARPS_SHOWN):
-                    yield f" slot {slot}", self._paint(track, self._measure_waits(track))
+                    yield f" slot {slot}", self._paint(track, issues.cause)
         if len(cores) > CORES_SHOWN:
             yield f"... and {len(cores) - CORES_SHOWN} more cores, which --html shows", []
 
-    def _measure_waits(self, track: Track) -> np.ndarray:
-        """Cycles by [cause, column]."""
-        causes = self._detail.issues.cause[track.events]
-        owns = (causes == cause for cause in range(len(self._waits)))
-        return np.array([coverage(track.wait_start[o], track.start[o], self._edges) for o in owns])
-
-    def _share_waits(self, core: Track, slots: Iterable[Track]) -> np.ndarray:
-        """Divide a core's waits among its warps' causes, as the model's totals do."""
-        waits = self._measure_waits(core)
-        blame = np.sum([self._measure_waits(slot) for slot in slots], axis=0) * self._weights
-        total = blame.sum(axis=0)
-        np.divide(blame * waits.sum(axis=0), total, out=waits, where=total > 0)
-        return waits
-
-    def _paint(self, track: Track, waits: np.ndarray) -> list[Glyph]:
+    def _paint(self, track: Track, causes: Array) -> list[Glyph]:
+        waits = waits_by_cause(track, causes, len(self._waits), self._edges)
         cycles = [coverage(track.start, track.end, self._edges), *waits]
         unused = np.diff(self._edges) - np.sum(cycles, axis=0)
         glyphs = [self._issue, *self._waits, _BLANK]

@@ -15,6 +15,7 @@ from simtlab.traces.container import ContentError, fields_of, pack
 from simtlab.traces.lines import lines_to_show, marked_lines, source_lines
 from simtlab.traces.objections import objections_to
 from simtlab.traces.records import Document, LaunchRecord, TimingRecord
+from simtlab.traces.spans import core_causes
 
 
 def page_contents(traces: Sequence[tuple[str, Document]], comparison: Comparison | None) -> bytes:
@@ -41,7 +42,7 @@ def page_contents(traces: Sequence[tuple[str, Document]], comparison: Comparison
 def _launch(launch: LaunchRecord) -> dict[str, Any]:
     data: dict[str, Any] = _to_data(replace(launch, timing=None))
     names = wording.short_names(source.file for source in launch.sources)
-    marked = marked_lines(launch.instructions, launch.findings)
+    marked = marked_lines(launch.instructions, [*launch.findings, *launch.warnings])
     for source, (file, lines) in zip(data["sources"], source_lines(launch).items(), strict=True):
         source.update(
             name=names[file], shown=lines_to_show(marked.get(file, ()), len(lines), context=1)
@@ -58,8 +59,10 @@ def _timing(timing: TimingRecord) -> dict[str, Any]:
         cause.update(label=wording.label(cause["name"]), colour=wording.colour(cause["name"]))
     if timing.detail:
         data["detail"]["partial"] = wording.describe_window(timing.detail.window)
-        # JavaScript's bit operators take 32 bits.
         issues = data["detail"]["issues"]
+        names = [cause.name for cause in timing.causes]
+        issues["core_cause"] = core_causes(timing.detail.issues, names)
+        # JavaScript's bit operators take 32 bits.
         mask = issues.pop("mask")
         issues.update(mask_low=mask.astype(np.int32).astype(np.int64), mask_high=mask >> 32)
     return data

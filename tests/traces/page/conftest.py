@@ -1,4 +1,4 @@
-"""The page in Chromium. Every test also fails on a script error, a warning or a request."""
+"""The page in two browsers. Every test also fails on a script error, a warning or a request."""
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -10,10 +10,14 @@ from tests.support.traces import record
 from tests.support.viewer import Viewer
 
 
-@pytest.fixture(scope="package")
-def browser():
+@pytest.fixture(scope="package", params=["chromium", "firefox"])
+def browser(request):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program_path("chromium"))
+        if request.param == "chromium":
+            yield playwright.chromium.launch(executable_path=program_path("chromium"))
+        else:  # The channel drives a stock Firefox, over WebDriver BiDi.
+            path = program_path("firefox-esr")
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
 
 
 @pytest.fixture(scope="package")

@@ -155,8 +155,9 @@ def test_the_mask_shows_each_lane_of_a_warp_of_64(show):
     mean = sum(mask.bit_count() for mask in masks) / len(masks)
     assert numbers_in(viewer.text("#mask .outcome b")) == [pytest.approx(mean, abs=0.05), 64]
     states = set()
+    width = viewer.box("mask")["width"]
     for step in range(30):
-        x, y = 130 + 19 * step, 50 + 20 * step
+        x, y = 130 + (width - 200) * step // 30, 50 + 20 * step
         tip = viewer.hover("mask", x, y)
         found = re.search(r"cycle ([\d,]+)(?s:.*)lane (\d+), work-item (\d+): (.*)", tip)
         cycle, lane = number(found[1]), int(found[2])

@@ -1,7 +1,8 @@
 // One memory access by one warp, and the list of all the kernel's accesses.
 
 import { accessPicture } from "./access_picture.js";
-import { button, byId, fill, html, onChange } from "./dom.js";
+import { button, byId, fill, html, onChange, windowSize } from "./dom.js";
+import { faultCard } from "./fault.js";
 import { counted, percent, rounded, upTo, whole } from "./numbers.js";
 import { emptyNote, heading, table } from "./pieces.js";
 import { selectPc, state, stepThrough } from "./state.js";
@@ -9,16 +10,24 @@ import { selectPc, state, stepThrough } from "./state.js";
 // The selected run of the selected access, else its worst run, else null.
 function selectedAccess() {
   const { launch, event, pc } = state;
-  const own = event >= 0 ? launch.events.issues.access[event] : -1;
-  const rows = own >= 0 ? launch.events.accesses : launch.timing.worst_accesses;
-  const row = own >= 0 ? own : launch.worstRows.get(pc);
-  if (row === undefined) return null;
+  const row = event >= 0 ? launch.events.issues.access[event] : -1;
+  return row >= 0 ? accessAt(launch, launch.events.accesses, row) : worstAccess(launch, pc);
+}
+
+export function worstAccess(launch, pc) {
+  const row = launch.worstRows.get(pc);
+  return row === undefined ? null : accessAt(launch, launch.timing.worst_accesses, row);
+}
+
+function accessAt(launch, rows, row) {
   const { lanes } = launch.machine;
+  const instruction = launch.instructions[rows.pc[row]];
   const fields = Object.entries(rows).map(([name, column]) => [name, column[row]]);
   return {
     ...Object.fromEntries(fields),
-    instruction: launch.instructions[pc],
-    pieces: Math.max(1, Math.ceil(launch.instructions[pc].size / rows.piece[row])),
+    launch,
+    instruction,
+    pieces: Math.max(1, Math.ceil(instruction.size / rows.piece[row])),
     region: launch.timing.regions[rows.region[row]],
     addresses: Array.from(rows.addresses.subarray(row * lanes, (row + 1) * lanes)),
     served_by: Array.from(rows.served_by.subarray(row * lanes, (row + 1) * lanes)),
@@ -45,17 +54,18 @@ export function selectWorst() {
 }
 
 export const drawAccess = onChange(
-  () => [state.launch, state.pc, state.event, state.lane, state.view, innerWidth, innerHeight],
+  () => [state.launch, state.pc, state.event, state.lane, state.fault, state.view, ...windowSize()],
   () => {
     const { launch, line } = state;
+    if (state.fault) return drawFault();
     const access = selectedAccess();
     const hasAny = launch.worstRows.size > 0;
     const worst = button("Worst", "The worst run, then the next access (x)", selectWorst, hasAny);
     if (!access) {
       const note = hasAny ? `The selection, ${launch.nameOf(line)}, is not` : "The kernel has";
       const ending = hasAny ? " a memory access." : " no memory access.";
-      fill(byId("access"), heading("Memory", html("span.spacer"), worst), emptyNote(note + ending));
-      return;
+      const title = heading("Memory", html("span.spacer"), worst);
+      return fill(byId("access"), title, emptyNote(note + ending));
     }
     const { instruction } = access;
     const runs = launch.events?.ofPcs([state.pc]) ?? [];
@@ -72,14 +82,34 @@ export const drawAccess = onChange(
         button("›", "Next run (n)", () => stepRun(1), runs.at(-1) > state.event),
         worst,
       ),
-      html("p.outcome", outcome(access), html("span.muted", whoAndWhen(access, runs))),
+      html("p.outcome", accessOutcome(access), html("span.muted", whoAndWhen(access, runs))),
       picture,
     );
-    picture.append(accessPicture(access, picture.clientWidth, picture.clientHeight));
+    return drawPicture(picture, access);
   },
 );
 
-function outcome({ used, fewest, is_banked: isBanked }) {
+function drawPicture(box, access) {
+  box.append(accessPicture(access, box.clientWidth, box.clientHeight));
+}
+
+// The rest of the warp is drawn too, if the trace has that run of the access.
+function drawFault() {
+  const { launch, pc, event, fault } = state;
+  const line = launch.pcLines[pc];
+  const picture = html("div.picture");
+  const title = html("code", launch.instructions[pc].text || line.text.trim());
+  fill(
+    byId("access"),
+    heading(title, html("span.muted", launch.nameOf(line))),
+    faultCard(),
+    picture,
+  );
+  const faultyLane = fault.access.item % launch.machine.lanes;
+  if (event >= 0) drawPicture(picture, { ...selectedAccess(), faultyLane });
+}
+
+export function accessOutcome({ used, fewest, is_banked: isBanked }) {
   const cost = counted(used, isBanked ? "pass" : "transaction");
   return used > fewest
     ? html("b.wasteful", `${cost} where ${whole(fewest)} would do`)

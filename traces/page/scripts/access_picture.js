@@ -9,7 +9,7 @@ const MOST_ROWS = 256;
 
 // A grid has `rows` (labels) of `columns` units, and `cells` that lanes take up in them.
 function bankGrid(access, lanes) {
-  const { banks, bank_bytes: bankBytes } = state.launch.machine;
+  const { banks, bank_bytes: bankBytes } = access.launch.machine;
   const { piece, pieces } = access;
   const cells = lanes.flatMap((lane) => {
     const [first, last] = [0, piece - 1].map((i) =>
@@ -36,7 +36,7 @@ function bankGrid(access, lanes) {
 }
 
 function segmentGrid(access, lanes) {
-  const bytes = state.launch.machine.segment_bytes;
+  const bytes = access.launch.machine.segment_bytes;
   const parts = lanes.flatMap((lane) => {
     const [start, end] = [access.addresses[lane], access.addresses[lane] + access.piece];
     const first = Math.floor(start / bytes);
@@ -67,7 +67,7 @@ function placeOf({ region }, address) {
 }
 
 function describeLane(access, lane) {
-  const { launch } = state;
+  const { launch } = access;
   const { banks, bank_bytes: bankBytes } = launch.machine;
   const address = access.addresses[lane];
   const bank = `, bank ${Math.floor(address / bankBytes) % banks}, pass ${access.served_by[lane] + 1}`;
@@ -94,7 +94,7 @@ export function accessPicture(access, width, height) {
   const kindOf = (row) => (access.used > access.fewest && row >= neededRows ? "extra" : "needed");
   const cells = grid.cells.filter(({ row }) => row < MOST_ROWS);
   const shared = groupBy(cells, ({ row, column }) => `${row} ${column}`);
-  return svg(
+  const picture = svg(
     "svg.access",
     { width, height: frame.height, role: "img", "aria-label": grid.caption },
     gridLines(grid, frame),
@@ -104,8 +104,8 @@ export function accessPicture(access, width, height) {
       return laneShape(access, lane, cell, frame, cell ? kindOf(cell.row) : "inactive");
     }),
     svg("text.end", { x: frame.left - 8, y: frame.laneHeight / 2 + 1 }, "lane"),
-    svg("text.caption", { x: 0, y: frame.height - 0.7 * frame.em }, grid.caption),
   );
+  return html("figure", picture, html("figcaption", grid.caption));
 }
 
 function layOut(grid, access, width, height) {
@@ -116,17 +116,18 @@ function layOut(grid, access, width, height) {
   const across = Math.min(width - left - 2, 5 * em * Math.max(lanes, grid.columns, 4));
   const laneWidth = Math.min(across / lanes, 5 * em);
   const laneHeight = clamp(laneWidth, 1.2 * em, 2 * em);
-  const spare = height - laneHeight - 3.6 * em;
+  const captionHeight = 1.2 * em * Math.ceil((0.42 * em * grid.caption.length) / width);
+  const spare = height - laneHeight - 2.2 * em - captionHeight;
   // Wires lead lanes to their banks. Lanes that share a column of segments have nothing in common.
   const [share, longestWires] = access.is_banked ? [0.84, 8 * em] : [0.94, 0.5 * em];
-  const rowHeight = clamp((share * spare) / grid.rows.length, 3, 2.4 * em);
+  const rowHeight = clamp((share * spare) / grid.rows.length, 2, 2.4 * em);
   const wires = Math.min(Math.max(spare - rowHeight * grid.rows.length, 1.2 * em), longestWires);
   const top = laneHeight + wires + 1.4 * em;
   const bottom = top + rowHeight * grid.rows.length;
   const unit = across / grid.columns;
   return {
     ...{ em, left, across, laneWidth, laneHeight, rowHeight, top, bottom, unit },
-    height: Math.floor(bottom + 2 * em),
+    height: Math.floor(bottom + 0.5 * em),
     laneX: (lane) => left + (across - lanes * laneWidth) / 2 + lane * laneWidth,
     x: (column) => left + column * unit,
     y: (row) => top + row * rowHeight,
@@ -163,16 +164,17 @@ function laneGroup(access, lanes, kind, ...shapes) {
     onclick: () => toggleLane(lanes[0]),
   };
   const emphasis = state.lane < 0 ? "" : lanes.includes(state.lane) ? ".chosen" : ".dimmed";
-  return svg(`g.${kind}${emphasis}`, attributes, shapes);
+  const fault = lanes.includes(access.faultyLane) ? ".fault" : "";
+  return svg(`g.${kind}${emphasis}${fault}`, attributes, shapes);
 }
 
 // A labelled box, whose label shrinks a little to fit, and is left out if it cannot.
 function box(x, y, width, height, label, em) {
-  const size = Math.min(0.9 * em, 0.92 * height, width / (0.72 * label.length));
+  const size = Math.min(0.9 * em, 0.92 * height, width / (0.68 * label.length));
   const place = { x: x + width / 2, y: y + height / 2, style: { fontSize: `${size}px` } };
   return [
     svg("rect", { x, y, width: Math.max(width, 1), height, rx: Math.min(2, height / 4) }),
-    size >= 7 && svg("text.middle.inside", place, label),
+    size >= 6 && svg("text.middle.inside", place, label),
   ];
 }
 

@@ -1,12 +1,18 @@
 // Two traces side by side. traces/comparison.py has paired their lines.
 
+import { costliestLaunch, drawAccessPair } from "./compare_access.js";
 import { byId, fill, html, onChange } from "./dom.js";
 import { counted, sum, whole } from "./numbers.js";
 import { causeBar, causeChip, objectionNote, table } from "./pieces.js";
 import { page, selectLaunch, selectLine, state, update } from "./state.js";
-import { highlight } from "./syntax.js";
+import { code } from "./syntax.js";
 
-export const drawCompare = onChange(
+export function drawCompare() {
+  buildCompare();
+  drawAccessPair();
+}
+
+const buildCompare = onChange(
   () => [state.cause],
   () => {
     const { before, after, headline, differences, settings, pairs } = page.comparison;
@@ -50,6 +56,7 @@ export const drawCompare = onChange(
         settings.length > 0 && settingsNote(settings),
       ),
       html("div.card.changes", counterTable(before, after)),
+      html("div.card", { id: "access-pair" }),
       html("div.card.pairs", pairTable(pairs, bar)),
     );
   },
@@ -85,7 +92,7 @@ function counterTable(before, after) {
     .map(([name, one, other]) =>
       html(
         "tr",
-        html("td", labels[counters.indexOf(name)]),
+        html("td.prose", labels[counters.indexOf(name)]),
         [one, other].map((count) => html("td.number", whole(count))),
         changeCell(other - one),
       ),
@@ -95,41 +102,80 @@ function counterTable(before, after) {
 }
 
 function pairTable(pairs, bar) {
-  const most = pairs.reduce(
-    (top, pair) => Math.max(top, totalOf(pair.before), totalOf(pair.after)),
-    1,
-  );
+  const costs = pairs.map((pair) => Math.max(totalOf(pair.before), totalOf(pair.after)));
+  const most = costs.reduce((top, cost) => Math.max(top, cost), 1);
+  const namesFiles = hasSeveralFiles(pairs);
+  const files = [];
   const rows = pairs.map((pair) => {
-    const half = (line, trace) => {
-      const attributes = { title: line?.text.trim(), onclick: () => openLine(line, trace) };
-      return [
-        html("td.number.gutter", line?.line),
-        html(
-          pair.is_edited && line ? "td.code.edited" : "td.code",
-          attributes,
-          highlight(line?.text ?? ""),
-        ),
-        html("td.bar-cell", totalOf(line) > 0 && bar(line.causes, most)),
-        html("td.number.cycles", totalOf(line) > 0 && whole(totalOf(line))),
-      ];
-    };
-    return html("tr.pair", half(pair.before, 0), changeCell(pair.change), half(pair.after, 1));
+    const lines = [pair.before, pair.after];
+    const entered = lines.map((line, trace) => line && line.file !== files[trace] && line.file);
+    for (const [trace, line] of lines.entries()) files[trace] = line?.file ?? files[trace];
+    return [
+      entered.some(Boolean) && namesFiles && fileRow(entered),
+      html(
+        "tr.pair",
+        { onclick: (event) => openHalf(lines, event.target.closest("td")) },
+        half(pair, pair.before, (causes) => bar(causes, most)),
+        changeCell(pair.change),
+        half(pair, pair.after, (causes) => bar(causes, most)),
+      ),
+    ];
   });
   const { before, after } = page.comparison;
-  const note = html("p.muted", "A line's cycles are summed over the cores. Shaded lines differ.");
   return [
     table(["", before.name, "", ">Cycles", ">Change", "", after.name, "", ">Cycles"], rows),
-    note,
+    html("p.muted", "A line's cycles are summed over the cores. ", shadingNote(pairs)),
   ];
 }
 
-// Shows the line in the other views, in the launch where it costs most.
-function openLine(place, trace) {
-  const cost = (launch) => launch.lineAt(place)?.cost.cycles ?? -1;
-  const launches = place ? page.launches.filter((launch) => launch.trace === trace) : [];
-  const [launch] = launches.sort((one, other) => cost(other) - cost(one));
-  if (!launch?.lineAt(place)) return;
+function hasSeveralFiles(pairs) {
+  const files = (side) => new Set(pairs.flatMap((pair) => pair[side]?.file ?? []));
+  return files("before").size > 1 || files("after").size > 1;
+}
+
+function fileRow(files) {
+  const names = new Map(page.launches.flatMap((each) => each.files.map((f) => [f.file, f.name])));
+  const [before, after] = files.map((file) => html("td", { colspan: 4 }, file && names.get(file)));
+  return html("tr.file", before, html("td.change"), after);
+}
+
+function half(pair, line, bar) {
+  const shade = pair.is_edited ? ".edited" : pair.macros.length ? ".reached" : "";
+  const hint = shade === ".reached" && `Uses ${pair.macros.join(", ")}`;
+  const opener = { type: "button", title: `Open line ${line?.line}`, onkeydown: moveFocus };
+  return [
+    html("td.number.gutter", line && html("button.link", opener, line.line)),
+    html(`td.code${line ? shade : ""}`, { title: hint }, code(line?.text ?? "")),
+    html("td.bar-cell", totalOf(line) > 0 && bar(line.causes)),
+    html("td.number.cycles", totalOf(line) > 0 && whole(totalOf(line))),
+  ];
+}
+
+function shadingNote(pairs) {
+  const macros = new Set(pairs.flatMap((pair) => (pair.is_edited ? [] : pair.macros)));
+  return [
+    pairs.some((pair) => pair.is_edited) && [html("span.edited", "These lines"), " differ. "],
+    macros.size > 0 && [html("span.reached", "These lines"), ` use ${[...macros].join(" or ")}.`],
+  ];
+}
+
+// The arrows go from a line's number to that of the next line on the same side.
+function moveFocus(event) {
+  const direction = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  if (!direction) return;
+  const column = event.target.parentNode.cellIndex + 1;
+  const buttons = [...byId("compare").querySelectorAll(`.pair td:nth-child(${column}) button`)];
+  buttons[buttons.indexOf(event.target) + direction]?.focus();
+  event.preventDefault();
+}
+
+// Shows a row's line in the other views: that of the side which was clicked, if it has one.
+function openHalf(lines, cell) {
+  const side = cell.cellIndex < cell.parentNode.querySelector(".change").cellIndex ? 0 : 1;
+  const trace = lines[side] ? side : 1 - side;
+  const launch = costliestLaunch(lines[trace], trace);
+  if (!launch) return;
   selectLaunch(launch);
-  selectLine(launch.lineAt(place));
+  selectLine(launch.lineAt(lines[trace]));
   update({ view: "overview" });
 }

@@ -73,6 +73,11 @@ export function textSize() {
   return Number.parseFloat(rootStyle("font-size"));
 }
 
+// What a picture's size depends on
+export function windowSize() {
+  return [innerWidth, innerHeight, textSize()];
+}
+
 export function pixelRatio() {
   return Math.min(2, Math.ceil(devicePixelRatio));
 }

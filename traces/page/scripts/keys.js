@@ -40,7 +40,7 @@ const BINDINGS = [
   [["0"], "Show all cycles", showAll],
   [["Escape"], "Clear the highlighted cause and lane", () => update({ cause: "", lane: -1 })],
   [["t"], "Light or dark theme", toggleTheme],
-  [["f"], "Full screen", toggleFullScreen],
+  [["f"], "Full screen, with larger text", toggleFullScreen],
   [["?"], "This help", toggleHelp],
 ];
 
@@ -56,7 +56,7 @@ export function onKey(event) {
   if (scrolls || !(view || action)) return;
   event.preventDefault();
   // So that a later Enter reaches the line, not the button that was last clicked
-  if (key !== "?") target.blur();
+  if (key.startsWith("Arrow")) target.blur();
   if (view) showView(view);
   else action(keys.indexOf(key) ? 1 : -1);
 }
@@ -72,8 +72,10 @@ export function toggleTheme() {
 }
 
 function toggleFullScreen() {
+  update({ isLarge: !state.isLarge });
   if (document.fullscreenElement) document.exitFullscreen();
-  else if (document.fullscreenEnabled) document.documentElement.requestFullscreen();
+  else if (state.isLarge && document.fullscreenEnabled)
+    document.documentElement.requestFullscreen();
 }
 
 export function toggleHelp() {

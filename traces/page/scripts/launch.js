@@ -20,7 +20,15 @@ export class Launch {
       line.pcs.push(pc);
       return line;
     });
-    for (const finding of this.findings) this.lineAt(finding)?.findings.push(finding);
+    for (const warning of this.warnings) warning.isWarning = true;
+    const remarks = [...this.findings, ...this.warnings];
+    for (const finding of remarks) this.lineAt(finding)?.findings.push(finding);
+    // Every place that a finding or one of its notes ties to an access
+    this.faults = remarks
+      .flatMap((each) =>
+        [each, ...each.related].map((at) => Object.assign(at, { kind: each.kind })),
+      )
+      .filter(({ access }) => access && access.pc in this.instructions);
     this.lines = this.files.flatMap((file) =>
       [...file.lines.values()].sort((one, other) => one.number - other.number),
     );
@@ -84,6 +92,24 @@ export class Launch {
     return buggy ?? accesses[0] ?? best(line.pcs, (pc) => this.costOf([pc]).cycles) ?? -1;
   }
 
+  // The recorded event in which a finding's access took place, or -1.
+  eventOf({ pc, group, item, allocation, allocation_bytes: bytes, offset }) {
+    if (!this.events) return -1;
+    const { issues, accesses } = this.events;
+    const { lanes } = this.machine;
+    const [warp, lane] = [Math.floor(item / lanes), item % lanes];
+    const isFaulty = (event) => {
+      const row = issues.access[event];
+      if (row < 0 || issues.group[event] !== group || issues.warp[event] !== warp) return false;
+      const address = accesses.addresses[row * lanes + lane];
+      // Memory does not serve a lane that is out of bounds.
+      if (offset < 0 || offset >= bytes) return address < 0 && this.events.isActive(event, lane);
+      const isThere = (region) => region.name === allocation && region.address + offset === address;
+      return this.timing.regions.some(isThere);
+    };
+    return this.events.ofPcs([pc]).find(isFaulty) ?? -1;
+  }
+
   get groupSize() {
     return this.local_size.reduce((a, b) => a * b);
   }
@@ -98,10 +124,12 @@ export class Launch {
     let groups = group;
     let items = warp * this.machine.lanes + lane;
     const id = this.local_size.slice(0, this.dimensions).map((size, axis) => {
-      const across = this.global_size[axis] / size;
-      const coordinate = this.global_offset[axis] + (groups % across) * size + (items % size);
+      const across = Math.ceil(this.global_size[axis] / size);
+      const start = (groups % across) * size;
+      const own = Math.min(size, this.global_size[axis] - start); // The last group may be short.
+      const coordinate = this.global_offset[axis] + start + (items % own);
       groups = Math.floor(groups / across);
-      items = Math.floor(items / size);
+      items = Math.floor(items / own);
       return coordinate;
     });
     return `work-item ${id.length > 1 ? `(${id.join(", ")})` : id[0]}`;

@@ -7,6 +7,7 @@ import {
   selectLaunch,
   selectLine,
   selectPc,
+  selectPlace,
   showCycles,
   showView,
   state,
@@ -18,9 +19,11 @@ import {
 const LINK_DELAY_MS = 150;
 let linkTimer;
 let lastLink = "";
+let lastView = "";
 
 export function followLink() {
-  lastLink = "";
+  clearTimeout(linkTimer);
+  lastLink = lastView = "";
   const link = new URLSearchParams(location.hash.slice(1));
   const number = (key) => (/^\d+(\.\d+)?$/.test(link.get(key)) ? Number(link.get(key)) : undefined);
   const oneOf = (key, choices, other) => choices.find((each) => each === link.get(key)) ?? other;
@@ -36,13 +39,16 @@ export function followLink() {
     theme: oneOf("theme", ["light", "dark"], ""),
     cause: oneOf("cause", causes, ""),
     lane: number("lane") < launch.machine.lanes ? Math.floor(number("lane")) : -1,
+    pair: number("pair") ?? 0,
     opened: opened.map(linkedLine).filter(Boolean),
   });
 
   const cycles = launch.events?.issues.cycle ?? [];
   const event = number("event") ?? cycles.findIndex((cycle) => cycle >= number("cycle"));
   const line = linkedLine(link.get("line") ?? "");
-  if (event in cycles) selectEvent(event);
+  const fault = launch.faults[number("fault") - 1];
+  if (fault) selectPlace(fault);
+  else if (event in cycles) selectEvent(event);
   else if (number("pc") in launch.instructions) selectPc(number("pc"));
   else if (line) selectLine(line);
   if (number("from") < number("to")) showCycles(number("from"), number("to"));
@@ -64,9 +70,15 @@ function linkedLine(key) {
 export function writeLink() {
   const link = `#${currentLink()}`;
   if (link === lastLink) return;
-  lastLink = link;
   clearTimeout(linkTimer);
-  linkTimer = setTimeout(() => history.replaceState(null, "", link), LINK_DELAY_MS);
+  // Each view is a page in the browser's history, so that Back returns to the one before.
+  if (lastView && lastView !== state.view) {
+    history.replaceState(null, "", lastLink);
+    history.pushState(null, "", link);
+  } else {
+    linkTimer = setTimeout(() => history.replaceState(null, "", link), LINK_DELAY_MS);
+  }
+  [lastLink, lastView] = [link, state.view];
 }
 
 // A page inside a notebook has no address of its own.
@@ -83,7 +95,9 @@ function currentLink() {
     line: lineKey(state.line),
     pc: state.event < 0 ? state.pc : "",
     event: state.event,
+    fault: state.launch.faults.indexOf(state.fault) + 1 || "",
     lane: state.lane,
+    pair: state.pair || "",
     cause: state.cause,
     open: state.opened.map(lineKey).join(","),
     from: isZoomed ? Math.round(state.from) : "",

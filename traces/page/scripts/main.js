@@ -3,6 +3,7 @@
 import { drawAccess, drawSites } from "./access.js";
 import { drawCompare } from "./compare.js";
 import { byId, hideTip, stylesOfFrame } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 import { drawHeader } from "./header.js";
 import { onKey } from "./keys.js";
 import { Launch } from "./launch.js";
@@ -29,6 +30,7 @@ const PANELS = {
 
 const LAYOUTS = {
   untimed: ["verdict", "source"],
+  fault: ["verdict", "source", "access"],
   overview: ["verdict", "source", "timeline"],
   scalar: ["verdict", "source", "timeline"],
   summary: ["verdict", "summary"],
@@ -41,13 +43,14 @@ const LAYOUTS = {
 
 // With one lane there are no banks to clash on and no masks, so the source gets the room.
 function overviewLayout() {
-  if (!state.launch.timing) return "untimed";
-  return state.launch.machine.lanes > 1 ? "overview" : "scalar";
+  if (!state.launch.timing) return state.fault ? "fault" : "untimed";
+  return state.launch.machine.lanes > 1 || state.fault ? "overview" : "scalar";
 }
 
 // Beside the overview's source stands whichever picture tells more about the selection.
 function sidePanel() {
   const { launch, pc, line } = state;
+  if (state.fault) return "access";
   const isAccess = launch.worstRows.has(pc);
   const showsLanes = isAccess ? !launch.wasteOf(pc) && launch.isDivergent(line) : true;
   return showsLanes && launch.events ? "mask" : "access";
@@ -57,6 +60,7 @@ function drawPage() {
   const layout = state.view === "overview" ? overviewLayout() : state.view;
   const shown = [...LAYOUTS[layout], layout === "overview" && sidePanel()];
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
+  document.documentElement.classList.toggle("large", state.isLarge);
   byId("panels").dataset.layout = layout;
   byId("status").hidden = true;
   stylesOfFrame.clear();
@@ -69,11 +73,12 @@ function drawPage() {
 async function openTrace() {
   const contents = await unpack(byId("contents").textContent);
   const launches = contents.launches.map((record) => new Launch(record, contents.runs));
-  Object.assign(page, contents, { launches, draw: drawPage });
+  Object.assign(page, contents, { launches, draw: () => keepingFocus(state.view, drawPage) });
   followLink();
   addEventListener("hashchange", followLink);
   addEventListener("keydown", onKey);
   addEventListener("click", hideTip);
+  addEventListener("fullscreenchange", () => update({ isLarge: !!document.fullscreenElement }));
   addEventListener("resize", () => update());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => update());
 }

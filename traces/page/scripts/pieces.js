@@ -2,7 +2,7 @@
 
 import { html, withTip } from "./dom.js";
 import { percent, sum, whole } from "./numbers.js";
-import { selectLine, selectPc, state, update } from "./state.js";
+import { selectPc, selectPlace, state, update } from "./state.js";
 
 export function heading(title, ...rest) {
   return html("div.heading", html("h2", title), rest);
@@ -59,14 +59,14 @@ function placeLink(text, select) {
   const onclick = (event) => {
     event.stopPropagation();
     select();
-    if (state.view === "summary") update({ view: "overview" });
+    if (state.view === "summary" || state.fault) update({ view: "overview" });
   };
   return html("button.link", { type: "button", onclick }, text);
 }
 
 function lineLink(place) {
   const line = state.launch.lineAt(place);
-  return line && placeLink(state.launch.nameOf(line), () => selectLine(line));
+  return line && placeLink(state.launch.nameOf(line), () => selectPlace(place));
 }
 
 export function findingNote(finding, isBrief = false) {
@@ -75,8 +75,8 @@ export function findingNote(finding, isBrief = false) {
     finding.fix && html("div.aside", html("b", "Fix "), message(finding.fix)),
   ];
   return html(
-    "div.note.finding",
-    html("b", finding.kind),
+    finding.isWarning ? "div.note.warning" : "div.note.finding",
+    html("b", finding.isWarning && "warning: ", finding.kind),
     [" ", lineLink(finding), " ", message(finding.message)],
     finding.count > 1 && html("span.muted", ` (${whole(finding.count)} times)`),
     !isBrief && details,
@@ -93,9 +93,8 @@ export function mismatchNotes(isBrief = false) {
   return wrong.map(({ buffer, message: text, mismatches }) =>
     html(
       "div.note.finding",
-      html("b", buffer === null ? "unexpected" : "wrong results"),
-      ` ${text}`,
-      mismatches.slice(0, isBrief ? 1 : undefined).map((each) => html("div.aside", each)),
+      !isBrief && [html("b", buffer === null ? "unexpected" : "wrong results"), ` ${text}`],
+      mismatches.slice(0, isBrief ? 3 : undefined).map((each) => html("div", each)),
     ),
   );
 }

@@ -1,10 +1,10 @@
 // The source, with each line's cost beside it, opening to its IR.
 
-import { byId, fill, html, onChange } from "./dom.js";
+import { byId, fill, html, onChange, windowSize } from "./dom.js";
 import { counted, percent, rounded, upTo, whole } from "./numbers.js";
 import { causeBar, causeChip, findingNote, rankCauses, reveal } from "./pieces.js";
 import { selectLine, selectPc, state, toggleOpened, update } from "./state.js";
-import { commentStarts, highlight } from "./syntax.js";
+import { code, commentStarts } from "./syntax.js";
 
 const MOST_UNFOLDED = 500;
 
@@ -84,7 +84,7 @@ const buildSource = onChange(
     );
     const head = html(
       "tr",
-      launch.timing && [html("th.bar-cell", "Cycles by cause"), titles],
+      launch.timing && [html("th.bar-cell", { title: "Cycles by cause" }, "Causes"), titles],
       html("th", { colspan: 2 }, launch.files.length === 1 && launch.files[0].name),
     );
     const body = launch.files.map((file) => fileRows(file, most));
@@ -108,7 +108,7 @@ const markSelection = onChange(
 );
 
 const revealSelection = onChange(
-  () => [state.line, state.view],
+  () => [state.line, state.view, ...windowSize()],
   () => {
     const box = byId("source");
     if (!lineRows.has(state.line)) return;
@@ -184,7 +184,7 @@ function lineRow(line, most) {
     onclick: () => toggleOpened(line),
   };
   const row = html(
-    line.findings.length ? "tr.line.buggy" : "tr.line",
+    line.findings.some((each) => !each.isWarning) ? "tr.line.buggy" : "tr.line",
     { "data-line": line.number, onclick: () => selectLine(line) },
     costCellsWithBar(line.cost, most),
     html(
@@ -192,7 +192,7 @@ function lineRow(line, most) {
       line.number,
       line.pcs.length ? html("button.opener", opener, isOpen ? "▾" : "▸") : html("span.opener"),
     ),
-    html("td.code", highlight(line.text, line.file.inComment[line.number - 1])),
+    html("td.code", code(line.text, line.file.inComment[line.number - 1])),
   );
   lineRows.set(line, row);
   return row;

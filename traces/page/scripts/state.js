@@ -16,8 +16,11 @@ export const state = {
   pc: -1,
   event: -1,
   lane: -1,
+  fault: null, // The finding, or the note of one, whose access is shown
   cause: "", // The one to highlight
   opened: [], // Lines that show their IR
+  pair: 0, // The access that the comparison draws
+  isLarge: false, // Whether the text is enlarged for a slide
   from: 0, // The cycles in view
   to: 1,
 };
@@ -44,9 +47,9 @@ export function views() {
 export function selectLaunch(launch) {
   update({ launch, opened: [], lane: -1 });
   showAll();
-  const buggy = launch.lines.find((line) => line.findings.length);
+  const buggy = launch.lines.find((line) => line.findings.some((each) => !each.isWarning));
   const advice = launch.timing?.advice.find(({ pc }) => launch.instructions[pc].ir);
-  if (buggy) selectLine(buggy);
+  if (buggy) selectPlace(launch.findings.find((finding) => launch.lineAt(finding) === buggy));
   else if (advice) selectPc(advice.pc);
   else selectLine(best(launch.lines, (line) => (line.cost.counters.runs ? line.cost.cycles : 0)));
   showView(views().includes(state.view) ? state.view : "overview");
@@ -56,14 +59,26 @@ export function selectLaunch(launch) {
 export function showView(view) {
   update({ view });
   const { launch, pc } = state;
-  if (view !== "memory" || launch.worstRows.has(pc)) return;
+  if (view !== "memory" || state.fault || launch.worstRows.has(pc)) return;
   const [worst] = launch.rankAccesses([...launch.worstRows.keys()]);
   if (worst !== undefined) selectPc(worst);
 }
 
+// `place` is a finding or one of its notes.
+export function selectPlace(place) {
+  const { launch } = state;
+  // An undefined value is found where it is used, but a note has the access that it came from.
+  const fault = [place, ...(place.related ?? [])].find((each) => launch.faults.includes(each));
+  if (!fault) return selectLine(launch.lineAt(place));
+  const event = launch.eventOf(fault.access);
+  if (event >= 0) selectEvent(event);
+  const { pc } = fault.access;
+  return update({ line: launch.lineAt(place) ?? launch.pcLines[pc], pc, event, fault });
+}
+
 export function selectLine(line) {
   const pc = state.launch.mainPc(line);
-  if (pc < 0) update({ line, pc, event: -1 });
+  if (pc < 0) update({ line, pc, event: -1, fault: null });
   else selectPc(pc);
 }
 
@@ -77,13 +92,13 @@ export function selectPc(pc) {
     if (launch.events.wasteOf(event) < used[worst] - fewest[worst]) event = -1;
   }
   if (event >= 0) selectEvent(event);
-  else update({ line: launch.pcLines[pc], pc, event });
+  else update({ line: launch.pcLines[pc], pc, event, fault: null });
 }
 
 export function selectEvent(event) {
   const { issues } = state.launch.events;
   const [pc, cycle] = [issues.pc[event], issues.cycle[event]];
-  update({ line: state.launch.pcLines[pc], pc, event });
+  update({ line: state.launch.pcLines[pc], pc, event, fault: null });
   const half = (state.to - state.from) / 2;
   if (cycle < state.from || cycle > state.to) showCycles(cycle - half, cycle + half);
 }

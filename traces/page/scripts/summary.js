@@ -20,10 +20,10 @@ const MOST_CORE_BARS = 16;
 export const drawSummary = onChange(
   () => [state.launch, state.cause],
   () => {
-    const { timing, total, findings } = state.launch;
+    const { timing, total, findings, warnings } = state.launch;
     const notes = [
       mismatchNotes(),
-      findings.map((each) => findingNote(each)),
+      [...findings, ...warnings].map((each) => findingNote(each)),
       html("p.muted", checkStatus()),
       timing.advice.map(adviceNote),
     ];
@@ -47,12 +47,14 @@ export const drawSummary = onChange(
 );
 
 function checkStatus() {
-  const { run, silenced, was_checked: wasChecked } = state.launch;
+  const { run, silenced, warnings, was_checked: wasChecked } = state.launch;
   const isCompared = run.expectations.some(({ buffer }) => buffer !== null);
   const isClean = run.objections.length === 0;
   return [
     isClean && (isCompared ? "The results are as expected." : "The results were not compared."),
-    wasChecked ? isClean && "The checks found nothing." : "Checks were off.",
+    wasChecked
+      ? isClean && !warnings.length && !silenced.length && "The checks found nothing."
+      : "Checks were off.",
     silenced.length > 0 && `Comments silenced ${counted(silenced.length, "finding")}.`,
   ]
     .filter(Boolean)

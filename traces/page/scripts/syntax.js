@@ -1,4 +1,4 @@
-// Colours OpenCL C, a line at a time.
+// Colours OpenCL C and C++, a line at a time.
 
 import { html } from "./dom.js";
 
@@ -6,7 +6,8 @@ const KEYWORDS = [
   "(?:__)?(?:kernel|global|local|constant|private|read_only|write_only)",
   "if|else|for|while|do|switch|case|default|break|continue|return|goto|sizeof",
   "const|restrict|volatile|static|inline|typedef|struct|union|enum|unsigned|signed",
-  "void|bool|size_t|event_t|(?:u?(?:char|short|int|long)|half|float|double)(?:[2348]|16)?",
+  "__(?:global|device|host|shared|constant|restrict)__|template|typename|class|namespace|using",
+  "auto|constexpr|void|bool|size_t|event_t|(?:u?(?:char|short|int|long)|half|float|double)(?:[2348]|16)?",
 ].join("|");
 
 const TOKEN = new RegExp(
@@ -19,8 +20,16 @@ const TOKEN = new RegExp(
 );
 
 const LONGEST_LINE = 2000;
+const MOST_INDENT = 16;
 
-export function highlight(text, startsInComment = false) {
+// A long line wraps, and goes on a little further in than it began.
+export function code(text, startsInComment = false) {
+  const indent = Math.min(text.search(/[^ ]|$/), MOST_INDENT) + 2;
+  const style = { paddingLeft: `${indent}ch`, textIndent: `-${indent}ch` };
+  return html("div", { style }, highlight(text, startsInComment));
+}
+
+function highlight(text, startsInComment) {
   const opening = startsInComment ? "/* " : "";
   const line = opening + (text.length > LONGEST_LINE ? `${text.slice(0, LONGEST_LINE)}…` : text);
   const parts = [];

@@ -191,7 +191,7 @@ function targetAt(x, pointerY) {
     return { row, transfer };
   }
   const palette = inks();
-  return { row, ...typicalSpan(row, spanAt(row.events, time, palette), time, palette) };
+  return { row, ...typicalSpan(row, spanAt(row, time, palette), time, palette) };
 }
 
 function pickAt(x, y) {

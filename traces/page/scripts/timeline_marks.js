@@ -63,7 +63,7 @@ export function drawBarriers(context, scale, row) {
 export function drawEdges(context, scale, row) {
   if (scale.perPixel > 0.2 || row.height < 5) return;
   context.fillStyle = themeColour("panel");
-  eachSpan(row.events, scale.from, scale.to, inks(), (start) => {
+  eachSpan(row, scale.from, scale.to, inks(), (start) => {
     context.fillRect(Math.floor(scale.x(start)), row.y, 1, row.height);
   });
 }
@@ -74,7 +74,7 @@ export function drawCaptions(context, scale, row) {
   const { issues } = launch.events;
   const palette = inks();
   for (let x = scale.left; x < scale.right && row.height >= 0.9 * textSize(); x += CAPTION_ROOM) {
-    const own = spanAt(row.events, scale.cycle(x), palette);
+    const own = spanAt(row, scale.cycle(x), palette);
     if (!own || own.end - own.start < CAPTION_ROOM * scale.perPixel) continue;
     const span = typicalSpan(row, own, scale.cycle(x), palette);
     const { label, colour, strength } = palette.all[span.ink];

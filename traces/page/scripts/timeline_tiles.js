@@ -3,7 +3,7 @@
 // blocks. Columns are painted in tiles, which panning reuses.
 
 import { pixelRatio, themeColour } from "./dom.js";
-import { best, firstAtLeast, groupBy } from "./numbers.js";
+import { firstAtLeast } from "./numbers.js";
 import { isDimmed } from "./pieces.js";
 import { state, update } from "./state.js";
 
@@ -14,7 +14,6 @@ const SLOW_MS = 25;
 const PAUSE_MS = 120;
 const DIMMED = 0.14;
 const READY = 0.3;
-const LAST_RESORT = 0.001;
 
 // An "ink" is a cause, or the extra one of a warp that is ready while others issue.
 export function inks() {
@@ -31,8 +30,10 @@ export function inks() {
 }
 
 // Calls `visit(start, end, ink, event)` for the wait and the issue of each event from `from` to `to`.
-export function eachSpan(track, from, to, { issue, ready }, visit) {
-  const { cycle, cycles, waited, cause } = state.launch.events.issues;
+export function eachSpan({ kind, events: track }, from, to, { issue, ready }, visit) {
+  const { issues } = state.launch.events;
+  const { cycle, cycles, waited } = issues;
+  const cause = kind === "core" ? issues.core_cause : issues.cause;
   let done = 0;
   for (let i = Math.max(0, firstAtLeast(track, cycle, from) - 1); i < track.length; i++) {
     const event = track[i];
@@ -47,32 +48,19 @@ export function eachSpan(track, from, to, { issue, ready }, visit) {
   }
 }
 
-export function spanAt(track, time, palette) {
+export function spanAt(row, time, palette) {
   let found = null;
-  eachSpan(track, time, time, palette, (start, end, ink, event) => {
+  eachSpan(row, time, time, palette, (start, end, ink, event) => {
     if (start <= time && time < end) found = { start, end, ink, event };
   });
   return found;
 }
 
-// The tracks whose waits explain a row's: for a core with several warps, those of them all.
-function slotsOf({ kind, core }) {
-  return kind === "core" && core.contexts.size > 1 ? [...core.contexts.values()] : [];
-}
-
-// How far a warp's state explains why its core waits. One at a barrier waits for the other warps,
-// so it counts only where they have no reason to give.
-function blameFor(ink, { all, issue, ready }) {
-  if (ink === issue || ink === ready) return 0;
-  return all[ink].name === "barrier" ? LAST_RESORT : 1;
-}
-
-// The row's own `span` at `time` or, in a core's wait, that of a warp with the commonest cause.
+// The row's own `span` at `time` or, in a core's wait, that of a warp which has the same cause.
 export function typicalSpan(row, span, time, palette) {
-  if (!span || span.ink === palette.issue) return span;
-  const spans = slotsOf(row).flatMap((track) => spanAt(track, time, palette) ?? []);
-  const weigh = (same) => same.length * blameFor(same[0].ink, palette);
-  const [typical] = best(groupBy(spans, ({ ink }) => ink).values(), weigh) ?? [span];
+  if (!span || span.ink === palette.issue || row.kind !== "core") return span;
+  const warps = [...row.core.contexts.values()].map((events) => spanAt({ events }, time, palette));
+  const typical = warps.find((each) => each?.ink === span.ink) ?? span;
   const [start, end] = [Math.max(span.start, typical.start), Math.min(span.end, typical.end)];
   return { ...typical, start, end };
 }
@@ -127,9 +115,7 @@ export class Tiles {
     const image = new ImageData(TILE_WIDTH * ratio, this.height * ratio);
     for (const row of this.rows.filter((each) => each.events)) {
       const columns = this.#isDense(row.events) ? TILE_WIDTH / DENSE_COLUMN : image.width;
-      const shares = this.#measure([row.events], number, columns);
-      const slots = slotsOf(row);
-      if (slots.length) this.#shareWaits(shares, this.#measure(slots, number, columns));
+      const shares = this.#measure(row, number, columns);
       this.#stack(image, shares, (row.y - this.top) * ratio, row.height * ratio);
     }
     const tile = new OffscreenCanvas(image.width, image.height);
@@ -143,8 +129,8 @@ export class Tiles {
     return track.length > 100 + (cycle[track.at(-1)] - cycle[track[0]]) / this.perPixel;
   }
 
-  // The share of each of a tile's columns that each ink takes, summed over `tracks`.
-  #measure(tracks, number, columns) {
+  // The share of each of a tile's columns that each ink takes.
+  #measure(row, number, columns) {
     const count = this.pixels.length;
     const shares = new Float32Array(columns * count);
     const cycles = TILE_WIDTH * this.perPixel;
@@ -156,25 +142,8 @@ export class Tiles {
         shares[column * count + ink] += Math.min(right, column + 1) - Math.max(left, column);
       }
     };
-    for (const track of tracks) eachSpan(track, from, from + cycles, this.inks, add);
+    eachSpan(row, from, from + cycles, this.inks, add);
     return shares;
-  }
-
-  // Divides a core's waits among its warps' causes, as the model's totals do.
-  #shareWaits(shares, ofWarps) {
-    const { all, issue } = this.inks;
-    const weights = all.map((_, ink) => blameFor(ink, this.inks));
-    for (let first = 0; first < shares.length; first += all.length) {
-      let [waited, blame] = [0, 0];
-      for (let ink = 0; ink < all.length; ink++) {
-        if (ink !== issue) waited += shares[first + ink];
-        blame += weights[ink] * ofWarps[first + ink];
-      }
-      for (let ink = 0; ink < all.length && blame > 0; ink++) {
-        if (ink !== issue)
-          shares[first + ink] = (waited * weights[ink] * ofWarps[first + ink]) / blame;
-      }
-    }
   }
 
   #stack(image, shares, top, height) {

@@ -1,7 +1,7 @@
 // The answer first: what bounds the launch, where its cycles go and what to do about it.
 
 import { byId, fill, html, onChange } from "./dom.js";
-import { percent, whole } from "./numbers.js";
+import { counted, percent, sum, whole } from "./numbers.js";
 import {
   adviceNote,
   causeBar,
@@ -15,6 +15,7 @@ import {
 import { page, state } from "./state.js";
 
 const MOST_NOTES = 2;
+const ROOM_FOR_NOTES = 240; // Characters
 const MOST_CHIPS = 4;
 
 export const drawVerdict = onChange(
@@ -31,8 +32,15 @@ function objectionsHeading() {
 }
 
 function faultNotes() {
-  const findings = state.launch.findings.map((finding) => findingNote(finding, true));
-  return [...findings, ...mismatchNotes(true)];
+  const { findings, warnings, silenced } = state.launch;
+  const brief = (finding) => findingNote(finding, true);
+  const hidden = `Comments silenced ${counted(silenced.length, "finding")}.`;
+  return [
+    ...findings.map(brief),
+    ...mismatchNotes(true),
+    ...(silenced.length ? [html("div.note.warning", hidden)] : []),
+    ...warnings.map(brief),
+  ];
 }
 
 function timedVerdict() {
@@ -52,8 +60,15 @@ function timedVerdict() {
       causeBar(total.causes, total.cycles),
       html("div.legend", chips),
     ),
-    state.view === "overview" && notes.length > 0 && html("div.notes", notes.slice(0, MOST_NOTES)),
+    state.view === "overview" && notes.length > 0 && html("div.notes", firstNotes(notes)),
   ];
+}
+
+// As many as fit whole. The summary has them all.
+function firstNotes(notes) {
+  const first = notes.slice(0, MOST_NOTES);
+  const length = sum(first.map((note) => note.textContent.length));
+  return length > ROOM_FOR_NOTES ? first[0] : first;
 }
 
 function untimedVerdict() {
