@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from simtlab.simulator.machine import Machine, load_machine
     from simtlab.simulator.results import Finding
     from simtlab.simulator.timing.records import Window
-    from simtlab.sweeps.results import Sweep
+    from simtlab.sweeps.exports import Sweep
     from simtlab.sweeps.runner import sweep
     from simtlab.traces.trace import Trace, load_trace
 
@@ -63,7 +63,7 @@ _HOMES = {
     "Program": "simtlab.api",
     "Result": "simtlab.result",
     "Sampler": "simtlab.simulator.images",
-    "Sweep": "simtlab.sweeps.results",
+    "Sweep": "simtlab.sweeps.exports",
     "Trace": "simtlab.traces.trace",
     "Uninitialized": "simtlab.simulator.arguments",
     "Window": "simtlab.simulator.timing.records",

@@ -16,8 +16,9 @@ from simtlab.launches.building import Overrides
 from simtlab.launches.file import LaunchPlan, files_of
 from simtlab.launches.reader import find_launch
 from simtlab.simulator.machine.kinds import Value
+from simtlab.sweeps.exports import Sweep
 from simtlab.sweeps.grid import Grid, Knob, make_axis, name_machines
-from simtlab.sweeps.results import Point, Sweep, describe, spell, summarise
+from simtlab.sweeps.results import Point, describe, spell, summarise
 from simtlab.sweeps.runner import Plan, run_sweep
 from simtlab.terminal.progress import showing_progress
 from simtlab.terminal.screen import LABEL_WIDTH, Piece, Screen, heading

@@ -43,7 +43,7 @@ class FlowGraph:
     @classmethod
     def from_edges(cls, entry: int, successors: Edges) -> FlowGraph:
         graph = cls.__new__(cls)
-        graph._start(entry, successors)
+        graph._start(entry, successors)  # noqa: SLF001 (one of its own class)
         return graph
 
     def _start(self, entry: int, successors: Edges) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from simtlab.sweeps.plots import html_text, render_plot
-from simtlab.sweeps.results import Point, Sweep, describe, spell, summarise
+from simtlab.sweeps.results import Point, Ranking, describe, spell, summarise
 from simtlab.traces import wording
 
 _MOST_ROWS = 2000
@@ -16,7 +16,7 @@ _WIDEST_SPREAD = (
 )
 
 
-def render_page(sweep: Sweep) -> str:
+def render_page(sweep: Ranking) -> str:
     points = sweep.points
     axes = [
         name
@@ -53,7 +53,7 @@ def render_page(sweep: Sweep) -> str:
     )
 
 
-def _headline(sweep: Sweep, axes: Sequence[str]) -> str:
+def _headline(sweep: Ranking, axes: Sequence[str]) -> str:
     if (best := sweep.best) is None:
         return "No point gave right results, whole and with no findings."
     winners = [

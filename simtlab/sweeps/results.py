@@ -1,14 +1,9 @@
-"""What a sweep gives back."""
+"""A sweep's points, and their ranking."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from simtlab.base.spreadsheets import csv_text
 from simtlab.simulator.machine.kinds import Value
-from simtlab.sweeps.grid import Choice
-from simtlab.sweeps.tasks import Measurement
-
-_REMARKS = ("objection", "warnings", "silenced")
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Ranking:
     """`points` are in the grid's order. `resumed` of them came from the journal."""
 
     name: str
@@ -60,50 +55,6 @@ class Sweep:
             caveats.insert(0, "The machines' clocks differ, so fewer cycles need not be less time.")
         return caveats
 
-    def to_csv(self) -> str:
-        """The ranked table, with a column for each counter and cause."""
-        counters = list(dict.fromkeys(name for point in self.points for name in point.counters))
-        causes = sorted({name for point in self.points for name in point.causes})
-        heading = ["rank", *self.points[0].parameters, "cycles", "bound", "failure", "error"]
-        rows: list[Sequence[object]] = [
-            [*heading, *counters, *(f"cycles_{c}" for c in causes), *_REMARKS]
-        ]
-        for point in self.ranked():
-            outcome = point.cycles, point.bound, point.failure, point.error
-            counts = map(point.counters.get, counters)
-            spent = (None if point.error else point.causes.get(cause, 0) for cause in causes)
-            remarks = (getattr(point, name) for name in _REMARKS)
-            rows.append(
-                [point.rank, *point.parameters.values(), *outcome, *counts, *spent, *remarks]
-            )
-        return csv_text(rows)
-
-    def to_html(self) -> str:
-        """A page with plots and the ranked table. It needs no network and runs no script."""
-        from simtlab.sweeps.page import render_page
-
-        return render_page(self)
-
-
-def make_sweep(
-    name: str,
-    measured: Sequence[tuple[Choice, Measurement]],
-    resumed: int,
-    is_compared: bool,
-    setup: Sequence[str] = (),
-) -> Sweep:
-    def is_sound(measurement: Mapping[str, object]) -> bool:
-        return all(measurement.get(key) is None for key in ("error", "failure", "objection"))
-
-    ranks: dict[int, int] = {}  # By cycles, so that ties share a rank
-    for rank, cycles in enumerate(sorted(m["cycles"] for _, m in measured if is_sound(m)), 1):
-        ranks.setdefault(cycles, rank)
-    points = [
-        Point(choice, ranks[each["cycles"]] if is_sound(each) else None, **each)
-        for choice, each in measured
-    ]
-    return Sweep(name, points, resumed, is_compared, tuple(setup))
-
 
 def spell(value: Value) -> str:
     """A parameter's value as the command line takes it."""
@@ -114,7 +65,7 @@ def describe(parameters: Mapping[str, Value]) -> str:
     return ", ".join(f"{name}={spell(value)}" for name, value in parameters.items())
 
 
-def summarise(sweep: Sweep) -> str:
+def summarise(sweep: Ranking) -> str:
     """How many points there are of each sort, and what the ranking does not show."""
     invalid = sum(point.error is not None for point in sweep.points)
     passed = sum(point.passed for point in sweep.points)
@@ -135,7 +86,7 @@ def summarise(sweep: Sweep) -> str:
     return text
 
 
-def _changes_nothing(sweep: Sweep, axis: str) -> bool:
+def _changes_nothing(sweep: Ranking, axis: str) -> bool:
     """As with a misspelt macro, or a key of the machine that the kernel does not use."""
     outcomes: dict[str, list[object]] = {}
     for point in sweep.points:

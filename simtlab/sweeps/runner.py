@@ -16,9 +16,10 @@ from simtlab.launches.file import LaunchPlan, StepLimit
 from simtlab.launches.reader import find_launch, read_launch
 from simtlab.program import make_switches
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.sweeps.exports import Sweep, make_sweep
 from simtlab.sweeps.grid import Choice, Grid, Knob, make_axis, name_machines
 from simtlab.sweeps.journal import Journal, default_journal
-from simtlab.sweeps.results import Sweep, make_sweep, spell
+from simtlab.sweeps.results import spell
 from simtlab.sweeps.tasks import Measurement, Task, detach, identity
 from simtlab.traces.recording import spell_options
 

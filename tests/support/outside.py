@@ -19,6 +19,9 @@ def require(present, what):
 
 
 def shared_path(relative):
+    """A clone has no such folder, so even CI may lack it. If it is there, it must be whole."""
+    if not SHARED.is_dir():
+        pytest.skip("needs the folder ../shared", allow_module_level=True)
     path = SHARED / relative
     require(path.exists(), f"../shared/{relative}")
     return path

@@ -5,7 +5,8 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from simtlab.sweeps.results import make_sweep, summarise
+from simtlab.sweeps.exports import make_sweep
+from simtlab.sweeps.results import summarise
 
 
 def ran(cycles, failure=None):
