@@ -75,7 +75,9 @@ class Inspector:
                     for name in checker.visible_names()
                     if isinstance(checker.look_up(name), QualifiedType)
                 ]
-                node = checker.expression(parse_expression(tokens, checker.sources, type_names))
+                node = checker.expression(
+                    parse_expression(tokens, checker.sources, type_names, checker.features)
+                )
                 return self._lower(value_of(checker, node) if as_value else node, symbols)
         finally:
             del checker.scopes[scope_depth:]

@@ -23,14 +23,22 @@ class Options(NamedTuple):
     warnings_are_errors: bool = False
     no_warnings: bool = False
     standard: str = "CL1.2"
+    finite_math: bool = False
+    uniform_groups: bool = False
+    is_library: bool = False  # It defines a built-in, which may declare local memory.
+
+    @property
+    def version(self) -> int:
+        return STANDARD_VERSIONS[self.standard]
 
 
-STANDARD_VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120}
+STANDARD_VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300}
 
 _SWITCHES = frozenset({
     "-cl-opt-disable", "-cl-single-precision-constant", "-cl-fast-relaxed-math", "-Werror", "-w",
+    "-cl-finite-math-only", "-cl-uniform-work-group-size",
     # These permit a compiler to be less exact, or ask for what is always given here.
-    "-cl-denorms-are-zero", "-cl-finite-math-only", "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info", "-cl-mad-enable", "-cl-no-signed-zeros", "-cl-strict-aliasing",
     "-cl-unsafe-math-optimizations", "-g",
 })  # fmt: skip
@@ -84,6 +92,8 @@ def parse_options(text: str) -> Options:
         warnings_are_errors="-Werror" in switches,
         no_warnings="-w" in switches,
         standard=standard,
+        finite_math=bool(switches & {"-cl-finite-math-only", "-cl-fast-relaxed-math"}),
+        uniform_groups="-cl-uniform-work-group-size" in switches,
     )
 
 

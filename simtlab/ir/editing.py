@@ -16,11 +16,11 @@ def rebuild(
     **changes: object,
 ) -> ir.Instruction:
     """Like `dataclasses.replace`, but fast enough to do to every instruction of a kernel."""
-    kind = type(instruction)
+    kind: type = type(instruction)
     for name in own_fields(kind):
         if name not in changes:
             changes[name] = getattr(instruction, name)
-    return kind(result, operands, location, **changes)
+    return type(instruction)(result, operands, location, **changes)
 
 
 @cache

@@ -56,6 +56,7 @@ class ScalarType(CType):
     name: str = field(compare=False)  # As its language spells it
     kind: NumberKind
     bits: int
+    is_atomic: bool = field(default=False, compare=False)
 
     @property
     def size(self) -> int:

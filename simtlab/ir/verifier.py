@@ -51,8 +51,8 @@ def verify(kernel: ir.Kernel) -> None:
                 text = format_instructions(kernel)[list(kernel.instructions()).index(instruction)]
                 span = instruction.location.span
                 raise InvalidIRError(f"{span.file}:{span.line}: `{text}` in {kernel.name} {fault}")
-    if fault := order_fault(kernel.blocks):
-        raise InvalidIRError(f"{kernel.name}: {fault}")
+    if disorder := order_fault(kernel.blocks):
+        raise InvalidIRError(f"{kernel.name}: {disorder}")
 
 
 def _placement_fault(instruction: ir.Instruction, block: ir.Block, labels: set[int]) -> str | None:

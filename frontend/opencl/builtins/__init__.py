@@ -12,6 +12,7 @@ from simtlab.frontend.opencl.builtins import myriad
 from simtlab.frontend.opencl.builtins.family import Family
 from simtlab.frontend.opencl.builtins.overload import Overload
 from simtlab.frontend.opencl.builtins.unsupported import unsupported_reason
+from simtlab.frontend.opencl.features import Feature, needs
 from simtlab.ir import BuiltinCall, Form, Op
 from simtlab.ir.target import Target
 
@@ -43,39 +44,53 @@ _FAMILY_MODULES = (
     "relational",
     "prelude",
     "images",
+    "sub_groups",
+    "atomics",
+    "work_groups",
+    "dot_products",
+    "bit_fields",
 )
+_IN_TWO_FAMILIES = ("dot",)
 
 
-def _families(target: Target) -> Iterator[Family]:
+def _families(target: Target, features: Feature) -> Iterator[Family]:
     if target.has_dma:
         yield myriad.DMA
     if target.has_shave_builtins:
         yield myriad.SHAVE
     for module in _FAMILY_MODULES:
-        yield import_module(f"{__name__}.{module}").FAMILY
+        family = import_module(f"{__name__}.{module}").FAMILY
+        if family.feature in features:
+            yield family
 
 
 @cache
-def overloads(name: str, target: Target) -> Sequence[Overload]:
-    """Every form of the built-in `name`, or nothing if the target has no such function."""
-    for family in _families(target):
+def overloads(name: str, target: Target, features: Feature = Feature.ALL) -> Sequence[Overload]:
+    """Every form of the built-in `name`, or nothing if the program has no such function."""
+    found: list[Overload] = []
+    for family in _families(target, features):
         if name in family:
-            return family.overloads(name, target)
-    return ()
+            found += family.overloads(name, target)
+            if name not in _IN_TWO_FAMILIES:
+                break
+    return found
 
 
-def names(target: Target) -> list[str]:
+def names(target: Target, features: Feature = Feature.ALL) -> list[str]:
     """The built-ins that a kernel may call."""
-    every_name = (name for family in _families(target) for name in family)
+    every_name = {name for family in _families(target, features) for name in family}
     return sorted(name for name in every_name if not name.startswith("__simtlab_"))
 
 
 def unavailable_reason(name: str, target: Target) -> str | None:
-    """A whole diagnostic, if `name` is a built-in elsewhere but not on this target."""
+    """A whole diagnostic, if an undeclared name is a built-in elsewhere."""
     if name in myriad.DMA and not target.has_dma:
         return _needs(name, "a DMA engine", "has_dma")
     if name in myriad.SHAVE and not target.has_shave_builtins:
         return _needs(name, "the SHAVE built-ins", "has_shave_builtins")
+    for family in _families(target, Feature.ALL):
+        if name in family:
+            return needs(f"'{name}'", family.feature)
     return unsupported_reason(name)
 
 

@@ -5,6 +5,8 @@ from simtlab.base.errors import CompileError
 from simtlab.frontend.opencl.builtins.generics import Instance
 from simtlab.ir import Op, Operand, types
 
+_IMAGE_FENCE = 4
+
 
 class Call:
     def __init__(self, builder: ir.Builder, instance: Instance, result: types.CType) -> None:
@@ -73,6 +75,16 @@ class Call:
         for component in others:
             total = self.op(op, total, component)
         return total
+
+    def trailing_zeros(self, value: Operand) -> Operand:
+        below_lowest = self.op(Op.AND, self.op(Op.XOR, value, -1), self.op(Op.SUB, value, 1))
+        return self.op(Op.POPCOUNT, below_lowest)
+
+    def fence_flags(self, flags: Operand) -> Operand:
+        """Images lie in global memory, so CLK_IMAGE_MEM_FENCE counts as the global flag."""
+        if isinstance(flags, ir.Constant) and flags.bits[0] & _IMAGE_FENCE:
+            return ir.Constant.of(ir.I32, flags.bits[0] & ~_IMAGE_FENCE | ir.FenceFlag.GLOBAL)
+        return flags
 
     def error(self, message: str) -> CompileError:
         span = self.location.span

@@ -9,6 +9,7 @@ from simtlab import ir
 from simtlab.frontend.opencl.builtins.call import Call
 from simtlab.frontend.opencl.builtins.generics import ALL_WIDTHS, Instance, resolve
 from simtlab.frontend.opencl.builtins.overload import Emitter, Overload
+from simtlab.frontend.opencl.features import Feature
 from simtlab.ir.target import Target
 from simtlab.ir.types import INT, AddressSpace, CType, ScalarType
 
@@ -27,7 +28,8 @@ class _Declaration(NamedTuple):
 
 
 class Family:
-    def __init__(self) -> None:
+    def __init__(self, feature: Feature = Feature.NONE) -> None:
+        self.feature = feature  # What a program must ask for, to have these
         self._declarations: dict[str, list[_Declaration]] = {}
 
     def __contains__(self, name: str) -> bool:

@@ -16,16 +16,22 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from simtlab.frontend.opencl.features import Feature
+from simtlab.frontend.opencl.names import predefined_types
 from simtlab.ir import types
 from simtlab.ir.types import AddressSpace, CType, ScalarType
 
 NUMBERS = (*types.INTEGERS, *types.FLOATS)
 ALL_WIDTHS = (1, *types.VECTOR_WIDTHS)
-WRITABLE_SPACES = (AddressSpace.GLOBAL, AddressSpace.LOCAL, AddressSpace.PRIVATE)
+WRITABLE_SPACES = (
+    AddressSpace.GLOBAL,
+    AddressSpace.LOCAL,
+    AddressSpace.PRIVATE,
+    AddressSpace.GENERIC,
+)
 SCALARS_BY_NAME = {scalar.name: scalar for scalar in NUMBERS}
 
-_OTHERS = (types.VOID, types.EVENT, types.ITEM_DMA_EVENT, types.SAMPLER, *types.IMAGES)
-_OTHERS_BY_NAME = {str(ctype): ctype for ctype in _OTHERS}
+_KEYWORD_TYPES = {str(ctype): ctype for ctype in (types.VOID, types.BOOL, *NUMBERS)}
 _LIMIT_PREFIXES = {16: "HALF_", 32: "FLT_", 64: "DBL_"}
 _PLACEHOLDER = re.compile(
     r"(?<![a-z])(?:[siu]?gentype|truth|anyspace|(?:u?(?:char|short|int|long)|half|float|double)n)"
@@ -84,9 +90,4 @@ def resolve(spelling: str, instance: Instance, address_bits: int) -> CType:
 
 
 def _named_type(name: str, address_bits: int) -> CType:
-    if name in ("size_t", "uintptr_t", "ptrdiff_t", "intptr_t"):
-        return types.integer_type(address_bits, signed=name in ("ptrdiff_t", "intptr_t"))
-    if name in _OTHERS_BY_NAME:
-        return _OTHERS_BY_NAME[name]
-    element = name.rstrip("0123456789")
-    return types.vector_of(SCALARS_BY_NAME[element], int(name.removeprefix(element) or 1))
+    return _KEYWORD_TYPES.get(name) or predefined_types(address_bits, Feature.ALL)[name]

@@ -157,7 +157,7 @@ def _add_atomic(name: str, value_count: int, emitter: GenericEmitter) -> None:
     # The specification has 64-bit forms only for `atom_`, but devices take both spellings, and
     # C would otherwise pass a `long *` to the 32-bit form with just a warning.
     scalars = (INT, UINT, LONG, ULONG, *([FLOAT] if name == "xchg" else []))
-    spaces = (AddressSpace.GLOBAL, AddressSpace.LOCAL)
+    spaces = (AddressSpace.GLOBAL, AddressSpace.LOCAL, AddressSpace.GENERIC)
     for prefix in ("atomic", "atom"):
         FAMILY.add(f"gentype {prefix}_{name}({parameters})", emitter, scalars, (1,), spaces)
 

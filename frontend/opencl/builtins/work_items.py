@@ -6,6 +6,7 @@ from simtlab import ir
 from simtlab.frontend.opencl.builtins.call import Call
 from simtlab.frontend.opencl.builtins.family import Family
 from simtlab.ir import Op, Operand, Quantity
+from simtlab.ir.types import AddressSpace
 
 FAMILY = Family()
 
@@ -19,41 +20,36 @@ _OUT_OF_RANGE = {
     Quantity.GLOBAL_SIZE: 1,
     Quantity.LOCAL_SIZE: 1,
     Quantity.NUM_GROUPS: 1,
+    Quantity.ENQUEUED_LOCAL_SIZE: 1,
 }
 
 
-def _query(call: Call, quantity: Quantity, dimension: int = 0) -> Operand:
-    result = ir.Register(call.result_type)
-    call.builder.emit(ir.Query(result, (), call.location, quantity, dimension))
-    return result
-
-
-def _query_dimension(quantity: Quantity, call: Call, dimension: Operand) -> Operand:
+def query_dimension(quantity: Quantity, call: Call, dimension: Operand) -> Operand:
     result: Operand = ir.Constant.of(call.result_type, _OUT_OF_RANGE[quantity])
     if isinstance(dimension, ir.Constant):
         (known,) = dimension.bits
-        return _query(call, quantity, known) if known in _DIMENSIONS else result
+        return call.builder.query(quantity, known, result.type) if known in _DIMENSIONS else result
     for each in _DIMENSIONS:
         is_chosen = call.compare(Op.EQ, dimension, each)
-        result = call.select(is_chosen, _query(call, quantity, each), result)
+        result = call.select(is_chosen, call.builder.query(quantity, each, result.type), result)
     return result
 
 
-for _quantity in _OUT_OF_RANGE:
-    FAMILY.add(f"size_t get_{_quantity}(uint)", partial(_query_dimension, _quantity))
-FAMILY.add("uint get_work_dim()", lambda call: _query(call, Quantity.WORK_DIM))
+for _quantity in _OUT_OF_RANGE.keys() - {Quantity.ENQUEUED_LOCAL_SIZE}:
+    FAMILY.add(f"size_t get_{_quantity}(uint)", partial(query_dimension, _quantity))
+FAMILY.add("uint get_work_dim()", lambda call: call.builder.query(Quantity.WORK_DIM))
 
 
 @FAMILY.define("void barrier(uint)")
 def _barrier(call: Call, flags: Operand) -> None:
-    call.builder.emit(ir.Barrier(None, (flags,), call.location))
+    call.builder.emit(ir.Barrier(None, (call.fence_flags(flags),), call.location))
 
 
 @FAMILY.define("void mem_fence(uint)")
 @FAMILY.define("void read_mem_fence(uint)")
 @FAMILY.define("void write_mem_fence(uint)")
 def _fence(call: Call, flags: Operand) -> None:
-    call.builder.emit(ir.Fence(None, (flags,), call.location))
+    call.builder.emit(ir.Fence(None, (call.fence_flags(flags),), call.location))
 
 
 @FAMILY.define("void __simtlab_meet()")
@@ -75,12 +71,13 @@ def _wait_alone(call: Call, event: Operand) -> None:
 
 
 FAMILY.add(
-    "void wait_group_events(int, private event_t *)",
+    "void wait_group_events(int, anyspace event_t *)",
     """
-    void wait(int count, private event_t *events) {
+    void wait(int count, anyspace event_t *events) {
         __simtlab_meet();
         for (int i = 0; i < count; i++)
             __simtlab_wait(events[i]);
     }
     """,
+    spaces=(AddressSpace.PRIVATE, AddressSpace.GENERIC),
 )

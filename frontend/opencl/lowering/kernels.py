@@ -16,7 +16,7 @@ from simtlab.ir.types import AddressSpace
 def lower_kernel(
     kernel: LinkedKernel, program: Program, target: Target, *, optimise: bool
 ) -> ir.Kernel:
-    function = kernel.function
+    function, options = kernel.function, kernel.unit.options
     builder = ir.Builder(target, ir.Location(function.span, ir.Frame(function.name)))
     storage = Storage(program)
     parameters = tuple(map(_parameter, function.parameters))
@@ -36,7 +36,7 @@ def lower_kernel(
     allocations = storage.finish()
     constants = [
         ir.Variable(symbol.name, symbol.type, allocation, None, symbol.span, symbol.span)
-        for symbol in kernel.variables
+        for symbol in kernel.unit.variables
         if (allocation := storage.allocations.get(symbol))
     ]
     lowered = ir.Kernel(
@@ -49,6 +49,9 @@ def lower_kernel(
         function.required_group_size,
         has_dma_companions=bool(kernel.preload or kernel.postwrite),
         attributes=tuple(f"{name}({text})" for name, text in function.attributes.items()),
+        required_warp_width=function.required_warp_width,
+        allows_uneven_groups=options.version >= 200 and not options.uniform_groups,
+        assumes_finite_math=options.finite_math,
     )
     return prepare(lowered, target, optimise=optimise, is_structured=not storage.has_gotos)
 

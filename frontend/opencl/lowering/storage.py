@@ -28,10 +28,15 @@ class Storage:
     def allocation(self, symbol: Symbol) -> ir.Allocation:
         symbol = self.program.variables.get(symbol, symbol)
         if symbol not in self.allocations:
-            is_constant = symbol.space is AddressSpace.CONSTANT
-            initial, pointers = constant_image(symbol) if is_constant else (None, {})
+            initial, pointers = constant_image(symbol) if symbol.is_lasting else (None, {})
             allocation = self.allocations[symbol] = ir.Allocation(
-                symbol.name, symbol.type, symbol.space, symbol.alignment, symbol.span, initial
+                symbol.name,
+                symbol.type,
+                symbol.space,
+                symbol.alignment,
+                symbol.span,
+                initial,
+                symbol=symbol.host_name,
             )
             self._unrelocated.append((allocation, pointers))
         return self.allocations[symbol]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
+from simtlab.frontend.opencl.features import Feature
 from simtlab.frontend.opencl.parser import syntax
 from simtlab.frontend.opencl.parser.actions import Actions
 from simtlab.frontend.opencl.parser.mistakes import Mistake
@@ -13,25 +14,37 @@ from simtlab.frontend.sources import Sources
 
 
 def parse_unit(
-    tokens: Sequence[Token], sources: Sources, type_names: Iterable[str]
+    tokens: Sequence[Token],
+    sources: Sources,
+    type_names: Iterable[str],
+    features: Feature = Feature.NONE,
 ) -> list[syntax.Function | syntax.Statement]:
     """A translation unit, in which `type_names` are typedefs from the start."""
-    tree = _Parser(tokens, sources, type_names).parse("unit")
+    tree = _Parser(tokens, sources, type_names, features).parse("unit")
     return cast(list[syntax.Function | syntax.Statement], tree)
 
 
 def parse_expression(
-    tokens: Sequence[Token], sources: Sources, type_names: Iterable[str]
+    tokens: Sequence[Token],
+    sources: Sources,
+    type_names: Iterable[str],
+    features: Feature = Feature.NONE,
 ) -> syntax.Expression:
     """One expression on its own. There must be at least one token."""
-    return cast(syntax.Expression, _Parser(tokens, sources, type_names).parse("lone_expression"))
+    return cast(
+        syntax.Expression, _Parser(tokens, sources, type_names, features).parse("lone_expression")
+    )
 
 
 class _Parser:
     def __init__(
-        self, tokens: Sequence[Token], sources: Sources, type_names: Iterable[str]
+        self,
+        tokens: Sequence[Token],
+        sources: Sources,
+        type_names: Iterable[str],
+        features: Feature,
     ) -> None:
-        self.tokens = list(normalise(tokens, sources))
+        self.tokens = list(normalise(tokens, sources, features))
         self.sources = sources
         self.tables = load_tables()
         self.actions = Actions(self.tokens, sources, type_names)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
 from simtlab.base.spelling import suggest
+from simtlab.frontend.opencl.names import ORDERS, SCOPES, unavailable_name
 from simtlab.frontend.opencl.parser.terminals import KEYWORDS, terminal_of
 from simtlab.frontend.opencl.tokens import Token, TokenKind
 from simtlab.ir.spans import Span
@@ -11,6 +12,7 @@ from simtlab.ir.spans import Span
 Complaint = tuple[Span, str]
 
 _SPELT_IN_FULL = ("__kernel", "__global", "__local", "__constant", "__private")
+_LOOK_BACK = 3  # Tokens, as in `atomic_int *p` or `(atomic_int *)`
 _QUOTED = (TokenKind.CHARACTER, TokenKind.STRING)
 _CLOSERS = (";", ")", "]", "}", ":", "(", "{", "=", "while")
 
@@ -34,7 +36,11 @@ class Mistake:
         token, expected = self.token, self._expected()
         if token is None:
             return _just_after(self.before[-1]), f"expected {expected} at the end of the input"
-        if complaint := self._unknown_type(token) or self._known_slip(token, expected):
+        if (
+            complaint := self._later_version(token)
+            or self._unknown_type(token)
+            or self._known_slip(token, expected)
+        ):
             return complaint
         span = _just_after(self.before[-1]) if expected == "';'" else token.span
         return span, f"expected {expected} before '{token.text}'"
@@ -53,6 +59,16 @@ class Mistake:
         }
         kinds |= {closer: f"'{closer}'" for closer in _CLOSERS}
         return next((kind for each, kind in kinds.items() if self.accepts(each)), "an operator")
+
+    def _later_version(self, token: Token) -> Complaint | None:
+        """A name from OpenCL C 2.0 was taken for a variable's, here or just before."""
+        if token.text == "^" and not self.accepts("BINARY_OPERATOR"):
+            return token.span, "blocks are not supported"
+        for word in (token, *reversed(self.before[-_LOOK_BACK:])):
+            is_known = word.text in self.type_names or word.text in ORDERS | SCOPES
+            if not is_known and (reason := unavailable_name(word.text)):
+                return word.span, reason
+        return None
 
     def _unknown_type(self, token: Token) -> Complaint | None:
         """A word stands where a type must, runs into another word, or is used like a cast."""

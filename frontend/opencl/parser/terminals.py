@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from simtlab.frontend.opencl.features import Feature
 from simtlab.frontend.opencl.preprocessor import tokenize
 from simtlab.frontend.opencl.tokens import Token, TokenKind
 from simtlab.frontend.sources import Sources
@@ -39,7 +40,6 @@ _UNSUPPORTED = {
         f"__builtin_{name}": f"clang's '__builtin_{name}'"
         for name in ("astype", "convertvector", "types_compatible_p", "va_arg")
     },
-    "__generic": "OpenCL 2.0's generic address space",
 }
 _FIRST_WORD = re.compile(r"\s*(\w*)(.*)")
 _PACK = re.compile(r"\((push|pop(?=\))|),?(1|2|4|8|16|)\)")
@@ -47,7 +47,7 @@ _PACK = re.compile(r"\((push|pop(?=\))|),?(1|2|4|8|16|)\)")
 _CLASSES = {
     "BASIC_TYPE": "void bool char short int long half float double signed unsigned",
     "MODIFIER": "typedef extern static inline auto register kernel const volatile restrict "
-    "global local constant private read_only write_only read_write",
+    "global local constant private __generic read_only write_only read_write",
     "RECORD": "struct union",
     "SIZE_QUERY": "sizeof vec_step _Alignof",
     "BINARY_OPERATOR": "|| && | ^ == != < > <= >= << >> / %",
@@ -75,8 +75,11 @@ def terminal_of(token: Token) -> str:
     return _TERMINALS.get(token.text) or token.kind.name
 
 
-def normalise(tokens: Sequence[Token], sources: Sources) -> Iterator[Token]:
+def normalise(tokens: Sequence[Token], sources: Sources, features: Feature) -> Iterator[Token]:
     """Keywords get one spelling, the pragmas that matter become attributes, and the others go."""
+    spellings = _PLAIN_SPELLINGS
+    if Feature.VERSION_2 in features:
+        spellings = spellings | {"generic": "__generic"}  # Before that, it is anybody's name.
     unroll: list[Token] = []
     packings = [0]  # The stack of `#pragma pack`; zero is the natural layout.
     for token in tokens:
@@ -93,8 +96,8 @@ def normalise(tokens: Sequence[Token], sources: Sources) -> Iterator[Token]:
         if unroll and text in ("for", "while", "do"):
             yield from unroll
         unroll = []
-        if text in _PLAIN_SPELLINGS:
-            yield token._replace(text=_PLAIN_SPELLINGS[text])
+        if text in spellings:
+            yield token._replace(text=spellings[text])
         elif text != "__extension__":
             yield token
         if packings[-1] and text in ("struct", "union"):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from simtlab.base.errors import CompileError
 from simtlab.base.pasted import LINE_NUMBERS_CAUSE
 from simtlab.base.spelling import suggest
+from simtlab.frontend.opencl.features import enabled_by, macros_of
 from simtlab.frontend.opencl.options import OPTIONS_FILE, Options
 from simtlab.frontend.opencl.preprocessor.conditions import is_true
 from simtlab.frontend.opencl.preprocessor.expansion import Expander
@@ -346,8 +347,18 @@ class _Preprocessor:
                 if texts[:1] == ["unroll"]:
                     words = [words[0], *self._expander.expand(words[1:])]
                     self._expander.substituter.count_characters(words, span)
-                return [Token(TokenKind.PRAGMA, spell(words), span, True)]
+                pragma = Token(TokenKind.PRAGMA, spell(words), span, True)
+                self._define_extensions(pragma)
+                return [pragma]
         return []
+
+    def _define_extensions(self, pragma: Token) -> None:
+        """Under OpenCL C 1.2, some extensions have macros only once a pragma has asked for them."""
+        for name in macros_of(enabled_by(pragma)):
+            if name not in self._macros:
+                one = pragma._replace(kind=TokenKind.NUMBER, text="1")
+                macro = parse_definition(pragma._replace(text=name), [one], self._sources)
+                self._macros[name] = macro._replace(span=None)
 
     def _check_extension(self, words: Line) -> None:
         match [word.text for word in words]:

@@ -34,6 +34,9 @@ _GAP = rf"[ \t]*+(?:[\f\v\0{UNICODE_SPACES}][ \t]*+|/\*(?s:.*?)\*/[ \t]*+|//.*+)
 _TOKEN = re.compile(
     _GAP + "(?:" + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()) + ")"
 )
+_COMMENT_OR_LITERAL = re.compile(
+    rf"""//.*+|/\*(?s:.*?)(?:\*/|\Z)|{_PATTERNS["STRING"]}|{_PATTERNS["CHARACTER"]}|["'].*+"""
+)
 _KINDS = dict(TokenKind.__members__)
 _TOO_MANY_TOKENS = f"the source has more than the limit of {MAX_SOURCE_TOKENS:,} tokens"
 _DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
@@ -53,6 +56,7 @@ def read_lines(text: str, file: str, sources: Sources) -> list[Line]:
     if text.count("\n") >= MAX_SOURCE_TOKENS:  # The end of a line counts as a token.
         raise sources.error(Span(file, MAX_SOURCE_TOKENS, 1), _TOO_MANY_TOKENS)
     text, line_starts = _splice(text)
+    _warn_of_continued_comments(text, line_starts, file, sources)
     lines: list[Line] = []
     tokens: Line = []
     line = before_line = next_line_start = start = 0
@@ -82,6 +86,22 @@ def read_lines(text: str, file: str, sources: Sources) -> list[Line]:
         tokens.append(new(Token, (kind, word, span, start > previous_end)))
         previous_end = end
     raise sources.error(Span(file, line, start - before_line), _TOO_MANY_TOKENS)
+
+
+def _warn_of_continued_comments(
+    text: str, line_starts: list[int], file: str, sources: Sources
+) -> None:
+    """A backslash at the end of a `//` comment silently takes in the code on the next line."""
+    if "\\" not in sources.texts[file]:
+        return
+    for match in _COMMENT_OR_LITERAL.finditer(text):
+        line = bisect_right(line_starts, match.start())
+        swallowed = text[line_starts[line] : match.end()].strip() if match[0][:2] == "//" else ""
+        if swallowed and not swallowed.startswith("//"):
+            span = Span(file, line, match.start() - line_starts[line - 1] + 1, 2)
+            sources.warn(
+                span, "this // comment ends in a backslash, so the next line is part of it"
+            )
 
 
 def _splice(text: str) -> tuple[str, list[int]]:

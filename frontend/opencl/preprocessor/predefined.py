@@ -1,8 +1,9 @@
-"""The macros that every OpenCL C 1.2 program starts with (sections 6.10, 6.12 and 9)."""
+"""The macros that every program starts with (OpenCL 1.2, sections 6.10, 6.12 and 9)."""
 
 import math
 from functools import cache
 
+from simtlab.frontend.opencl.features import EXTENSIONS, features_of, macros_of
 from simtlab.frontend.opencl.options import STANDARD_VERSIONS
 from simtlab.frontend.opencl.preprocessor.expansion import COMPUTED_MACROS
 from simtlab.frontend.opencl.preprocessor.lexer import read_lines
@@ -27,11 +28,9 @@ _KERNEL_EXEC = (
     "__kernel __attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(typen)))"
 )
 _LANGUAGE = {
-    "__OPENCL_VERSION__": 120,
     "CL_VERSION_1_0": 100,
     "CL_VERSION_1_1": 110,
     "CL_VERSION_1_2": 120,
-    # As in clang. Without these, `#if __OPENCL_C_VERSION__ >= CL_VERSION_2_0` would hold.
     "CL_VERSION_2_0": 200,
     "CL_VERSION_3_0": 300,
     "__ENDIAN_LITTLE__": 1,
@@ -121,7 +120,11 @@ _IMAGE_CHANNELS = {
 
 
 def extensions(target: Target) -> tuple[str, ...]:
-    """The OpenCL extensions that `target` has. Each is also a macro."""
+    """The OpenCL extensions that `target` has, in one version of the language or another."""
+    return (*_plain_extensions(target), *(name for names in EXTENSIONS.values() for name in names))
+
+
+def _plain_extensions(target: Target) -> tuple[str, ...]:
     return (*_EXTENSIONS, "cl_khr_extended_async_copies") if target.has_dma else _EXTENSIONS
 
 
@@ -129,10 +132,14 @@ def extensions(target: Target) -> tuple[str, ...]:
 def predefined_macros(target: Target, standard: str, fast_relaxed_math: bool) -> dict[str, Macro]:
     """The result is shared between compilations: copy it before changing it."""
     values: dict[str, object] = {**_LANGUAGE, **_INTEGER_LIMITS, **_SPECIAL_VALUES, **_FLAGS}
-    values["__OPENCL_C_VERSION__"] = STANDARD_VERSIONS[standard]
+    version = values["__OPENCL_C_VERSION__"] = STANDARD_VERSIONS[standard]
+    # The device is of version 3.0, but programs in 1.2 take this macro for the language's version.
+    values["__OPENCL_VERSION__"] = 300 if version >= 200 else 120
+    if version >= 200:
+        values |= {"ATOMIC_VAR_INIT(x)": "(x)", "ATOMIC_FLAG_INIT": 0, "CLK_IMAGE_MEM_FENCE": 4}
     if fast_relaxed_math:
         values["__FAST_RELAXED_MATH__"] = 1
-    values |= dict.fromkeys(extensions(target), 1)
+    values |= dict.fromkeys([*_plain_extensions(target), *macros_of(features_of(version))], 1)
     for limit, (half, single, double) in _FLOAT_LIMITS.items():
         values |= {f"HALF_{limit}": half, f"FLT_{limit}": single, f"DBL_{limit}": double}
     for name, value in _MATH_CONSTANTS.items():

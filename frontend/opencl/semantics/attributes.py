@@ -9,8 +9,8 @@ from simtlab.frontend.opencl.semantics.context import Context, did_you_mean
 from simtlab.ir import types
 
 _OBEYED = (
-    "aligned ext_vector_type opencl_unroll_hint overloadable packed pragma_pack "
-    "reqd_work_group_size"
+    "aligned ext_vector_type intel_reqd_sub_group_size opencl_unroll_hint overloadable packed "
+    "pragma_pack reqd_sub_group_size reqd_work_group_size"
 )
 _HARMLESS = (
     "always_inline const convergent deprecated endian fallthrough flatten may_alias noduplicate "

@@ -1,12 +1,15 @@
 """Calls of the user's functions, of built-ins, and of the compiler's own few."""
 
 import math
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.frontend.opencl import builtins
 from simtlab.frontend.opencl.builtins.overload import Emitter, Overload
+from simtlab.frontend.opencl.names import unavailable_name
 from simtlab.frontend.opencl.parser import syntax
 from simtlab.frontend.opencl.parser.terminals import BASIC_TYPE_WORDS
 from simtlab.frontend.opencl.semantics import typed
@@ -18,7 +21,7 @@ from simtlab.frontend.opencl.semantics.printf import check_printf
 from simtlab.frontend.opencl.semantics.typed import Function, Value
 from simtlab.ir import types
 from simtlab.ir.spans import Span
-from simtlab.ir.types import CType
+from simtlab.ir.types import CType, PointerType, ScalarType
 
 _SPECIAL_FLOATS = {
     "__builtin_inf": (types.DOUBLE, math.inf),
@@ -59,7 +62,11 @@ def check_call(context: Context, node: syntax.Call) -> Value:
         )
     ]
     _check_image_access(context, chosen, converted)
-    call = typed.Call(chosen.result, span, chosen, converted, context.text_of(node.extent))
+    if isinstance(chosen, Overload):
+        _check_atomic_object(context, chosen, arguments)
+    call = typed.Call(
+        _result_type(chosen, arguments), span, chosen, converted, context.text_of(node.extent)
+    )
     if function := context.function:
         if isinstance(chosen, Function):
             function.calls.append(call)
@@ -82,6 +89,29 @@ def _rehearse(context: Context, emit: Emitter, call: typed.Call) -> None:
         raise context.error(call.span, error.message) from None
 
 
+def _is_generic(type: CType) -> bool:
+    return isinstance(type, PointerType) and type.space is types.AddressSpace.GENERIC
+
+
+def _result_type(callee: Function | Overload, arguments: list[Value]) -> CType:
+    """`to_global` and its kin change only the space of their argument's type."""
+    if isinstance(callee, Overload) and callee.name.startswith("to_"):
+        given, result = arguments[0].type, callee.result
+        if isinstance(given, PointerType) and isinstance(result, PointerType):
+            return replace(given, space=result.space)
+    return callee.result
+
+
+def _check_atomic_object(context: Context, callee: Overload, arguments: list[Value]) -> None:
+    """`atomic_int` equals `int` everywhere else, so overloading does not tell them apart."""
+    match callee.parameters[:1], [argument.type for argument in arguments[:1]]:
+        case [PointerType(ScalarType(is_atomic=True) as wanted)], [
+            PointerType(ScalarType(is_atomic=False)) as given
+        ]:
+            message = f"'{callee.name}' needs a pointer to '{wanted}', not '{given}'"
+            raise context.error(arguments[0].span, message)
+
+
 def _parameters(form: Function | Overload) -> tuple[CType, ...]:
     return form.parameter_types if isinstance(form, Function) else form.parameters
 
@@ -97,7 +127,10 @@ def _resolve(
     if (given := tuple(argument.type for argument in arguments)) in taken:
         return declared[taken.index(given)]  # Nothing beats it, so no built-in need be loaded.
     forms: list[Function | Overload] = [*declared]
-    forms += [f for f in builtins.overloads(name, context.target) if f.parameters not in taken]
+    built_in = builtins.overloads(name, context.target, context.features)
+    if not context.is_version_2:
+        built_in = [form for form in built_in if not any(map(_is_generic, form.parameters))]
+    forms += [form for form in built_in if form.parameters not in taken]
     if not forms:
         raise undeclared(context, name, span, "function")
     counts = {len(_parameters(form)) for form in forms}
@@ -121,16 +154,18 @@ def _unresolved(
     context: Context,
     name: str,
     arguments: Sequence[Value],
-    rivals: Sequence[Sequence[CType]],
+    candidates: Sequence[Sequence[CType]],
     span: Span,
 ) -> CompileError:
     def spell(parameters: Sequence[CType]) -> str:
         return f"{name}({', '.join(map(str, parameters))})"
 
     call = spell([argument.type for argument in arguments])
-    if not rivals:
+    if not candidates:
         return context.error(span, f"no matching function for the call '{call}'")
-    shown = ", ".join(map(spell, rivals[:_FORMS_SHOWN])) + ", ..." * (len(rivals) > _FORMS_SHOWN)
+    shown = ", ".join(map(spell, candidates[:_FORMS_SHOWN])) + ", ..." * (
+        len(candidates) > _FORMS_SHOWN
+    )
     return context.error(span, f"the call '{call}' is ambiguous; cast to choose among {shown}")
 
 
@@ -141,17 +176,23 @@ def _check_image_access(context: Context, callee: Function | Overload, given: li
         if isinstance(callee, Function):
             needed = callee.parameters[position].qualifiers.image_access
         else:
-            needed = {"read": "read_only", "write": "write_only"}.get(callee.name.split("_")[0])
+            verb = re.search(r"(?:^|block_)(read|write)", callee.name)
+            needed = f"{verb[1]}_only" if verb else None
         image = argument.place
-        if needed and image.qualifiers.image_access != needed:
+        if image.qualifiers.image_access == "read_write" and isinstance(callee, Overload):
+            if types.SAMPLER in callee.parameters:
+                raise context.error(
+                    argument.span, "a read_write image cannot be read through a sampler"
+                )
+        elif needed and image.qualifiers.image_access != needed:
             message = f"'{callee.name}' needs a {needed} image, but '{image.text}' is"
             raise context.error(argument.span, f"{message} {image.qualifiers.image_access}")
 
 
 def undeclared(context: Context, name: str, span: Span, kind: str) -> CompileError:
-    if reason := builtins.unavailable_reason(name, context.target):
+    if reason := unavailable_name(name) or builtins.unavailable_reason(name, context.target):
         return context.error(span, reason)
     known = [*context.visible_names(), *BASIC_TYPE_WORDS]
     if kind == "function":
-        known += ["printf", *builtins.names(context.target)]
+        known += ["printf", *builtins.names(context.target, context.features)]
     return context.error(span, f"use of undeclared {kind} '{name}'{did_you_mean(name, known)}")

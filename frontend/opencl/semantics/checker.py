@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from simtlab import ir
+from simtlab.frontend.opencl.features import features_of
+from simtlab.frontend.opencl.names import predefined_constants, predefined_types
 from simtlab.frontend.opencl.options import Options
 from simtlab.frontend.opencl.parser import parse_unit, syntax
 from simtlab.frontend.opencl.semantics import attributes, typed
 from simtlab.frontend.opencl.semantics.constants import integer_value, literal
-from simtlab.frontend.opencl.semantics.context import Context, did_you_mean, predefined_types
+from simtlab.frontend.opencl.semantics.context import Context, QualifiedType, did_you_mean
 from simtlab.frontend.opencl.semantics.conversions import assignable, condition, promote
 from simtlab.frontend.opencl.semantics.declarations import (
     check_assertion,
@@ -61,7 +63,15 @@ class Checker(Context):
         self._gotos: list[tuple[syntax.Goto, _Surroundings]] = []
 
     def read_unit(self, tokens: Sequence[Token]) -> None:
-        for node in parse_unit(tokens, self.sources, predefined_types(self.target)):
+        features = self.features = features_of(self.options.version, tokens)
+        type_names, predefined = (
+            predefined_types(self.target.address_bits, features),
+            self.scopes[0],
+        )
+        predefined.names.update((name, QualifiedType(type)) for name, type in type_names.items())
+        for name, number in predefined_constants(features).items():
+            predefined.names[name] = literal(types.UINT, number, Span("<predefined>", 1, 1))
+        for node in parse_unit(tokens, self.sources, type_names, features):
             if isinstance(node, syntax.Function):
                 self.define_function(node)
             else:

@@ -14,6 +14,8 @@ from simtlab.ir.types import AddressSpace, CType
 
 register_type = lru_cache(maxsize=512)(ir.type_of)
 
+_UNNAMED_SPACES = (AddressSpace.PRIVATE, AddressSpace.GENERIC)
+
 
 def literal(type: CType, number: float, span: Span) -> Literal:
     return Literal(type, span, ir.Constant.of(register_type(type), number))
@@ -47,12 +49,14 @@ def integer_value(value: Value) -> int | None:
 def is_null(value: Value) -> bool:
     """Whether it is a null pointer constant: 0, or 0 cast to `void *`."""
     if isinstance(value.type, types.PointerType) and isinstance(value, Literal):
-        return value.type.pointee == types.VOID and value.type.space is AddressSpace.PRIVATE
+        return value.type.pointee == types.VOID and value.type.space in _UNNAMED_SPACES
     return integer_value(value) == 0
 
 
 class StaticAddress(NamedTuple):
-    symbol: Symbol | None  # In constant memory, or None for an offset from the null pointer
+    symbol: (
+        Symbol | None
+    )  # In constant or global memory, or None for an offset from the null pointer
     offset: int
 
 
@@ -64,7 +68,7 @@ def static_address(node: Value | Place) -> StaticAddress | None:
         match node:
             case Literal():
                 return StaticAddress(None, offset)
-            case Place(source=Symbol(space=AddressSpace.CONSTANT) as symbol):
+            case Place(source=Symbol(space=AddressSpace.CONSTANT | AddressSpace.GLOBAL) as symbol):
                 return StaticAddress(symbol, offset)
             case typed.AddressOf(place=inner) | Place(source=typed.Pointee(inner)):
                 node = inner
@@ -82,7 +86,7 @@ def static_address(node: Value | Place) -> StaticAddress | None:
 
 
 def constant_image(symbol: Symbol) -> tuple[bytes, dict[int, StaticAddress]]:
-    """The bytes of an object in constant memory, and the pointers among them by offset."""
+    """The bytes of a program's variable at its start, and the pointers among them by offset."""
     image = bytearray(symbol.type.size)
     pointers: dict[int, StaticAddress] = {}
     for offset, size, value in symbol.contents or ():

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from functools import cache
+from itertools import count
 from typing import NamedTuple
 
 from simtlab.base.errors import CompileError
 from simtlab.base.spelling import suggest
 from simtlab.frontend.limits import MAX_NESTING
 from simtlab.frontend.opencl.builtins.overload import Overload
+from simtlab.frontend.opencl.features import Feature, needs
 from simtlab.frontend.opencl.options import Options
 from simtlab.frontend.opencl.parser import syntax
 from simtlab.frontend.opencl.semantics import typed
@@ -36,28 +37,6 @@ class Scope:
         self.tags: dict[str, types.StructType | types.ScalarType] = {}
 
 
-@cache
-def predefined_types(target: Target) -> dict[str, QualifiedType]:
-    """The types that OpenCL C declares by typedef, and so lets a program shadow."""
-    named: list[CType] = [types.UCHAR, types.USHORT, types.UINT, types.ULONG]
-    named += [types.EVENT, types.ITEM_DMA_EVENT, types.SAMPLER, *types.IMAGES]
-    named += [
-        types.VectorType(element, width)
-        for element in types.INTEGERS + types.FLOATS
-        for width in types.VECTOR_WIDTHS
-    ]
-    signed, unsigned = (types.integer_type(target.address_bits, signed=s) for s in (True, False))
-    aliases = {
-        "size_t": unsigned,
-        "uintptr_t": unsigned,
-        "ptrdiff_t": signed,
-        "intptr_t": signed,
-        "cl_mem_fence_flags": types.UINT,
-    }
-    by_name = {str(type): type for type in named} | aliases
-    return {name: QualifiedType(type) for name, type in by_name.items()}
-
-
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:
     guess = suggest(name, list(candidates))
     return f"; did you mean '{guess}'?" if guess else ""
@@ -72,9 +51,9 @@ class Context(ABC):
         self.sources = sources
         self.size_type = types.integer_type(target.address_bits, signed=False)
         self.offset_type = types.integer_type(target.address_bits, signed=True)
-        self.unit = typed.Unit([], [])
+        self.unit = typed.Unit([], [], options)
+        self.features = Feature.NONE  # Until the unit's pragmas are known
         self.scopes = [Scope(), Scope()]  # Predefined types, then the program's own names
-        self.scopes[0].names.update(predefined_types(target))
         self.function: Function | None = None
         self.locals: list[Symbol] = []  # Of the current function, so far
         self.struct_depths: dict[types.StructType, int] = {}
@@ -83,6 +62,7 @@ class Context(ABC):
         self.resolved_calls: dict[object, Function | Overload] = {}
         self.externals: dict[str, Symbol] = {}  # Program variables, in whichever scope declared
         self.constant_bytes = 0
+        self.serial_numbers = count()
         self._depth = 0
 
     @abstractmethod
@@ -101,9 +81,24 @@ class Context(ABC):
     def warn(self, span: Span, message: str) -> None:
         self.sources.warn(span, message)
 
+    @property
+    def is_version_2(self) -> bool:
+        """Whether the language is OpenCL C 2.0 or later."""
+        return Feature.VERSION_2 in self.features
+
+    def require_version_2(self, span: Span, what: str) -> None:
+        if not self.is_version_2:
+            raise self.error(span, needs(what))
+
     def text_of(self, extent: syntax.Extent) -> str:
         first, last = extent
         return self.sources.text_between(first.span, last.span)
+
+    def declared_pointer_to(self, type: CType, qualifiers: Qualifiers) -> types.PointerType:
+        """Since OpenCL C 2.0, a pointer that names no address space is generic."""
+        if qualifiers.space is None and self.is_version_2:
+            qualifiers = qualifiers._replace(space=AddressSpace.GENERIC)
+        return self.pointer_to(type, qualifiers)
 
     def pointer_to(self, type: CType, qualifiers: Qualifiers) -> types.PointerType:
         return types.PointerType(

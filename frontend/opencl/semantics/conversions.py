@@ -1,6 +1,7 @@
 """Implicit conversions and casts (C99 6.3; OpenCL 1.2, 6.2)."""
 
 from simtlab import ir
+from simtlab.frontend.opencl.features import needs
 from simtlab.frontend.opencl.semantics import typed
 from simtlab.frontend.opencl.semantics.constants import (
     integer_value,
@@ -15,7 +16,7 @@ from simtlab.frontend.opencl.semantics.typed import Literal, Value
 from simtlab.ir import types
 from simtlab.ir.builder import conversion_op
 from simtlab.ir.spans import Span
-from simtlab.ir.types import BOOL, INT, CType, PointerType, ScalarType, VectorType
+from simtlab.ir.types import BOOL, INT, AddressSpace, CType, PointerType, ScalarType, VectorType
 
 EVENTS = (types.EVENT, types.ITEM_DMA_EVENT)
 
@@ -108,7 +109,9 @@ def cast(context: Context, value: Value, to: CType, span: Span) -> Value:
     if to == types.VOID:
         return typed.Sequence(to, span, [value], None)
     if isinstance(to, PointerType) and isinstance(source, PointerType):
-        if source.space is not to.space and not is_null(value):
+        if not (
+            includes(to.space, source.space) or includes(source.space, to.space) or is_null(value)
+        ):
             message = f"casting '{source}' to '{to}' changes the address space of the pointer"
             raise context.error(span, message)
         return retype(value, to)
@@ -149,11 +152,21 @@ def _pointer_to_integer(context: Context, pointer: Value, to: ScalarType) -> Val
     return to_scalar(flat, to)
 
 
+def includes(outer: AddressSpace, inner: AddressSpace) -> bool:
+    return outer is inner or (outer is AddressSpace.GENERIC and inner is not AddressSpace.CONSTANT)
+
+
 def _check_pointers(
     context: Context, source: PointerType, to: PointerType, purpose: str, span: Span
 ) -> None:
-    if source.space is not to.space:
+    if not includes(to.space, source.space):
         message = f"cannot convert '{source}' to '{to}' {purpose}: the address spaces differ"
+        if (
+            to.space is AddressSpace.PRIVATE
+            and not context.is_version_2
+            and includes(AddressSpace.GENERIC, source.space)
+        ):
+            message += f"; {needs('a pointer that takes any space')}"
         raise context.error(span, message)
     if source.pointee != to.pointee and types.VOID not in (source.pointee, to.pointee):
         context.warn(span, f"incompatible pointer types: '{source}' becomes '{to}' {purpose}")
@@ -162,7 +175,7 @@ def _check_pointers(
 
 
 def drops_qualifiers(source: PointerType, to: PointerType) -> bool:
-    loses_const = source.to_const > to.to_const and to.space is not types.AddressSpace.CONSTANT
+    loses_const = source.to_const > to.to_const and to.space is not AddressSpace.CONSTANT
     return loses_const or source.to_volatile > to.to_volatile
 
 

@@ -1,5 +1,6 @@
 """Declarations of variables, typedefs and functions, with OpenCL's rules on address spaces."""
 
+from simtlab.frontend.opencl.features import Feature, needs
 from simtlab.frontend.opencl.parser import syntax
 from simtlab.frontend.opencl.semantics import attributes, typed
 from simtlab.frontend.opencl.semantics.context import Context, QualifiedType
@@ -70,6 +71,10 @@ def _variable(
     type, qualifiers = derive(context, specifiers, declarator)
     if type == types.SAMPLER and context.function is None and qualifiers.is_const:
         qualifiers = qualifiers._replace(space=AddressSpace.CONSTANT)
+    is_lasting = context.function is None or specifiers.storage & {"static", "extern"}
+    if is_lasting and context.is_version_2 and qualifiers.space is None:
+        space = AddressSpace.CONSTANT if type == types.SAMPLER else AddressSpace.GLOBAL
+        qualifiers = qualifiers._replace(space=space)
     marks = specifiers.attributes + declarator.attributes
     if alignment := attributes.requested_alignment(context, marks):
         qualifiers = qualifiers._replace(alignment=max(alignment, type.alignment))
@@ -83,6 +88,10 @@ def _variable(
         symbol = _program_variable(context, symbol, is_definition=initialiser is not None)
         if initialiser:
             define(context, symbol, initialiser)
+            symbol.is_tentative = False
+        elif "extern" not in storage and symbol.contents is None:
+            define(context, symbol, None)
+            symbol.is_tentative = True
         return None
     context.declare(name.text, symbol, name.span)
     declaration = define(context, symbol, initialiser)
@@ -105,14 +114,24 @@ def _misplacement(
             return "is extern, so it cannot be initialised here"
         needs_value = not is_initialised and "extern" not in storage
         return "is in constant memory, so it needs an initialiser" if needs_value else None
-    if context.function is None:
-        return "is at program scope, so it must be in the __constant address space"
-    if storage:
-        return f"is {min(storage)}, so it must be in the __constant address space"
+    if symbol.space is AddressSpace.GENERIC:
+        return "cannot be declared in the generic address space; only a pointer can lead there"
+    if context.function is None or storage:
+        subject = f"is {min(storage)}" if context.function else "is at program scope"
+        if not context.is_version_2:
+            later = needs("one in global memory")
+            return f"{subject}, so it must be in the __constant address space; {later}"
+        if symbol.space is not AddressSpace.GLOBAL:
+            return f"{subject}, so it must be in the __global or __constant address space"
+        is_misplaced = "extern" in storage and context.function and is_initialised
+        return "is extern, so it cannot be initialised here" if is_misplaced else None
     if symbol.space is AddressSpace.GLOBAL:
         return "cannot be declared in global memory; only a pointer can lead there"
     if symbol.space is AddressSpace.LOCAL:
-        if not context.function.is_kernel or len(context.scopes) > _BODY_SCOPE_DEPTH:
+        if (
+            not (context.function.is_kernel or context.options.is_library)
+            or len(context.scopes) > _BODY_SCOPE_DEPTH
+        ):
             return "is in local memory, so it must be declared in the outermost scope of a kernel"
         if is_initialised:
             return "is in local memory, which cannot have an initialiser"
@@ -125,7 +144,7 @@ def _program_variable(context: Context, symbol: Symbol, *, is_definition: bool) 
     if earlier is None:
         context.externals[symbol.name] = earlier = symbol
         context.unit.variables.append(symbol)
-    elif is_definition and earlier.contents is not None:
+    elif is_definition and earlier.contents is not None and not earlier.is_tentative:
         raise context.error(symbol.span, f"redefinition of '{symbol.name}'")
     elif not types.are_compatible(earlier.type, symbol.type):
         message = f"'{symbol.name}' was declared as '{earlier.type}', not '{symbol.type}'"
@@ -161,6 +180,13 @@ def declare_function(
         if not x * y * z:
             raise context.error(size.span, "a required work-group size cannot be zero")
         function.required_group_size = x, y, z
+    for attribute in ("reqd_sub_group_size", "intel_reqd_sub_group_size"):
+        # Without sub-groups, a program cannot tell how wide they are.
+        if (size := attributes.find(marks, attribute)) and Feature.SUB_GROUPS in context.features:
+            [function.required_warp_width] = attributes.integer_arguments(context, size, 1)
+            if not function.required_warp_width:
+                raise context.error(size.span, "a required sub-group size cannot be zero")
+            function.attributes[attribute] = str(function.required_warp_width)
     for attribute in ("reqd_work_group_size", "work_group_size_hint"):
         if size := attributes.find(marks, attribute):
             numbers = attributes.integer_arguments(context, size, 3)
@@ -199,7 +225,7 @@ def _parameter(context: Context, node: syntax.TypeName) -> Symbol:
     if specifiers.storage:
         raise context.error(span, f"a parameter cannot be '{min(specifiers.storage)}'")
     if isinstance(type, ArrayType):
-        type, qualifiers = context.pointer_to(type.element, qualifiers), Qualifiers()
+        type, qualifiers = context.declared_pointer_to(type.element, qualifiers), Qualifiers()
     if type in types.IMAGES:
         qualifiers = Qualifiers(image_access=qualifiers.image_access or "read_only")
     elif qualifiers.image_access:
@@ -231,10 +257,10 @@ def _check_kernel(context: Context, kernel: Function, storage: frozenset[str]) -
     for parameter in kernel.parameters:
         type, span = parameter.type, parameter.span
         if isinstance(type, PointerType):
-            if type.space is AddressSpace.PRIVATE:
+            if type.space in (AddressSpace.PRIVATE, AddressSpace.GENERIC):
                 message = "a kernel's pointer parameter must be __global, __constant or __local"
                 raise context.error(span, message)
             if isinstance(type.pointee, PointerType):
-                raise context.error(span, "a kernel's parameter cannot point to a pointer")
+                context.require_version_2(span, "a kernel's parameter that points to a pointer")
         elif {parameter.type_name, str(type)} & {*_NOT_FOR_KERNELS, str(types.ITEM_DMA_EVENT)}:
             raise context.error(span, f"a kernel's parameter cannot be '{parameter.type_name}'")

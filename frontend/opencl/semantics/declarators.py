@@ -16,7 +16,9 @@ from simtlab.ir.spans import Span
 from simtlab.ir.types import AddressSpace, ArrayType, CType, Member, PointerType, StructType
 
 ANONYMOUS = "(anonymous)"
-_SPACES = {str(space): space for space in AddressSpace if space is not AddressSpace.GENERIC}
+_SPACES = {
+    "__generic" if space is AddressSpace.GENERIC else str(space): space for space in AddressSpace
+}
 _FLAGS = {"const": "is_const", "volatile": "is_volatile", "restrict": "is_restrict"}
 _IMAGE_ACCESS = ("read_only", "write_only", "read_write")
 _STORAGE = ("typedef", "extern", "static", "inline", "kernel", "auto", "register")
@@ -69,6 +71,7 @@ def resolve_specifiers(context: Context, nodes: Sequence[syntax.Specifier]) -> S
                 else:
                     base = QualifiedType(_enumeration(context, node, own))
                     spelling = f"enum {node.tag.text}" if node.tag else ""
+                    spelling = f"enum {node.tag.text}" if node.tag else ""
             case syntax.Typeof():
                 base = type_of_operand(context, node.operand)
             case Token() if isinstance(meaning := context.look_up(node.text), QualifiedType):
@@ -92,14 +95,14 @@ def _basic_type(context: Context, words: Sequence[Token]) -> CType:
 
 def _qualify(context: Context, qualifiers: Qualifiers, words: Sequence[Token]) -> Qualifiers:
     for word in words:
+        if word.text in ("__generic", "read_write"):
+            context.require_version_2(word.span, f"'{word.text}'")
         if word.text in _SPACES:
             if qualifiers.space not in (None, _SPACES[word.text]):
                 raise context.error(word.span, "a type can have only one address space")
             qualifiers = qualifiers._replace(space=_SPACES[word.text])
         elif word.text in _FLAGS:
             qualifiers = qualifiers._replace(**{_FLAGS[word.text]: True})  # type: ignore[arg-type]
-        elif word.text == "read_write":
-            raise context.error(word.span, "'read_write' images need OpenCL C 2.0")
         elif word.text in _IMAGE_ACCESS:
             qualifiers = qualifiers._replace(image_access=word.text)
     return qualifiers
@@ -141,7 +144,7 @@ def derive(context: Context, specifiers: Specifiers, node: syntax.Declarator) ->
         if type in (types.SAMPLER, *types.IMAGES):
             raise context.error(step.span, f"there can be no array of or pointer to '{type}'")
         if isinstance(step, syntax.PointerTo):
-            type = context.pointer_to(type, qualifiers)
+            type = context.declared_pointer_to(type, qualifiers)
             qualifiers = _qualify(context, Qualifiers(), step.modifiers)
         else:
             type = _array(context, type, step)

@@ -35,7 +35,7 @@ def _name(context: Context, node: syntax.Name) -> Place | Value:
     if name in ("__func__", "__FUNCTION__") and context.function:
         quoted = Token(TokenKind.STRING, f'"{context.function.name}"', span)
         return objects.string(context, syntax.String([quoted], span))
-    if isinstance(meaning, list) or builtins.overloads(name, context.target):
+    if isinstance(meaning, list) or builtins.overloads(name, context.target, context.features):
         raise context.error(span, f"'{name}' is a function, so it can only be called")
     raise undeclared(context, name, span, "identifier")
 

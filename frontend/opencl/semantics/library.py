@@ -10,7 +10,7 @@ from simtlab.ir.target import Target
 
 def check_library_function(text: str, target: Target) -> Function:
     """The last function in `text`, which sees none of the user's macros or options."""
-    options, sources = Options(), Sources()
+    options, sources = Options(standard="CL3.0", is_library=True), Sources()
     # The plainest machine's macros, since it has doubles and the target may not advertise them
     tokens = preprocess(text, "<built-in>", options, Target(target.address_bits), sources)
     return check_unit(tokens, target, options, sources).functions[-1]

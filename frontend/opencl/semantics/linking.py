@@ -20,7 +20,7 @@ class LinkedKernel(NamedTuple):
     function: Function
     preload: Function | None
     postwrite: Function | None
-    variables: list[Symbol]  # At the program scope of its unit
+    unit: Unit
 
 
 class Program(NamedTuple):
@@ -44,7 +44,7 @@ def link(units: Sequence[Unit], target: Target, sources: Sources) -> Program:
                 )
                 for part in filter(None, (function, preload, postwrite)):
                     measurer.measure(part, [])
-                kernel = LinkedKernel(function, preload, postwrite, unit.variables)
+                kernel = LinkedKernel(function, preload, postwrite, unit)
                 program.kernels[function.name] = kernel
     for name in list(program.kernels):
         for prefix in COMPANION_PREFIXES:

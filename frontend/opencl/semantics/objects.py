@@ -21,8 +21,13 @@ def define(context: Context, symbol: Symbol, node: syntax.Initialiser | None) ->
         symbol.type, items = initialise(context, symbol.type, node)
     if not types.is_complete(symbol.type):
         raise context.error(symbol.span, f"'{symbol.name}' has the incomplete type '{symbol.type}'")
+    if symbol.space is AddressSpace.GLOBAL:
+        # Only the names that other translation units can see are unique.
+        is_exported = symbol.name.isidentifier() and not symbol.is_static
+        own = f"@{next(iter(context.sources.texts))}#{next(context.serial_numbers)}"
+        symbol.host_name = symbol.name + ("" if is_exported else own)
     size = symbol.type.size
-    if symbol.space is AddressSpace.CONSTANT:
+    if symbol.is_lasting:
         symbol.contents = [piece for item in items or () for piece in _static(context, item)]
         size = context.constant_bytes = context.constant_bytes + size
     elif items and context.function:
@@ -32,8 +37,7 @@ def define(context: Context, symbol: Symbol, node: syntax.Initialiser | None) ->
             f"'{symbol.name}' brings its memory past the limit of {MAX_VARIABLE_BYTES:,} bytes"
         )
         raise context.error(symbol.span, message)
-    is_fixed = symbol.qualifiers.is_const or symbol.space is AddressSpace.CONSTANT
-    if items and is_fixed and not symbol.qualifiers.is_volatile:
+    if items and symbol.is_fixed and not symbol.qualifiers.is_volatile:
         value = items[0].value
         if isinstance(value, Literal) and not types.is_aggregate(symbol.type):
             symbol.constant = value
@@ -41,7 +45,7 @@ def define(context: Context, symbol: Symbol, node: syntax.Initialiser | None) ->
 
 
 def _static(context: Context, item: Item) -> list[Item]:
-    """The item as constants and addresses, which is all that constant memory can start with."""
+    """The item as constants and addresses, which is all that a program's memory can start with."""
     value = item.value
     if value is None or isinstance(value, Literal):
         return [item]
@@ -49,14 +53,16 @@ def _static(context: Context, item: Item) -> list[Item]:
         return [item]
     # Like clang, allow a copy of another constant, or of a part of one.
     source = static_address(value.place) if isinstance(value, typed.Read) else None
-    if source and source.symbol and source.symbol.contents is not None:
+    if source and source.symbol and source.symbol.is_fixed and source.symbol.contents is not None:
         start, end = source.offset, source.offset + item.size
         pieces = [p for p in source.symbol.contents if p.offset < end and start < p.offset + p.size]
         is_inside = start >= 0 and end <= source.symbol.type.size
         if is_inside and all(start <= piece.offset <= end - piece.size for piece in pieces):
             moved = [piece._replace(offset=piece.offset - start + item.offset) for piece in pieces]
             return [item._replace(value=None), *moved]
-    raise context.error(value.span, "constant memory needs an initialiser known at compile time")
+    raise context.error(
+        value.span, "constant and global memory need an initialiser known at compile time"
+    )
 
 
 def string(context: Context, node: syntax.String) -> Place:
@@ -71,12 +77,15 @@ def string(context: Context, node: syntax.String) -> Place:
 def compound_literal(context: Context, node: syntax.CompoundLiteral) -> Place | typed.Value:
     type, qualifiers = resolve_type_name(context, node.type_name)
     if context.function is None:
-        qualifiers = qualifiers._replace(space=AddressSpace.CONSTANT)
+        is_global = context.is_version_2 and qualifiers.space is not AddressSpace.CONSTANT
+        qualifiers = qualifiers._replace(
+            space=AddressSpace.GLOBAL if is_global else AddressSpace.CONSTANT
+        )
     elif qualifiers.space in (AddressSpace.GLOBAL, AddressSpace.LOCAL):
         raise context.error(node.span, f"a compound literal cannot be in {qualifiers.space} memory")
     symbol = Symbol(f"({type}){{...}}", type, qualifiers, node.span)
     declaration = define(context, symbol, node.braces)
-    if symbol.space is AddressSpace.CONSTANT:
+    if symbol.is_lasting:
         place = variable(symbol, node.span)
     else:
         place = Place(symbol.type, node.span, declaration, qualifiers, symbol.name)

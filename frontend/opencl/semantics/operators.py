@@ -10,6 +10,7 @@ from simtlab.frontend.opencl.semantics.conversions import (
     assignable,
     cast,
     condition,
+    includes,
     is_nonzero,
     is_unsuffixed_float,
     promote,
@@ -182,7 +183,7 @@ def _on_pointers(
         offset = byte_offset(context, left, b.pointee, span)
         return operation(b, span, Op.POINTER_ADD, offset, right, is_swapped=True)
     if operator == "-" and isinstance(a, PointerType) and isinstance(b, PointerType):
-        if (a.pointee, a.space) != (b.pointee, b.space):
+        if a.pointee != b.pointee or not _may_meet(a, b):
             return None
         type_ = context.offset_type
         distance = operation(type_, span, Op.POINTER_DIFFERENCE, left, right)
@@ -211,6 +212,10 @@ def _element_size(context: Context, element: CType, span: Span) -> int:
     return element.size
 
 
+def _may_meet(a: PointerType, b: PointerType) -> bool:
+    return includes(a.space, b.space) or includes(b.space, a.space)
+
+
 def _common_pointer(context: Context, left: Value, right: Value, span: Span) -> PointerType | None:
     """The type in which a pointer meets another, or an integer, to be compared or chosen."""
     if not isinstance(left.type, PointerType) or (
@@ -224,12 +229,13 @@ def _common_pointer(context: Context, left: Value, right: Value, span: Span) -> 
     if types.is_integer(b):
         context.warn(span, f"a pointer ('{a}') is mixed with an integer ('{b}')")
         return a
-    if not isinstance(b, PointerType) or a.space is not b.space:
+    if not isinstance(b, PointerType) or not _may_meet(a, b):
         return None
     if a.pointee != b.pointee and VOID not in (a.pointee, b.pointee):
         context.warn(span, f"the pointer types differ ('{a}' and '{b}')")
     return replace(
         a,
+        space=max(a.space, b.space),
         pointee=a.pointee if a.pointee == b.pointee else VOID,
         to_const=a.to_const or b.to_const,
         to_volatile=a.to_volatile or b.to_volatile,

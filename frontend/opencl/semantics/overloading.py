@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from enum import IntEnum, auto
 
 from simtlab.frontend.opencl.semantics.constants import is_null
-from simtlab.frontend.opencl.semantics.conversions import EVENTS, drops_qualifiers, promoted
+from simtlab.frontend.opencl.semantics.conversions import (
+    EVENTS,
+    drops_qualifiers,
+    includes,
+    promoted,
+)
 from simtlab.frontend.opencl.semantics.typed import Value
 from simtlab.ir import types
 from simtlab.ir.types import CType, PointerType, ScalarType, VectorType
@@ -15,6 +20,7 @@ class Fit(IntEnum):
 
     EXACT = auto()
     ADDS_QUALIFIERS = auto()
+    TO_GENERIC = auto()
     PROMOTION = auto()
     CONVERSION = auto()
     SCALAR_TO_VECTOR = auto()
@@ -71,10 +77,12 @@ def _fit(argument: Value, to: CType) -> Fit | None:
 
 
 def _pointer_fit(source: PointerType, to: PointerType) -> Fit | None:
-    if source.space is not to.space:
+    if not includes(to.space, source.space):
         return None
     if source.pointee != to.pointee and types.VOID not in (source.pointee, to.pointee):
         return Fit.OTHER_POINTEE
     if drops_qualifiers(source, to):
         return Fit.DROPS_QUALIFIERS
-    return Fit.ADDS_QUALIFIERS if source.pointee == to.pointee else Fit.CONVERSION
+    if source.pointee != to.pointee:
+        return Fit.CONVERSION
+    return Fit.ADDS_QUALIFIERS if source.space is to.space else Fit.TO_GENERIC

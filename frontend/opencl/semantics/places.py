@@ -30,6 +30,10 @@ def value_of(context: Context, operand: Place | Value) -> Value:
         return typed.Sequence(type, span, [operand.source.pointer], None)
     if not types.is_complete(type):
         raise context.error(span, f"cannot read a value of the incomplete type '{type}'")
+    if _is_atomic(type):
+        raise context.error(
+            span, f"cannot read '{operand.text}' directly: it is '{type}'; use atomic_load"
+        )
     match operand.source:
         case Symbol(constant=typed.Literal() as known) | typed.Declare(
             Symbol(constant=typed.Literal() as known)
@@ -38,6 +42,10 @@ def value_of(context: Context, operand: Place | Value) -> Value:
         case typed.Components(Place(source=Symbol(constant=typed.Literal() as known)), picks):
             return _pick(known, picks, span)
     return typed.Read(type, span, operand)
+
+
+def _is_atomic(type: types.CType) -> bool:
+    return isinstance(type, types.ScalarType) and type.is_atomic
 
 
 def address_of(context: Context, operand: Place | Value, span: Span) -> Value:
@@ -66,6 +74,8 @@ def _why_read_only(place: Place) -> str | None:
         return "it is in constant memory"
     if place.qualifiers.is_const:
         return "it is const"
+    if _is_atomic(type):
+        return f"it is '{type}'; use atomic_store, atomic_init or an atomic_fetch function"
     if isinstance(type, StructType) and any(member.is_const for member in type.members or ()):
         return "it has a const member"
     is_handle = isinstance(type, types.OpaqueType) and (type.is_image or type == types.SAMPLER)

@@ -22,12 +22,18 @@ def check_printf(context: Context, arguments: Sequence[Value], span: Span) -> Va
     """Each argument gets the type that its conversion names."""
     format = _string_constant(arguments[0]) if arguments else None
     if format is None:
-        raise context.error(span, "the format of 'printf' must be a string literal")
+        raise context.error(
+            span,
+            "the format of 'printf' must be a string in constant memory, known at compile time",
+        )
     conversions = [match for match in _CONVERSION.finditer(format) if match[0] != "%%"]
     for conversion in conversions:
         if not conversion["letter"] or conversion["letter"] not in "diouxXcfFeEgGaAsp":
             message = f"'{conversion[0]}' is not a conversion of OpenCL's 'printf'"
             raise context.error(arguments[0].span, message)
+        if conversion["width"] and not conversion["length"]:
+            message = f"'{conversion[0]}' needs a length (hh, h, hl or l) to work on other devices"
+            context.warn(arguments[0].span, message)
     given = arguments[1:]
     if len(given) != len(conversions):
         message = f"the format takes {len(conversions)} arguments, but there are {len(given)}"
@@ -42,10 +48,15 @@ def check_printf(context: Context, arguments: Sequence[Value], span: Span) -> Va
 
 def _string_constant(value: Value) -> str | None:
     address = static_address(value) if isinstance(value.type, types.PointerType) else None
-    if not (address and address.symbol and address.symbol.contents is not None):
+    if not (
+        address
+        and address.symbol
+        and address.symbol.is_fixed
+        and address.symbol.contents is not None
+    ):
         return None
     image, _ = constant_image(address.symbol)
-    return image[address.offset :].partition(b"\0")[0].decode(errors="replace")
+    return image[address.offset :].partition(b"\0")[0].decode(errors="surrogateescape")
 
 
 def _convert(context: Context, conversion: re.Match[str], value: Value) -> Value:

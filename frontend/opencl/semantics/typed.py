@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.frontend.opencl.builtins.overload import Overload
+from simtlab.frontend.opencl.options import Options
 from simtlab.ir.spans import Span
 from simtlab.ir.types import AddressSpace, CType
 
@@ -32,7 +33,9 @@ class Symbol:
         self.span = self.scope_end = span
         self.type_name = ""  # A parameter's type as written
         self.constant: Literal | None = None  # The value of a constant scalar or vector
-        self.contents: list[Item] | None = None  # The initialiser of constant memory
+        self.contents: list[Item] | None = None  # The initialiser of constant or global memory
+        self.is_tentative = False  # Its contents are zeros, unless a later declaration gives some.
+        self.host_name: str | None = None  # As ir.Allocation.symbol
         self.is_static = False
         self.is_used = False
         self.is_written = False
@@ -41,6 +44,15 @@ class Symbol:
     @property
     def space(self) -> AddressSpace:
         return self.qualifiers.space or AddressSpace.PRIVATE
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether the whole program shares it, from launch to launch."""
+        return self.space in (AddressSpace.CONSTANT, AddressSpace.GLOBAL)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.qualifiers.is_const or self.space is AddressSpace.CONSTANT
 
     @property
     def alignment(self) -> int:
@@ -59,6 +71,7 @@ class Function:
         self.is_overloadable = False
         self.has_gotos = False
         self.required_group_size: tuple[int, int, int] | None = None
+        self.required_warp_width: int | None = None
         self.attributes: dict[str, str] = {}  # Of a kernel, those that a host can ask for
         self.calls: list[Call] = []
         self.size = 0  # Syntax nodes, as a measure of its code
@@ -76,6 +89,7 @@ class Unit(NamedTuple):
 
     functions: list[Function]
     variables: list[Symbol]
+    options: Options
 
 
 # Places, which C calls lvalues

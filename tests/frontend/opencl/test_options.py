@@ -44,7 +44,7 @@ def test_include_paths():
         ("-cl-mad-enable -cl-kernel-arg-info -cl-denorms-are-zero -cl-std=CL1.2", Options()),
         ("-cl-opt-disable", Options(optimise=False)),
         ("-cl-single-precision-constant", Options(single_precision_constant=True)),
-        ("-cl-fast-relaxed-math", Options(fast_relaxed_math=True)),
+        ("-cl-fast-relaxed-math", Options(fast_relaxed_math=True, finite_math=True)),
         ("-Werror", Options(warnings_are_errors=True)),
         ("-w", Options(no_warnings=True)),
         ("-cl-std=CL1.1", Options(standard="CL1.1")),
@@ -57,7 +57,7 @@ def test_switches(text, expected):
 @pytest.mark.parametrize(
     ("text", "cause", "column"),
     [
-        ("-w -cl-std=CL2.0", "'-cl-std=CL2.0' is not supported", 4),
+        ("-w -cl-std=CL2.1", "'-cl-std=CL2.1' is not supported", 4),
         ("-cl-fast-relaxed-maths", "did you mean '-cl-fast-relaxed-math'?", 1),
         ("-D T=unsigned int", "needs quotes", 15),
         ("-D", "a macro name", 1),

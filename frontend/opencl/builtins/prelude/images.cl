@@ -205,3 +205,20 @@ void __simtlab_write(global uchar *image, int3 at, float4 color) {
         raw = min(convert_uint4_sat_rte(color * convert_float4(masks)), masks);
     __simtlab_store_raw(image, descriptor, at, raw);
 }
+
+// Intel's block functions take the bytes of a row as they are, whatever the format. A read past an
+// edge repeats the nearest word, and a write there is dropped.
+uint __simtlab_block_read(global uchar *image, int2 at) {
+    int16 descriptor = DESCRIPTOR(image);
+    int2 size = SIZE(descriptor).xy * (int2)(PIXEL_BYTES(descriptor), 1);
+    at = clamp(at + (int2)(4 * get_sub_group_local_id(), 0), (int2)0, size - (int2)(4, 1));
+    return as_uint(vload4(0, image + PIXELS_OFFSET + (size_t)at.y * size.x + at.x));
+}
+
+void __simtlab_block_write(global uchar *image, int2 at, uint word) {
+    int16 descriptor = DESCRIPTOR(image);
+    int2 size = SIZE(descriptor).xy * (int2)(PIXEL_BYTES(descriptor), 1);
+    at.x += 4 * get_sub_group_local_id();
+    if (all(at >= 0 & at <= size - (int2)(4, 1)))
+        vstore4(as_uchar4(word), 0, image + PIXELS_OFFSET + (size_t)at.y * size.x + at.x);
+}

@@ -21,7 +21,7 @@ def kernel_calling(overload, number, *, with_constants):
     for index, ctype in enumerate(overload.parameters):
         name = f"argument{index}"
         if ctype in types.IMAGES or ctype == types.SAMPLER:
-            is_written = overload.name.startswith("write") and ctype != types.SAMPLER
+            is_written = "write" in overload.name and ctype != types.SAMPLER
             parameters.append(f"{'write_only ' * is_written}{ctype} {name}")
         elif with_constants and isinstance(ctype, types.ScalarType | types.VectorType):
             name = f"({ctype})2"
@@ -57,7 +57,7 @@ def test_overloads_compile(with_constants):
             for number, overload in enumerate(chosen)
         )
         source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + "".join(kernels)
-        module = compile_source(source, f"{name}.cl", "", MYRIAD)
+        module = compile_source(source, f"{name}.cl", "-cl-std=CL3.0", MYRIAD)
         # Asking for a kernel lowers and verifies it.
         assert len(list(module.kernels.values())) == len(chosen)
 
@@ -77,8 +77,8 @@ def test_the_vpu_intrinsics_are_what_myriad_adds():
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("sub_group_reduce_add", "sub-group"),
-        ("get_sub_group_size", "sub-group"),
+        ("sub_group_reduce_add", "cl_khr_subgroups : enable"),
+        ("get_sub_group_size", "-cl-std=CL2.0"),
         ("atomic_fetch_add_explicit", "2.0"),
         ("work_group_scan_inclusive_add", "2.0"),
         ("read_pipe", "pipe"),
@@ -90,9 +90,8 @@ def test_functions_of_other_versions_are_named(name, reason):
         simtlab.compile(f"kernel void test() {{ {name}(1); }}", machine="myriad")
 
 
-def test_what_is_available_or_unknown_has_no_reason():
-    for name in (*builtins.names(MYRIAD), "my_function"):
-        assert builtins.unavailable_reason(name, MYRIAD) is None
+def test_an_unknown_function_has_no_reason():
+    assert builtins.unavailable_reason("my_function", MYRIAD) is None
 
 
 def test_an_undefined_component_spoils_only_itself():

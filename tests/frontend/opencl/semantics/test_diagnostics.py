@@ -126,7 +126,7 @@ ADDRESS_SPACES = {
     "local @global int *p;": "only one address space",
     "void f(global int @a) {}": "a parameter is private",
     "kernel void f(int *@p) {}": "must be __global, __constant or __local",
-    "kernel void f(global int *global *@p) {}": "point to a pointer",
+    "kernel void f(global int *global *@p) {}": "points to a pointer needs OpenCL C 2.0",
     "kernel void f(size_t @a) {}": "cannot be 'size_t'",
     "kernel void f(bool @a) {}": "cannot be 'bool'",
     "void g(); kernel int @f() { return 1; }": "must return void",
@@ -169,7 +169,7 @@ OURS_ALONE = {
     'printf("%d", @x);': "'%d' cannot print a value of 'float'",
     'printf("%v2f", @v);': "cannot print a value of 'float4'",
     'printf(@"%n", out);': "not a conversion",
-    "@printf((constant char *)table);": "string literal",
+    "@printf((constant char *)table);": "known at compile time",
     "typedef int four __attribute__((@vector_size(16)));": "not supported",
     "kernel void k(int a) {} kernel void @__dma_preload_k(float a) {}": "same parameters",
 }
