@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from simtlab import ir
+from simtlab.ir.effects import is_pure
 from simtlab.ir.types import AddressSpace
 
 Edges = Mapping[int, Sequence[int]]
@@ -196,6 +197,34 @@ def liveness(
                 live_in[predecessor] |= news
                 pending.append(predecessor)
     return Liveness(live_in, live_out)
+
+
+def only_for_checks(kernel: ir.Kernel) -> set[ir.Instruction]:
+    """Each CheckIndex and Lifetime, and the arithmetic that feeds nothing else.
+
+    Hardware would run none of them.
+    """
+    markers = (ir.CheckIndex, ir.Lifetime)
+    if not any(isinstance(each, markers) for each in kernel.instructions()):
+        return set()
+    predecessors = FlowGraph(kernel.blocks).predecessors
+    blocks = {block.label: block for block in kernel.blocks}
+    needed_after: dict[int, set[ir.Register]] = {label: set() for label in blocks}
+    spare = set(kernel.instructions())
+    pending = dict.fromkeys(blocks)
+    while pending:
+        label, _ = pending.popitem()
+        needed = needed_after[label].copy()
+        for each in reversed(blocks[label].instructions):
+            if each.result in needed or not (isinstance(each, markers) or is_pure(each)):
+                spare.discard(each)
+                needed.discard(each.result)
+                needed.update(registers_read(each))
+        for source in predecessors[label]:
+            if not needed <= needed_after[source]:
+                needed_after[source] |= needed
+                pending[source] = None
+    return spare
 
 
 def registers_read(instruction: ir.Instruction) -> list[ir.Register]:

@@ -46,6 +46,7 @@ class Compute(Instruction):
     # address may be computed as if it never did.
     no_signed_wrap: bool = False
     domain: Domain | None = None  # The operands for which the source's language defines it
+    is_speculative: bool = False  # It may run where the source would not, so nothing warns of it.
 
     source = left = condition = pointer = OperandAt(0)
     right = divisor = if_true = distance = OperandAt(1)
@@ -339,6 +340,7 @@ class Print(Instruction):
 
     format: str  # UTF-8, with Python's surrogate escapes for any other bytes
     argument_types: tuple[CType, ...]
+    is_indirect: bool = False  # The first operand points to the format, and `format` is empty.
 
     @property
     def format_bytes(self) -> bytes:

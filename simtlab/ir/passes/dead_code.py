@@ -1,8 +1,8 @@
 """Removes arithmetic whose result nothing uses."""
 
 from simtlab import ir
+from simtlab.ir.effects import is_pure
 from simtlab.ir.passes import ssa
-from simtlab.ir.passes.effects import is_pure
 
 
 def remove_dead_code(function: ssa.Function) -> None:

@@ -3,9 +3,9 @@
 Pure arithmetic cannot fault, so it may leave even a part of the loop that does not always run.
 """
 
+from simtlab.ir.effects import is_pure
 from simtlab.ir.flow import Loop
 from simtlab.ir.passes import ssa
-from simtlab.ir.passes.effects import is_pure
 
 
 def hoist_invariants(function: ssa.Function) -> None:

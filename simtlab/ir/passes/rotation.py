@@ -13,8 +13,8 @@ from itertools import count
 
 from simtlab import ir
 from simtlab.ir.editing import retarget
+from simtlab.ir.effects import is_pure
 from simtlab.ir.flow import FlowGraph, Loop
-from simtlab.ir.passes.effects import is_pure
 
 _LONGEST_COPIED_TEST = 32  # Instructions
 
@@ -47,7 +47,7 @@ def _can_rotate(loop: Loop, test: ir.Block, latch: ir.Block, positions: dict[int
         positions[test.label] + 1 == positions[body] <= positions[latch.label] < positions[way_out]
         and body in loop.blocks
         and way_out not in loop.blocks
-        and all(is_pure(each, each.operands) for each in test.instructions[:-1])
+        and all(map(is_pure, test.instructions[:-1]))
     )
 
 

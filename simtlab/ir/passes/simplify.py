@@ -7,8 +7,8 @@ operands already in their simplest form.
 from collections.abc import Hashable
 
 from simtlab import ir
+from simtlab.ir.effects import is_pure
 from simtlab.ir.passes import algebra, ssa
-from simtlab.ir.passes.effects import is_pure
 
 
 def simplify(function: ssa.Function) -> None:

@@ -7,8 +7,8 @@ from simtlab import ir
 _ALWAYS_PURE = (ir.Shuffle, ir.Bitcast, ir.SumComponents, ir.Query, ir.SpaceOf)
 
 
-def is_pure(instruction: ir.Instruction, operands: Sequence[object]) -> bool:
-    """Whether, with these operands, it only computes a result and cannot cause a finding.
+def is_pure(instruction: ir.Instruction, operands: Sequence[object] | None = None) -> bool:
+    """Whether, with its operands or with these, it only computes a result and cannot cause a finding.
 
     Everything else stays where the source put it, even a load whose result is never used: the
     checker judges the source as written.
@@ -16,6 +16,6 @@ def is_pure(instruction: ir.Instruction, operands: Sequence[object]) -> bool:
     if isinstance(instruction, ir.Compute):
         if instruction.op not in ir.INTEGER_DIVISIONS:
             return True
-        divisor = operands[1]
+        _, divisor = operands or instruction.operands
         return isinstance(divisor, ir.Constant) and 0 not in divisor.bits
     return isinstance(instruction, _ALWAYS_PURE)
