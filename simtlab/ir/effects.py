@@ -8,7 +8,7 @@ _ALWAYS_PURE = (ir.Shuffle, ir.Bitcast, ir.SumComponents, ir.Query, ir.SpaceOf)
 
 
 def is_pure(instruction: ir.Instruction, operands: Sequence[object] | None = None) -> bool:
-    """Whether, with its operands or with these, it only computes a result and cannot cause a finding.
+    """Whether it only computes a result and cannot cause a finding, perhaps with other operands.
 
     Everything else stays where the source put it, even a load whose result is never used: the
     checker judges the source as written.
