@@ -11,6 +11,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,16 @@ def compile_cached(
     names, warnings, sources = contents
     kernels = _Kernels(names, path, compiled)
     return ir.Module(kernels, target, sources, tuple(warnings), (unit.recipe,))
+
+
+def with_cached_kernels(module: ir.Module, digest: str) -> ir.Module:
+    """For a module that lowers its kernels on demand. `digest` stands for the code that it read."""
+    folder = _folder()
+    if folder is None:
+        return module
+    identity = [_compiler_version(), module.target, module.recipes, module.sources, digest]
+    path = folder / hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
+    return replace(module, kernels=_Kernels(list(module.kernels), path, lambda: module))
 
 
 class _Kernels(Mapping[str, ir.Kernel]):

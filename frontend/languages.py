@@ -1,7 +1,7 @@
 """The one place that chooses a front end. Each is imported only when it is used."""
 
 from abc import ABC, abstractmethod
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Generic, TypeVar
 
 from simtlab import ir
@@ -46,7 +46,26 @@ class OpenCL(Language[str]):
         return compile_cached(source, file, options, target)
 
 
-LANGUAGES: dict[str, Language[Any]] = {each.name: each for each in (OpenCL(),)}
+class SpirV(Language[bytes]):
+    name = "spirv"
+    suffixes = (".spv",)
+
+    def read(self, file: str) -> bytes:
+        from simtlab.frontend.spirv.binary import MAX_MODULE_BYTES
+
+        with Path(file).open("rb") as stream:
+            return stream.read(MAX_MODULE_BYTES + 1)  # Compiling says if that is too much.
+
+    def default_machine(self, source: bytes, file: str, options: str) -> str:
+        return "vortex"
+
+    def compile(self, source: bytes, file: str, options: str, target: Target) -> ir.Module:
+        from simtlab.frontend.spirv import compile_module
+
+        return compile_module(source, file, options, target)
+
+
+LANGUAGES: dict[str, Language[Any]] = {each.name: each for each in (OpenCL(), SpirV())}
 
 
 def language_by_suffix(file: str | PurePath) -> Language[Any] | None:

@@ -107,9 +107,8 @@ class Global:
     alignment: int
     initial: Value | None = None
     source: SourceVariable | None = None
-    # Local memory whose size the launch gives. A kernel that reaches any gets one more parameter,
-    # a local pointer, at which all of them start.
-    is_sized_at_launch: bool = False
+    is_sized_at_launch: bool = False  # Local memory. All such variables start at one address.
+    symbol: str | None = None  # As in ir.Allocation. A variable in global memory must have one.
 
 
 class Address(NamedTuple):
@@ -134,7 +133,10 @@ class Instruction:
 
 @dataclass(eq=False, slots=True)
 class Compute(Instruction):
-    """Arithmetic, a selection or a conversion. Truth values count as one-bit integers."""
+    """Arithmetic, a selection or a conversion. Truth values count as one-bit integers.
+
+    An extension to a narrower type truncates.
+    """
 
     op: ir.Op
     operands: tuple[Value, ...]
@@ -164,6 +166,21 @@ class Relation(StrEnum):
     UEQ = auto()
     UNE = auto()
     UNO = auto()
+
+
+# The IR writes greater-than by swapping the operands, which the flag says.
+INTEGER_RELATIONS = {
+    Relation.EQ: (ir.Op.EQ, False),
+    Relation.NE: (ir.Op.NE, False),
+    Relation.SLT: (ir.Op.SLT, False),
+    Relation.SLE: (ir.Op.SLE, False),
+    Relation.SGT: (ir.Op.SLT, True),
+    Relation.SGE: (ir.Op.SLE, True),
+    Relation.ULT: (ir.Op.ULT, False),
+    Relation.ULE: (ir.Op.ULE, False),
+    Relation.UGT: (ir.Op.ULT, True),
+    Relation.UGE: (ir.Op.ULE, True),
+}
 
 
 @dataclass(eq=False, slots=True)
@@ -310,7 +327,7 @@ class Builtin(Instruction):
 
 @dataclass(eq=False, slots=True)
 class Direct(Instruction):
-    """What the IR has an instruction for: a query, barrier, atomic, collective or `printf`.
+    """What the IR has an instruction for: a query, barrier, atomic or collective.
 
     `emit` gets the arguments as IR operands, a truth value being an i32 of 0 or 1, and returns the
     result. An access may have a generic space and an empty text, which the importer fills in.
@@ -318,6 +335,14 @@ class Direct(Instruction):
 
     emit: Callable[[ir.Builder, Sequence[ir.Operand]], ir.Operand | None]
     arguments: tuple[Value, ...] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Print(Instruction):
+    """`printf`, whose `format` is a pointer to its text."""
+
+    format: Value
+    arguments: tuple[Value, ...]
 
 
 @dataclass(eq=False, slots=True)
@@ -378,6 +403,8 @@ class Function:
     # None if the function is only declared.
     read: Callable[[], Body] | None = None
     place: Place | None = None
+    # An optimiser moves and merges code, so subscripts and declarations are no longer the source's.
+    is_optimised: bool = False
 
 
 class Kernel(NamedTuple):
@@ -385,6 +412,7 @@ class Kernel(NamedTuple):
     required_group_size: tuple[int, int, int] | None = None
     required_sub_group_size: int | None = None
     attributes: tuple[str, ...] = ()  # As in ir.Kernel
+    max_group_size: int | None = None
 
 
 class Module(NamedTuple):
@@ -394,3 +422,11 @@ class Module(NamedTuple):
     # Whether a shift by the operand's width or more shifts everything out, as on NVIDIA's GPUs
     clamps_shifts: bool = False
     warnings: tuple[str, ...] = ()
+    language: str = "opencl"  # As in ir.Kernel
+    sources: tuple[File, ...] = ()  # The user's files that hold code, the main one first
+    symbols: tuple[Global, ...] = ()  # All that have a symbol
+    allows_uneven_groups: bool = False
+
+
+class MalformedError(Exception):
+    """The form breaks its rules, as that of a damaged file may. The importer adds the place."""

@@ -61,6 +61,8 @@ def _summarise(function: ir.Function, summaries: dict[ir.Function, _Summary | No
         assigned.add(instruction.result)
         if isinstance(instruction, ir.Compute):
             may_store_pointers |= instruction.op is ir.Op.POINTER_TO_INTEGER
+        elif isinstance(instruction, ir.Store):  # The importer converts its pointers later.
+            may_store_pointers |= instruction.type == ir.PTR
         elif isinstance(instruction, ir.Return):
             returns.append(instruction)
         elif isinstance(instruction, ir.Call):

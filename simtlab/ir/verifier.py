@@ -45,7 +45,8 @@ def verify(kernel: ir.Kernel) -> None:
                 _placement_fault(instruction, block, labels)
                 or _operand_fault(instruction, known, allocations)
                 or (instruction.result in parameters and "assigns a parameter")
-                or (not _is_well_typed(instruction) and _describe_types(instruction))
+                or (_is_generic(instruction) and "has no real address space")
+                or type_fault(instruction)
             )
             if fault:
                 text = format_instructions(kernel)[list(kernel.instructions()).index(instruction)]
@@ -83,7 +84,13 @@ def _operand_fault(
     return None
 
 
-def _describe_types(instruction: ir.Instruction) -> str:
+def _is_generic(instruction: ir.Instruction) -> bool:
+    return isinstance(instruction, ir.Access) and instruction.space is AddressSpace.GENERIC
+
+
+def type_fault(instruction: ir.Instruction) -> str | None:
+    if _is_well_typed(instruction):
+        return None
     operands = ", ".join(str(operand.type) for operand in instruction.operands)
     result = instruction.result.type if instruction.result else "nothing"
     return f"cannot turn ({operands}) into {result}"
@@ -91,8 +98,6 @@ def _describe_types(instruction: ir.Instruction) -> str:
 
 def _is_well_typed(instruction: ir.Instruction) -> bool:
     kind = type(instruction)
-    if isinstance(instruction, ir.Access) and instruction.space is AddressSpace.GENERIC:
-        return False
     operands = [operand.type for operand in instruction.operands]
     if instruction.result is None:
         return kind in _WITHOUT_RESULT and _WITHOUT_RESULT[kind](instruction, operands)

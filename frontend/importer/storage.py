@@ -1,0 +1,70 @@
+"""The allocations of a module's global variables."""
+
+from simtlab import ir
+from simtlab.frontend.importer import form
+from simtlab.frontend.importer.form import MalformedError
+from simtlab.frontend.importer.layout import write_constant
+from simtlab.frontend.importer.places import Texts
+from simtlab.frontend.limits import MAX_VARIABLE_BYTES
+from simtlab.ir.spans import Span
+from simtlab.ir.types import AddressSpace, CType
+
+_MAX_OFFSET = 1 << 40
+
+
+def shown_type(layout: CType, source: form.SourceVariable | None) -> CType:
+    """The source's type, unless it does not describe the memory that the compiler made."""
+    return source.source_type if source and source.source_type.size == layout.size else layout
+
+
+def require_room(name: str, size: int) -> None:
+    if size > MAX_VARIABLE_BYTES:
+        limit = f"the limit of {MAX_VARIABLE_BYTES >> 20} MiB"
+        raise MalformedError(f"'{name}' takes the variables' memory past {limit}")
+
+
+class Storage:
+    def __init__(self, texts: Texts, nowhere: Span) -> None:
+        self._texts = texts
+        self._nowhere = nowhere
+        self._allocations: dict[form.Global, ir.Allocation] = {}
+        self._initial_bytes = 0
+        self.variables: dict[ir.Allocation, ir.Variable] = {}
+
+    def address(self, pointer: form.Address) -> ir.Address:
+        if abs(pointer.offset) > _MAX_OFFSET:
+            raise MalformedError(f"a constant pointer is far outside '{pointer.variable.name}'")
+        return ir.Address(self.allocation(pointer.variable), pointer.offset)
+
+    def allocation(self, variable: form.Global) -> ir.Allocation:
+        if variable in self._allocations:
+            return self._allocations[variable]
+        source, size = variable.source, variable.type.size
+        name = source.name if source else variable.name
+        require_room(name, self._initial_bytes + size)
+        image, pointers = None, {}
+        if variable.space is not AddressSpace.LOCAL:
+            self._initial_bytes += size
+            image = bytearray(size)
+            if variable.initial and variable.initial.type.size != size:
+                raise MalformedError(f"the initialiser of '{name}' is not of its type")
+            pointers = write_constant(image, 0, variable.initial) if variable.initial else {}
+        span = self._texts.span(source.place) if source else self._nowhere
+        allocation = self._allocations[variable] = ir.Allocation(
+            name,
+            shown_type(variable.type, source),
+            variable.space,
+            variable.alignment,
+            span,
+            None if image is None else bytes(image),
+            symbol=variable.symbol,
+            is_dynamic=variable.is_sized_at_launch,
+        )
+        if source:
+            self.variables[allocation] = ir.Variable(
+                name, allocation.ctype, allocation, None, span, span
+            )
+        # This has to wait, since variables may point to each other.
+        relocations = tuple((at, self.address(each)) for at, each in sorted(pointers.items()))
+        object.__setattr__(allocation, "relocations", relocations)
+        return allocation

@@ -1,0 +1,168 @@
+"""Source places, variables and types, from `OpLine` and the debug instruction sets.
+
+`OpenCL.DebugInfo.100` has literal numbers where the `NonSemantic` sets have the ids of constants.
+Otherwise they differ only in a few operands. Nothing is read until a function needs it.
+"""
+
+import os.path
+import re
+from typing import NamedTuple
+
+from simtlab.frontend.importer import form
+from simtlab.frontend.spirv.binary import Instruction, InvalidError
+from simtlab.frontend.spirv.declarations import Declarations
+from simtlab.frontend.spirv.records import Record, Records
+from simtlab.frontend.spirv.source_types import SourceTypes
+
+# The headers of SYCL, of C and C++, and of the compiler
+_LIBRARY = re.compile(r"/include/(sycl|CL|std|c\+\+)/|^/usr/include/|/lib/clang/|/libdevice/")
+_IS_OPTIMISED = 0x2000  # A flag of a function
+_FRAGMENT = 9  # An operation of an expression
+
+
+class _Scope(NamedTuple):
+    scope: form.Scope
+    file: form.File
+
+
+class DebugInformation(Records):
+    def __init__(self, module: Declarations, instructions: list[Instruction]) -> None:
+        super().__init__(module)
+        self._types = SourceTypes(self)
+        self._files: dict[str, form.File] = {}
+        self._scopes: dict[int, _Scope | None] = {}
+        self._calls: dict[int, form.Place | None] = {}
+        self._variables: dict[int, form.SourceVariable | None] = {}
+        self.functions: dict[int, int] = {}  # The debug record of each OpFunction
+        self.globals: dict[int, int] = {}  # And of each OpVariable
+        self._files_with_code: dict[int, None] = {}
+        for each in instructions:
+            if each.name == "Line":
+                self._files_with_code.update(dict.fromkeys(each.operands[:1]))
+            elif each.name == "ExtInst" and (record := self.record(each.result)):
+                self._index(each.result, record)
+        self.has_lines = bool(self._files_with_code)
+        self.user_files = [f for f in map(self.file, self._files_with_code) if not f.is_library]
+        self.module_file = form.File(module.file)  # Stands in where there are no lines
+
+    def _index(self, id: int, record: Record) -> None:
+        operands = record.operands
+        if record.kind == "Line":
+            self._files_with_code.update(dict.fromkeys(operands[:1]))
+        elif record.kind == "FunctionDefinition" and len(operands) == 2:
+            self.functions[operands[1]] = operands[0]
+        elif record.kind == "Function" and record.has_literals and len(operands) > 9:
+            self.functions[operands[9]] = id
+        elif record.kind == "GlobalVariable" and len(operands) > 7:
+            self.globals[operands[7]] = id
+
+    def file(self, id: int) -> form.File:
+        """`id` is a string or a Source record."""
+        source = self.record(id)
+        path = self.string(source.operands[0] if source and source.operands else id)
+        if path not in self._files:
+            tidy = os.path.normpath(path)
+            is_library = not path or bool(_LIBRARY.search(tidy))
+            self._files[path] = self._files.setdefault(tidy, form.File(tidy, is_library))
+        return self._files[path]
+
+    def scope(self, id: int) -> _Scope | None:
+        """None unless it is a function or a block within one."""
+        if id not in self._scopes:
+            self._scopes[id] = None  # Ends a circle
+            self._scopes[id] = self._read_scope(id)
+        return self._scopes[id]
+
+    def _read_scope(self, id: int) -> _Scope | None:
+        match self.record(id):
+            case Record("TypeTemplate", (target, *_)):
+                return self.scope(target)
+            case Record("Function", (name, _, source, *_)):
+                return _Scope(form.Scope(self.string(name)), self.file(source))
+            case Record("LexicalBlock", (source, _, _, parent, *_)) if outer := self.scope(parent):
+                return _Scope(form.Scope(outer.scope.function, outer.scope), self.file(source))
+            case Record("LexicalBlockDiscriminator", (source, _, parent)):
+                outer = self.scope(parent)
+                return outer and _Scope(outer.scope, self.file(source))
+        return None
+
+    def inlined_at(self, id: int) -> form.Place | None:
+        if id not in self._calls:
+            self._calls[id] = None
+            record = self.record(id)
+            if record and record.kind == "InlinedAt":
+                line, *rest = record.operands
+                column = self.number(record, rest.pop(0)) if record.set.endswith(".200") else 0
+                if found := self.scope(rest[0]):
+                    outer = self.inlined_at(rest[1]) if rest[1:] else None
+                    line = self.number(record, line)
+                    self._calls[id] = form.Place(found.file, line, column, found.scope, outer)
+        return self._calls[id]
+
+    def function(self, id: int) -> tuple[form.Place, bool] | None:
+        """Where the OpFunction is defined, and whether it is optimised."""
+        record_id = self.functions.get(id, 0)
+        while (record := self.record(record_id)) and record.kind == "TypeTemplate":
+            record_id = record.operands[0] if self.scope(record_id) else 0
+        found = self.scope(record_id)
+        if not record or not found or record.kind != "Function":
+            return None
+        line, flags = (self.number(record, record.operands[at]) for at in (3, 7))
+        return form.Place(found.file, line, 0, found.scope), bool(flags & _IS_OPTIMISED)
+
+    def variable(self, id: int) -> form.SourceVariable | None:
+        """None for a library's variables, which are never shown."""
+        if id not in self._variables:
+            self._variables[id] = self._read_variable(id)
+        return self._variables[id]
+
+    def _read_variable(self, id: int) -> form.SourceVariable | None:
+        record = self.record(id)
+        if not record or record.kind not in ("LocalVariable", "GlobalVariable"):
+            raise InvalidError(f"%{id} does not describe a variable")
+        name, type, source, line, _, parent, *rest = record.operands
+        found = self.scope(parent)
+        file = found.file if found else self.file(source)  # `this` has no file of its own.
+        if file.is_library:
+            return None
+        place = form.Place(file, self.number(record, line), 0, found.scope if found else None)
+        is_parameter = record.kind == "LocalVariable" and len(rest) > 1
+        # A SYCL kernel's parameters are what its lambda captures, under such names.
+        spelled = self.string(name).removeprefix("_arg_" * is_parameter)
+        return form.SourceVariable(spelled, self._types.read(type), place, is_parameter)
+
+    def is_whole(self, expression: int) -> bool:
+        """Whether the expression describes all of its variable, not a fragment."""
+        record = self.record(expression)
+        operations = map(self.record, record.operands if record else ())
+        return not any(
+            each and self.number(each, each.operands[0]) == _FRAGMENT for each in operations
+        )
+
+
+class Position:
+    """The place of the instructions being read. One without a line has that of the one before."""
+
+    def __init__(self, debug: DebugInformation) -> None:
+        self._debug = debug
+        self._place: form.Place | None = None
+
+    def place_of(self, instruction: Instruction) -> form.Place | None:
+        if self._debug.has_lines:
+            return self._place if self._place and self._place.line else None
+        return form.Place(self._debug.module_file, instruction.number, 1)
+
+    def move(self, instruction: Instruction) -> None:
+        debug = self._debug
+        place = self._place or form.Place(debug.module_file, 0, 0)
+        if instruction.name == "Line":
+            source, line, column = instruction.operands
+            self._place = place._replace(file=debug.file(source), line=line, column=column)
+            return
+        match record := debug.record(instruction.result):
+            case Record("Line", (source, line, _, column, _)):
+                line, column = debug.number(record, line), debug.number(record, column)
+                self._place = place._replace(file=debug.file(source), line=line, column=column)
+            case Record("Scope", (scope, *call)) if found := debug.scope(scope):
+                inlined_at = debug.inlined_at(call[0]) if call else None
+                self._place = place._replace(scope=found.scope, inlined_at=inlined_at)
