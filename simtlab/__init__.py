@@ -13,7 +13,7 @@ from simtlab.base.version import VERSION
 if TYPE_CHECKING:
     from simtlab.api import Debugger, LaunchFile, Program, compile, compile_file, load_launch
     from simtlab.result import Result
-    from simtlab.simulator.arguments import Local, Uninitialized
+    from simtlab.simulator.arguments import Bytes, Local, Uninitialized
     from simtlab.simulator.checks.options import CheckOptions
     from simtlab.simulator.images import Image, Sampler
     from simtlab.simulator.machine import Machine, load_machine
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = VERSION
 
 __all__ = [
+    "Bytes",
     "CheckOptions",
     "CompileError",
     "Debugger",
@@ -53,6 +54,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Bytes": "simtlab.simulator.arguments",
     "CheckOptions": "simtlab.simulator.checks.options",
     "Debugger": "simtlab.api",
     "Finding": "simtlab.simulator.results",

@@ -3,8 +3,8 @@
 import math
 import numbers
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,14 @@ class Local:
 class Uninitialized:
     """A buffer whose contents count as never written."""
 
-    array: NDArray[Any]
+    array: "NDArray[Any] | Bytes"
+
+
+@dataclass(frozen=True, eq=False)
+class Bytes:
+    """A buffer of the array's bytes, whatever type the parameter points to."""
+
+    array: NDArray[Any] | Uninitialized
 
 
 Arguments = Sequence[object] | Mapping[str, object]
@@ -66,8 +73,7 @@ class Binding:
     """
 
     def __init__(self, kernel: ir.Kernel, values: Arguments) -> None:
-        self._staged: dict[int, _Staged] = {}  # By the array's id
-        self._written_images: list[tuple[images.Image, NDArray[np.uint8]]] = []
+        self._staged: dict[object, _Staged] = {}  # By where the array's elements lie
         arguments = []
         for parameter, value in zip(kernel.parameters, _in_order(kernel, values), strict=True):
             try:
@@ -78,13 +84,11 @@ class Binding:
                     f"{file}:{line}: argument '{parameter.name}' ({parameter.ctype}) of kernel "
                     f"'{kernel.name}' {refusal}"
                 ) from None
-        self.arguments: tuple[Argument, ...] = tuple(arguments)
+        self.arguments: tuple[Argument, ...] = tuple(_with_writable_bytes(arguments))
 
     def write_back(self) -> None:
         for staged in self._staged.values():
             staged.write_back()
-        for image, data in self._written_images:
-            images.unpack(data, image)
 
     def _bind(self, parameter: ir.Parameter, value: object) -> Argument:
         if isinstance(value, Buffer | LocalBuffer | ir.Constant):
@@ -92,8 +96,8 @@ class Binding:
         match parameter.ctype:
             case types.PointerType(space=AddressSpace.LOCAL):
                 return _local_buffer(value)
-            case types.PointerType():
-                return ir.Constant.of(ir.PTR, 0) if value is None else self._buffer(value)
+            case types.PointerType(pointee=pointee):
+                return ir.Constant.of(ir.PTR, 0) if value is None else self._buffer(value, pointee)
             case types.StructType() as struct:
                 content = _record_bytes(value, struct)
                 return Buffer(np.frombuffer(content, np.uint8), is_readonly=True)
@@ -108,29 +112,85 @@ class Binding:
     def _image(self, value: object, parameter: ir.Parameter) -> Buffer:
         if not isinstance(value, images.Image):
             raise _RefusalError(f"needs an Image(pixels), not {_describe(value)}")
+        kind = str(parameter.ctype)
         try:
-            data = images.pack(value, str(parameter.ctype))
+            is_addressable = images.is_addressable(value, kind)
         except LaunchError as error:
             raise _RefusalError(f"cannot take this image: {error}") from None
-        is_written = parameter.image_access == "write_only" and value.pixels.flags.writeable
-        if is_written:
-            self._written_images.append((value, data))
-        return Buffer(data, is_readonly=not is_written)
+        is_readonly = parameter.image_access == "read_only" or not value.pixels.flags.writeable
+        if not is_addressable:
+            value = replace(value, pixels=self._stage(value.pixels))
+        return images.as_buffer(value, kind)._replace(is_readonly=is_readonly)
 
-    def _buffer(self, value: object) -> Buffer:
-        array = value.array if isinstance(value, Uninitialized) else value
+    def _buffer(self, value: object, pointee: types.CType) -> Buffer:
+        array, wrappers = value, set[type]()
+        while isinstance(array, Uninitialized | Bytes):
+            wrappers.add(type(array))
+            array = array.array
         if not isinstance(array, np.ndarray):
             raise _RefusalError(f"needs a numpy array, not {_describe(array)}")
         if array.dtype.hasobject or array.dtype.kind in "UT":
             raise _RefusalError(f"needs an array of numbers or records, not of {array.dtype}")
+        if Bytes not in wrappers and (needed := needed_dtype(array.dtype, pointee)):
+            raise _RefusalError(
+                f"needs an array of {needed}, not of {array.dtype.name}; convert it with "
+                f".astype(np.{needed}), or pass Bytes(array) if you mean its bytes"
+            )
         plain = np.asarray(array)
         if not array.flags.c_contiguous or array.dtype != array.dtype.newbyteorder("<"):
-            if id(array) not in self._staged:
-                self._staged[id(array)] = _Staged(array)
-            plain = self._staged[id(array)].copy
+            plain = self._stage(array)
         data = plain.reshape(-1).view(np.uint8)
-        written = np.zeros(data.size, np.uint8) if isinstance(value, Uninitialized) else None
+        written = np.zeros(data.size, np.uint8) if Uninitialized in wrappers else None
         return Buffer(data, not array.flags.writeable, written)
+
+    def _stage(self, array: NDArray[Any]) -> NDArray[Any]:
+        place = array.ctypes.data, array.shape, array.strides, array.dtype, array.flags.writeable
+        if place not in self._staged:
+            self._staged[place] = _Staged(array)
+        return self._staged[place].copy
+
+
+def needed_dtype(given: np.dtype[Any], pointee: types.CType) -> str | None:
+    """The dtype that a pointer needs instead of `given`, or None if that one will do."""
+    while isinstance(pointee, types.ArrayType):
+        pointee = pointee.element
+    element = types.element_of(pointee)
+    if element is None or element.size == 1:
+        return None
+    kinds = "iu" if not element.is_float else "fiu" if element.bits == 16 else "f"
+    # A complex number is two floats, and a record can stand for a vector, as in pyopencl.
+    fits = all(
+        (each.kind in kinds and each.itemsize == element.size)
+        or (each.kind == "c" and element.is_float and each.itemsize == 2 * element.size)
+        or each.kind in "VS"
+        for each in _leaves(given)
+    )
+    return None if fits else np.dtype(element.dtype).name
+
+
+def _leaves(dtype: np.dtype[Any]) -> Iterator[np.dtype[Any]]:
+    if dtype.base.names is None:
+        yield dtype.base
+    for name in dtype.base.names or ():
+        yield from _leaves(dtype.base[name])
+
+
+def _with_writable_bytes(arguments: Sequence[Argument]) -> Iterator[Argument]:
+    """A device performs a stray write to a read-only buffer, so a read-only array gets a copy.
+
+    One that overlaps a writable argument must see that one's writes, and so stays as it is.
+    """
+    buffers = [each.data for each in arguments if isinstance(each, Buffer)]
+    writable = [data for data in buffers if data.flags.writeable]
+    copies: dict[tuple[int, int], NDArray[np.uint8]] = {}
+    for argument in arguments:
+        if isinstance(argument, Buffer) and not (data := argument.data).flags.writeable:
+            place = data.ctypes.data, data.size
+            if place not in copies and not any(np.may_share_memory(data, w) for w in writable):
+                copies[place] = data.copy()
+            yield argument._replace(data=copies.get(place, data))
+        else:
+            yield argument
 
 
 def _in_order(kernel: ir.Kernel, values: Arguments) -> Sequence[object]:

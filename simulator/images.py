@@ -1,10 +1,10 @@
 """Image and sampler arguments.
 
-A kernel sees an image as a global buffer: a descriptor, and then the pixels with no gaps. The
-image functions in frontend/opencl/builtins/prelude/images.cl read that descriptor.
+An image is a buffer over its pixels' own memory. Its parameter points to a *descriptor*, in which
+the image functions of frontend/opencl/builtins/prelude/images.cl find the pixels and their format.
 """
 
-import math
+import struct
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simtlab.base.errors import LaunchError
+from simtlab.simulator.launch import Buffer, ImageLayout
 
-# The descriptor is padded, so that rows coalesce as they would in a buffer.
-PIXELS_OFFSET = 256
+DESCRIPTOR_BYTES = 64
 _LARGEST_SIZE = 2**31 - 1
 
 # The axes of each kind's pixel array, the channels aside
@@ -128,48 +128,65 @@ def is_valid_format(order: str, channel_type: str) -> bool:
     return (order == "RGB") == (CHANNEL_TYPES[channel_type].packed_bits is not None)
 
 
-def pack(image: Image, kind: str) -> NDArray[np.uint8]:
-    """The buffer for `image` as a parameter of type `kind`. The pixels are copied."""
-    extents, channel_count = _split_shape(image.pixels, kind)
+def is_addressable(image: Image, kind: str) -> bool:
+    """Whether a kernel can use the pixels where they lie. Rows and slices may have gaps between."""
+    return _layout(image, kind) is not None
+
+
+def as_buffer(image: Image, kind: str) -> Buffer:
+    """The addressable `image` as a parameter of type `kind`."""
+    layout = _layout(image, kind)
+    assert layout
+    first_byte = np.asarray(image.pixels)[(slice(1),) * image.pixels.ndim].reshape(1).view(np.uint8)
+    start, end = np.lib.array_utils.byte_bounds(image.pixels)
+    return Buffer(np.lib.stride_tricks.as_strided(first_byte, (end - start,), (1,)), image=layout)
+
+
+def _layout(image: Image, kind: str) -> ImageLayout | None:
+    pixels = image.pixels
+    extents, channel_count = _split_shape(pixels, kind)
     order, channel_type = _format_of(image, channel_count)
-    pixels = np.ascontiguousarray(image.pixels, channel_type.dtype)
-    width, height, depth = (*reversed(extents), 1, 1)[:3]
-    pixel_bytes = channel_count * pixels.itemsize
-    is_signed, unused = pixels.dtype.kind == "i", 0
-    first_bits, masks = _locate_components(order, channel_type)
-    descriptor = np.array(
-        [
-            *(width, height, depth, pixel_bytes),
-            *(order.code, channel_type.code, is_signed, unused),
-            *first_bits,
-            *masks,
-        ],
-        np.uint32,
-    )
-    buffer = np.zeros(PIXELS_OFFSET + pixels.nbytes, np.uint8)
-    buffer[: descriptor.nbytes] = descriptor.view(np.uint8)
-    buffer[PIXELS_OFFSET:] = pixels.reshape(-1).view(np.uint8)
-    return buffer
-
-
-def unpack(buffer: NDArray[np.uint8], image: Image) -> None:
-    """Copy the pixels of a buffer from `pack` back into the image."""
-    native = image.pixels.dtype.newbyteorder("=")
-    image.pixels[...] = buffer[PIXELS_OFFSET:].view(native).reshape(image.pixels.shape)
-
-
-def size_of(buffer: NDArray[np.uint8], kind: str) -> list[int]:
-    """The width of a packed image, and then as many more sizes as its kind has."""
-    return [int(size) for size in buffer[:PIXELS_OFFSET].view(np.uint32)[: len(KINDS[kind])]]
-
-
-def pixel_at(buffer: NDArray[np.uint8], kind: str, offset: int) -> tuple[int, ...] | None:
-    """The coordinates, x first, of the pixel that holds a byte of a packed image."""
-    if not PIXELS_OFFSET <= offset < buffer.size:
+    (depth, height, width), pixel_bytes = (1, 1, *extents)[-3:], channel_count * pixels.itemsize
+    shape = depth, height, width, channel_count
+    slice_pitch, row_pitch, _, _ = (grid := np.asarray(pixels).reshape(shape)).strides
+    row_pitch = row_pitch if height > 1 else width * pixel_bytes
+    slice_pitch = slice_pitch if depth > 1 else height * row_pitch
+    if not (grid[0, 0].flags.c_contiguous and pixels.dtype == pixels.dtype.newbyteorder("<")):
         return None
-    size = size_of(buffer, kind)
-    number = (offset - PIXELS_OFFSET) * math.prod(size) // (buffer.size - PIXELS_OFFSET)
-    return tuple(map(int, np.unravel_index(number, size, order="F")))
+    if row_pitch % pixel_bytes or not width <= row_pitch // pixel_bytes <= _LARGEST_SIZE:
+        return None
+    if slice_pitch % row_pitch or not height <= slice_pitch // row_pitch <= _LARGEST_SIZE:
+        return None
+    pitches = row_pitch // pixel_bytes, slice_pitch // row_pitch
+    return ImageLayout((width, height, depth), pixel_bytes, *pitches, order, channel_type)
+
+
+def descriptor(layout: ImageLayout, address: int) -> NDArray[np.uint8]:
+    """For pixels at `address`, which is a pointer as the kernel would keep it in an integer."""
+    order, channel_type = CHANNEL_ORDERS[layout.order], CHANNEL_TYPES[layout.channel_type]
+    first_bits, masks = _locate_components(order, channel_type)
+    is_signed = np.dtype(channel_type.dtype).kind == "i"
+    content = struct.pack(
+        "<4i q 2i 4B 3i 4I",
+        *(*layout.size, layout.pixel_bytes),
+        *(address, layout.pixels_per_row, layout.rows_per_slice),
+        *(*first_bits, order.code, channel_type.code, is_signed),
+        *masks,
+    )
+    return np.frombuffer(content, np.uint8)
+
+
+def size_of(layout: ImageLayout, kind: str) -> tuple[int, ...]:
+    """The width, and then as many more sizes as its kind has."""
+    return layout.size[: len(KINDS[kind])]
+
+
+def pixel_at(layout: ImageLayout, kind: str, offset: int) -> tuple[int, ...] | None:
+    """The coordinates, x first, of the pixel that holds a byte of an image's buffer."""
+    row, x = divmod(offset // layout.pixel_bytes, layout.pixels_per_row)
+    z, y = divmod(row, layout.rows_per_slice)
+    is_inside = all(0 <= at < size for at, size in zip((x, y, z), layout.size, strict=True))
+    return (x, y, z)[: len(KINDS[kind])] if is_inside else None
 
 
 def _split_shape(pixels: object, kind: str) -> tuple[tuple[int, ...], int]:
@@ -188,7 +205,7 @@ def _split_shape(pixels: object, kind: str) -> tuple[tuple[int, ...], int]:
     return extents, pixels.shape[-1] if pixels.ndim > len(axes) else 1
 
 
-def _format_of(image: Image, channel_count: int) -> tuple[ChannelOrder, ChannelType]:
+def _format_of(image: Image, channel_count: int) -> tuple[str, str]:
     dtype = image.pixels.dtype.name
     suitable = [name for name, each in CHANNEL_TYPES.items() if each.dtype == dtype]
     if not suitable:
@@ -210,7 +227,7 @@ def _format_of(image: Image, channel_count: int) -> tuple[ChannelOrder, ChannelT
             f"the channel order {order_name} needs a last axis of {len(order.channels)}, "
             f"but the pixels' shape is {image.pixels.shape}"
         )
-    return order, CHANNEL_TYPES[type_name]
+    return order_name, type_name
 
 
 def _locate_components(

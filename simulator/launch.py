@@ -23,7 +23,7 @@ class NDRange(NamedTuple):
 
     @property
     def groups(self) -> Triple:
-        x, y, z = (all_ // one for all_, one in zip(self.global_size, self.local_size, strict=True))
+        x, y, z = (-(-a // b) for a, b in zip(self.global_size, self.local_size, strict=True))
         return x, y, z
 
     @property
@@ -32,16 +32,30 @@ class NDRange(NamedTuple):
 
     @property
     def group_size(self) -> int:
+        """Of a whole group."""
         return math.prod(self.local_size)
 
     def group_id(self, group: int) -> Triple:
         return _unflatten(group, self.groups)
 
-    def local_id(self, item: int) -> Triple:
-        return _unflatten(item, self.local_size)
+    @property
+    def is_uneven(self) -> bool:
+        return any(a % b for a, b in zip(self.global_size, self.local_size, strict=True))
+
+    def shape_of(self, group: int) -> Triple:
+        """The local size of one group, which is smaller at the far edges of an uneven range."""
+        parts = zip(self.global_size, self.group_id(group), self.local_size, strict=True)
+        x, y, z = (min(size, whole - at * size) for whole, at, size in parts)
+        return x, y, z
+
+    def size_of(self, group: int) -> int:
+        return math.prod(self.shape_of(group))
+
+    def local_id(self, group: int, item: int) -> Triple:
+        return _unflatten(item, self.shape_of(group))
 
     def global_id(self, group: int, item: int) -> Triple:
-        parts = self.offset, self.group_id(group), self.local_size, self.local_id(item)
+        parts = self.offset, self.group_id(group), self.local_size, self.local_id(group, item)
         x, y, z = (start + at * size + local for start, at, size, local in zip(*parts, strict=True))
         return x, y, z
 
@@ -56,7 +70,8 @@ class NDRange(NamedTuple):
                 )
             group_id, local_id = divmod(global_id[axis] - first, self.local_size[axis])
             group = group * self.groups[axis] + group_id
-            item = item * self.local_size[axis] + local_id
+            extent = min(self.local_size[axis], size - group_id * self.local_size[axis])
+            item = item * extent + local_id
         return group, item
 
     def describe_item(self, group: int, item: int) -> str:
@@ -75,20 +90,43 @@ def _unflatten(number: int, sizes: Triple) -> Triple:
     return x, y, z
 
 
+class ImageLayout(NamedTuple):
+    """Where an image's pixels lie in its buffer, and what they hold."""
+
+    size: Triple  # Layers count as the last size that its kind has.
+    pixel_bytes: int
+    pixels_per_row: int  # These two include any gaps.
+    rows_per_slice: int
+    order: str
+    channel_type: str
+
+
 class Buffer(NamedTuple):
-    """A global or constant argument."""
+    """A global or constant argument. Those whose bytes overlap share them."""
 
     data: NDArray[np.uint8]  # Its bytes, which the engine changes in place
-    is_readonly: bool = False
+    is_readonly: bool = False  # A write is a finding. It is performed if `data` is writeable.
     # For each byte, 1 if it was ever written; None if all were. The checker keeps it up to date.
     written: NDArray[np.uint8] | None = None
+    is_writeonly: bool = False
+    image: ImageLayout | None = None
+
+
+class HostAllocation(NamedTuple):
+    """Memory that pointers reach by plain numbers, as a host and other launches know it."""
+
+    name: str
+    address: int
+    buffer: Buffer
+    is_freed: bool = False  # Then only its size matters.
+    variable: ir.Allocation | None = None  # The program-scope variable whose bytes it holds
 
 
 class LocalBuffer(NamedTuple):
     size: int
 
 
-# A number or vector is a Constant, and so is a null pointer.
+# A number or vector is a Constant, and so is a pointer that is null or an address in the heap.
 Argument = Buffer | LocalBuffer | ir.Constant
 
 
@@ -101,6 +139,8 @@ class Launch:
     arguments: tuple[Argument, ...]  # One for each of the kernel's parameters
     max_steps: int | None = None
     recipes: tuple[ir.Recipe, ...] = ()  # How it was built, which a trace records
+    heap: tuple[HostAllocation, ...] = ()
+    dynamic_local_bytes: int = 0  # The size of the kernel's `is_dynamic` allocations
 
     @property
     def warps_per_group(self) -> int:

@@ -5,24 +5,24 @@ from simtlab.ir.spans import Span
 from simtlab.ir.types import ArrayType, CType, OpaqueType, StructType, VectorType
 from simtlab.simulator import images
 from simtlab.simulator.engine.memory import Region
-from simtlab.simulator.launch import Buffer
+from simtlab.simulator.launch import ImageLayout
 
 
 def name_element(region: Region, offset: int, size: int) -> str:
     """The smallest part that holds these bytes: `img[-8]`, `tile[3][4]`, `items[2].key`."""
     name, ctype = region.name, region.ctype
-    if isinstance(ctype, OpaqueType) and region.buffer:
-        return _name_pixel(name, ctype.name, region.buffer, offset)
+    if isinstance(ctype, OpaqueType) and region.buffer and region.buffer.image:
+        return _name_pixel(name, ctype.name, region.buffer.image, offset)
     while part := _part_holding(ctype, offset, size):
         suffix, ctype, offset = part
         name += suffix
     return f"byte {offset} of {name}" if offset else name
 
 
-def _name_pixel(name: str, kind: str, image: Buffer, offset: int) -> str:
-    if pixel := images.pixel_at(image.data, kind, offset):
+def _name_pixel(name: str, kind: str, image: ImageLayout, offset: int) -> str:
+    if pixel := images.pixel_at(image, kind, offset):
         return f"pixel ({', '.join(map(str, pixel))}) of {name}"
-    size = " x ".join(map(str, images.size_of(image.data, kind)))
+    size = " x ".join(map(str, images.size_of(image, kind)))
     return f"outside the {size} pixels of {name}"
 
 

@@ -1,72 +1,66 @@
-"""Serves the warps that have stopped at a `printf`, and collects what they write."""
+"""Serves the warps that have stopped at a `printf`, and passes on the bytes that they write."""
+
+import functools
+import re
+from collections.abc import Callable
 
 import numpy as np
 
 from simtlab import ir
-from simtlab.ir.types import AddressSpace, CType, PointerType, ScalarType, VectorType
+from simtlab.ir.types import ScalarType, VectorType
+from simtlab.simulator.engine.addresses import address_of_pointer
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
 from simtlab.simulator.engine.state import Warp, WarpStatus
 from simtlab.simulator.native import column
 
-# OpenCL devices also drop what overflows their printf buffer, which is 1 MiB or more.
-MOST_CHARACTERS = 4 << 20
-# Each call counts as at least this long, so that an endless loop of empty ones also fills it.
-LEAST_CHARACTERS_PER_CALL = 8
+Sink = Callable[[bytes], object]
+
+WORK_PER_CALL = 1000  # Formatting one call takes Python about as long as this many steps.
 
 
-class Output:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self.pieces: list[str] = []
-        self.room = MOST_CHARACTERS
+def serve_printf(engine: Engine, sink: Sink) -> None:
+    if not engine.control.printing_warps:
+        return
+    warps = engine.state.warps
+    for number in np.flatnonzero(column(warps, Warp.status) == WarpStatus.PRINTING).tolist():
+        sink(_print(engine, number))
+        warps[number].status = WarpStatus.READY
+    engine.control.printing_warps = 0
 
-    @property
-    def text(self) -> str:
-        return "".join(self.pieces)
 
-    def serve(self) -> None:
-        engine = self.engine
-        if not engine.control.printing_warps:
-            return
-        for number in np.flatnonzero(
-            column(engine.state.warps, Warp.status) == WarpStatus.PRINTING
-        ):
-            self._print(int(number))
-            engine.state.warps[number].status = WarpStatus.READY
-        engine.control.printing_warps = 0
-        if self.room < 0:
-            self.pieces.append("\n[printf's buffer is full; later output is dropped]\n")
-            engine.control.prints = 0
+def _print(engine: Engine, number: int) -> bytes:
+    from simtlab.simulator.printf import Argument, Pointer, format_call
 
-    def _print(self, number: int) -> None:
-        from simtlab.simulator.printf import Argument, format_call
+    warp = engine.state.warps[number]
+    call = engine.code.instructions[warp.pc - 1]
+    assert isinstance(call, ir.Print)
+    operands = [engine.read_operand(number, operand) for operand in call.operands]
+    texts = []
+    for lane in engine.lanes_of(warp.active):
+        values: list[Argument] = []
+        for ctype, by_lane in zip(call.argument_types, operands, strict=True):
+            bits = by_lane[:, lane].copy()
+            element = ctype.element if isinstance(ctype, VectorType) else ctype
+            if isinstance(element, ScalarType):
+                values.append(bits.view(element.dtype))
+                continue
+            pointer = int(bits.astype(np.int64)[0])
+            address = address_of_pointer(engine.state, pointer) % (1 << 8 * ctype.size)
+            read = functools.partial(_string_at, engine, pointer, warp.slot, warp.first_item + lane)
+            values.append(Pointer(address, read))
+        format, types = call.format_bytes, call.argument_types
+        if call.is_indirect and isinstance(given := values.pop(0), Pointer):
+            format, types = given.read_string() or b"", types[1:]
+        texts.append(format_call(format, types, values))
+    engine.control.work += WORK_PER_CALL * len(texts)
+    return b"".join(texts)
 
-        warp = self.engine.state.warps[number]
-        call = self.engine.code.instructions[warp.pc - 1]
-        assert isinstance(call, ir.Print)
-        columns = [self.engine.read_operand(number, operand) for operand in call.operands]
-        for lane in self.engine.lanes_of(warp.active):
-            values: list[Argument] = []
-            for ctype, by_lane in zip(call.argument_types, columns, strict=True):
-                bits = by_lane[:, lane].copy()
-                element = ctype.element if isinstance(ctype, VectorType) else ctype
-                if isinstance(element, ScalarType):
-                    values.append(bits.view(element.dtype))
-                else:
-                    values.append(self._pointed_at(ctype, int(bits[0]), warp, lane))
-            self.pieces.append(format_call(call.format, call.argument_types, values))
-            self.room -= max(len(self.pieces[-1]), LEAST_CHARACTERS_PER_CALL)
 
-    def _pointed_at(self, ctype: CType, pointer: int, warp: Warp, lane: int) -> bytes | int:
-        """The characters of a string in constant memory; else the address."""
-        number = allocation_of(pointer, len(self.engine.regions))
-        offset = offset_of(pointer)
-        if not number or not isinstance(ctype, PointerType):
-            return pointer
-        if ctype.space is AddressSpace.CONSTANT and ctype.pointee.size == 1 and offset >= 0:
-            content = self.engine.read_region(number, warp.slot, warp.first_item + lane)
-            return content[offset : offset + MOST_CHARACTERS].tobytes().partition(b"\0")[0]
-        if ctype.bits == 32:
-            return int(self.engine.state.allocations[number].address) + offset
-        return pointer
+def _string_at(engine: Engine, pointer: int, slot: int, item: int) -> bytes | None:
+    """It ends with its allocation at the latest."""
+    number, offset = allocation_of(pointer, len(engine.regions)), offset_of(pointer)
+    if not 0 <= offset < engine.regions[number].size:
+        return None
+    string = re.match(rb"[^\0]*", engine.read_region(number, slot, item)[offset:].data)
+    return string and bytes(string[0])

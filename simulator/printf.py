@@ -1,4 +1,4 @@
-"""The text of one call of `printf` (OpenCL 1.2, 6.12.13).
+"""The bytes of one call of `printf` (OpenCL 1.2, 6.12.13).
 
 C leaves a format that does not fit its arguments undefined. Here such a conversion is printed as
 it is written, so that the mistake shows and no made-up number does.
@@ -6,7 +6,7 @@ it is written, so that the mistake shows and no made-up number does.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +14,16 @@ from numpy.typing import NDArray
 
 from simtlab.ir.types import CType, ScalarType, VectorType
 
-# The components of a number or vector, the characters of a string, or an address
-Argument = NDArray[Any] | bytes | int
+
+class Pointer(NamedTuple):
+    address: int
+    read_string: Callable[[], bytes | None]  # None if there is no memory there
+
+
+Argument = NDArray[Any] | Pointer  # An array has the components of a number or vector.
+
+# The text is worked on as a `str` with one character for each byte.
+_BYTES = "latin-1"
 
 _CONVERSION = re.compile(
     r"%(?P<flags>[-+ #0]*)(?P<width>[0-9]{1,4})?(?:\.(?P<precision>[0-9]{0,4}))?"
@@ -47,7 +55,9 @@ class _Conversion(NamedTuple):
         )
 
 
-def format_call(format: str, argument_types: Sequence[CType], values: Sequence[Argument]) -> str:
+def format_call(
+    format: bytes, argument_types: Sequence[CType], values: Sequence[Argument]
+) -> bytes:
     arguments: Iterator[tuple[CType, Argument]] = zip(argument_types, values, strict=True)
 
     def replace(match: re.Match[str]) -> str:
@@ -58,20 +68,20 @@ def format_call(format: str, argument_types: Sequence[CType], values: Sequence[A
         text = None if argument is None else _format_argument(conversion, *argument)
         return match[0] if text is None else text
 
-    return _CONVERSION.sub(replace, format)
+    return _CONVERSION.sub(replace, format.decode(_BYTES)).encode(_BYTES)
 
 
 def _format_argument(conversion: _Conversion, ctype: CType, value: Argument) -> str | None:
     """None if the argument does not suit the conversion."""
     if conversion.letter == "s":
-        if not isinstance(value, bytes):
+        if not isinstance(value, Pointer) or (string := value.read_string()) is None:
             return None
-        text = value.partition(b"\0")[0][: conversion.precision].decode(errors="replace")
+        text = string[: conversion.precision].decode(_BYTES)
         return _pad(conversion, "", text, may_use_zeros=False)
     if conversion.letter == "p":
-        if not isinstance(value, int):
+        if not isinstance(value, Pointer):
             return None
-        return _pad(conversion, "0x", f"{value:x}", may_use_zeros=False)
+        return _pad(conversion, "0x", f"{value.address:x}", may_use_zeros=False)
     element = ctype.element if isinstance(ctype, VectorType) else ctype
     if not isinstance(value, np.ndarray) or not isinstance(element, ScalarType):
         return None

@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from simtlab.ir.flow import FlowGraph
 from simtlab.simulator import progress
 from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.endless import Scout
+from simtlab.simulator.endless.lookahead import LookAhead
+from simtlab.simulator.endless.slicing import polls_global_memory
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel, WarpStatus
 from simtlab.simulator.findings.verdict import judge
 from simtlab.simulator.launch import Buffer, Launch
-from simtlab.simulator.output import Output
+from simtlab.simulator.output import Sink, serve_printf
 from simtlab.simulator.results import Finding
 from simtlab.simulator.sizes import check_memory
 
@@ -33,6 +35,7 @@ class Switches(NamedTuple):
     # Chooses another legal schedule, in which work-items run one by one. It is not timed.
     seed: int | None = None
     threads: int = 1  # More only when nothing above is wanted
+    print_to: Sink | None = None  # Takes printf's bytes as they come, instead of the Outcome.
 
 
 class Outcome(NamedTuple):
@@ -41,7 +44,7 @@ class Outcome(NamedTuple):
     warnings: list[Finding]
     silenced: list[Finding]  # The findings and warnings that comments hid
     is_strict: bool  # A warning fails the run.
-    output: str
+    output: bytes
     timing: Timing | None
     was_checked: bool
 
@@ -69,14 +72,18 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
 
         timer = Timer(engine, switches.window)
 
-    output = Output(engine)
+    output = bytearray()
     try:
-        _run_to_end(engine, timer.advance if timer else engine.advance, output)
+        _run_to_end(
+            engine, timer.advance if timer else engine.advance, switches.print_to or output.extend
+        )
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(engine)) from None
     record_written_bytes(launch, checker)
     verdict = judge(engine, checker)
-    return Outcome(launch, *verdict, output.text, timer.report() if timer else None, bool(checker))
+    return Outcome(
+        launch, *verdict, bytes(output), timer.report() if timer else None, bool(checker)
+    )
 
 
 def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
@@ -85,7 +92,7 @@ def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(*team.engines)) from None
     record_written_bytes(launch, None)
-    return Outcome(launch, *judge(engine, None), "", None, False)
+    return Outcome(launch, *judge(engine, None), b"", None, False)
 
 
 def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:
@@ -94,19 +101,38 @@ def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:
         from simtlab.simulator.timing.occupancy import resident_groups
 
         return Engine(launch, resident_groups(launch), level)
+    if _may_wait_for_other_groups(launch):
+        return _engine_with_all_slots(launch, level, switches.seed)
     return Engine(launch, log_level=level, seed=switches.seed)
 
 
-def _run_to_end(engine: Engine, advance: Callable[[int], bool], output: Output) -> None:
-    launch, control = engine.launch, engine.control
-    scout = Scout(engine, lambda: _report_progress(engine))
-    is_worth_scouting = launch.max_steps is not None and control.log_level != LogLevel.OFF
-    while not advance(SLICE) and control.exhausted_warp < 0:
-        output.serve()
+def _may_wait_for_other_groups(launch: Launch) -> bool:
+    kernel = launch.kernel
+    if launch.ndrange.group_count == 1 or not any(map(polls_global_memory, kernel.instructions())):
+        return False
+    in_loops = FlowGraph(kernel.blocks).innermost_loops
+    looping = (block for block in kernel.blocks if block.label in in_loops)
+    return any(polls_global_memory(each) for block in looping for each in block.instructions)
+
+
+def _engine_with_all_slots(launch: Launch, level: LogLevel, seed: int | None) -> Engine:
+    """The groups that can be resident together are those of a timed run."""
+    from simtlab.simulator.timing.occupancy import resident_groups, static_groups
+
+    engine = Engine(launch, resident_groups(launch), level, seed)
+    if launch.machine.dispatch == "static" and seed is None:
+        engine.dispatch_statically(static_groups(launch))
+    return engine
+
+
+def _run_to_end(engine: Engine, advance: Callable[[int], bool], print_to: Sink) -> None:
+    look_ahead = LookAhead(engine, lambda: _report_progress(engine))
+    while not engine.control.stop and not advance(SLICE):
+        serve_printf(engine, print_to)
         _report_progress(engine)
-        if is_worth_scouting:
-            scout.look_ahead_if_stuck()
-    output.serve()
+        if engine.launch.max_steps is not None and not engine.control.stop:
+            look_ahead.stop_if_endless()
+    serve_printf(engine, print_to)
 
 
 def _report_progress(*engines: Engine) -> None:
@@ -121,7 +147,7 @@ def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
         checker.finish()
         return
     # Nobody watched, so a later launch must assume the best.
-    for argument in launch.arguments:
+    for argument in (*launch.arguments, *(each.buffer for each in launch.heap)):
         if isinstance(argument, Buffer) and argument.written is not None:
             argument.written[:] = 1
 

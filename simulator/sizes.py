@@ -10,7 +10,8 @@ import numpy as np
 from simtlab import ir
 from simtlab.base.errors import LaunchError
 from simtlab.ir.types import AddressSpace
-from simtlab.simulator.engine.memory import footprint, list_regions
+from simtlab.simulator.engine.memory import footprint
+from simtlab.simulator.engine.regions import list_regions
 from simtlab.simulator.launch import Launch, NDRange, Triple
 from simtlab.simulator.machine import Machine
 
@@ -27,6 +28,11 @@ def make_ndrange(
     local_size: Sizes | None,
     offset: Sizes | None = None,
 ) -> NDRange:
+    if (lanes := kernel.required_warp_width) and lanes != machine.lanes:
+        raise LaunchError(
+            f"kernel '{kernel.name}' requires sub-groups of {lanes}, and the warps of "
+            f"'{machine.name}' have {machine.lanes} lanes; run it with --set lanes={lanes}"
+        )
     whole = _integers(global_size, "the global size", least=1)
     dimensions = len(whole)
     start = (0,) * dimensions if offset is None else _integers(offset, "the offset", least=0)
@@ -59,7 +65,7 @@ def largest_group(kernel: ir.Kernel, machine: Machine) -> int:
     """The most work-items that a group of this kernel should have, judging by the kernel alone."""
     if any(isinstance(i, ir.Transfer) and not i.by_group for i in kernel.instructions()):
         return 1
-    largest: int = machine.max_group_size
+    largest: int = min(machine.max_group_size, kernel.max_group_size or machine.max_group_size)
     private, local = (
         sum(each.ctype.size + each.alignment for each in kernel.allocations if each.space is space)
         for space in (AddressSpace.PRIVATE, AddressSpace.LOCAL)
@@ -138,7 +144,13 @@ def _check_group(
             f"the local size {_show(group)} is {depth:,} deep, and '{machine.name}' allows at most "
             f"{machine.max_group_depth:,} in z; put the long side first"
         )
-    if any(size % each for size, each in zip(whole, group, strict=True)):
+    if kernel.max_group_size and math.prod(group) > kernel.max_group_size:
+        raise LaunchError(
+            f"kernel '{kernel.name}' is declared for groups of at most {kernel.max_group_size:,} "
+            f"work-items, and the local size {_show(group)} makes {math.prod(group):,}"
+        )
+    is_uneven = any(size % each for size, each in zip(whole, group, strict=True))
+    if is_uneven and not kernel.allows_uneven_groups:
         rounded = [-(-size // each) * each for size, each in zip(whole, group, strict=True)]
         raise LaunchError(
             f"the global size {_show(whole)} is not a multiple of the local size {_show(group)}; "

@@ -7,7 +7,7 @@ from concurrent import futures
 import numpy as np
 
 from simtlab import ir
-from simtlab.ir.types import AddressSpace
+from simtlab.simulator.endless.slicing import polls_global_memory
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import Fault
 from simtlab.simulator.launch import Launch
@@ -20,13 +20,10 @@ SECONDS_BETWEEN_REPORTS = 0.05
 
 def groups_are_independent(kernel: ir.Kernel) -> bool:
     """Whether, races aside, the order of its groups cannot show in its results."""
-    return not any(map(_orders_groups, kernel.instructions()))
-
-
-def _orders_groups(instruction: ir.Instruction) -> bool:
-    if isinstance(instruction, ir.Access) and instruction.space is AddressSpace.GLOBAL:
-        return instruction.polls
-    return isinstance(instruction, ir.Print)
+    return not any(
+        polls_global_memory(each) or isinstance(each, ir.Print | ir.Assert)
+        for each in kernel.instructions()
+    )
 
 
 class Team:
@@ -51,7 +48,7 @@ class Team:
                 self._is_stopping = True
         for job in jobs:
             job.result()
-        chosen, *others = sorted(self.engines, key=_exhausted_group)
+        chosen, *others = sorted(self.engines, key=_stopped_group)
         for other in others:
             _merge_faults(chosen, other)
         return chosen
@@ -60,19 +57,19 @@ class Team:
         while batch := self._next_batch():
             engine.schedule_groups(batch)
             while not engine.advance(SLICE):
-                if self._is_stopping or engine.control.exhausted_warp >= 0:
+                if self._is_stopping or engine.control.stopped_warp >= 0:
                     return
 
     def _next_batch(self) -> range | None:
         """After a step limit, earlier batches still finish, as one of them may reach it too."""
-        if self._is_stopping or any(each.control.exhausted_warp >= 0 for each in self.engines):
+        if self._is_stopping or any(each.control.stopped_warp >= 0 for each in self.engines):
             return None
         with self._lock:
             return next(self._batches, None)
 
 
-def _exhausted_group(engine: Engine) -> float:
-    return engine.state.slots[0].group if engine.control.exhausted_warp >= 0 else np.inf
+def _stopped_group(engine: Engine) -> float:
+    return engine.state.slots[0].group if engine.control.stopped_warp >= 0 else np.inf
 
 
 def _merge_faults(engine: Engine, other: Engine) -> None:

@@ -60,7 +60,7 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
         warnings=outcome.warnings,
         silenced=outcome.silenced,
         is_strict=outcome.is_strict,
-        output=outcome.output,
+        output=outcome.output.decode(errors="backslashreplace"),
         timing=_timing(outcome.timing, launch.machine) if outcome.timing else None,
         options=spell_options(launch.recipes),
     )

@@ -6,7 +6,8 @@ from typing import Any
 
 from simtlab.debugger.view import View
 from simtlab.ir.types import ArrayType, PointerType, ScalarType, StructType, VectorType
-from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
+from simtlab.simulator.engine.addresses import pointer_at
+from simtlab.simulator.engine.pointers import allocation_of, offset_of
 from simtlab.simulator.naming import name_element
 from simtlab.simulator.stepping.probe import Value
 
@@ -81,11 +82,8 @@ class Formatter:
 
     def _pointer(self, value: Value, ctype: PointerType) -> str:
         engine, word = self.view.engine, int(_number(value))
-        number, offset = allocation_of(word, len(engine.regions)), offset_of(word)
-        if value.content.size == 4:  # A 32-bit machine's pointer, in memory
-            for candidate, row in enumerate(engine.state.allocations[1:], start=1):
-                if -ADDRESS_GUARD <= word - row.address < row.size + ADDRESS_GUARD:
-                    number, offset = candidate, word - row.address
+        pointer = pointer_at(engine.state.address_ranges, word)  # In memory, it may be an address.
+        number, offset = allocation_of(pointer, len(engine.regions)), offset_of(pointer)
         if number:
             return f"&{name_element(engine.regions[number], offset, ctype.pointee.size)}"
         return hex(word) if word else "NULL"

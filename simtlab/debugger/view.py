@@ -47,6 +47,10 @@ class View:
         control = self.engine.control
         return int(control.next_group - control.group_step) % self.launch.ndrange.group_count
 
+    @property
+    def group_size(self) -> int:
+        return self.launch.ndrange.size_of(self.group)
+
     def describe_item(self, item: int) -> str:
         return self.launch.ndrange.describe_item(self.group, item)
 
@@ -55,10 +59,13 @@ class View:
 
     def state_of(self, item: int) -> LaneState:
         number, lane = divmod(item, self.engine.lanes)
-        for state in (LaneState.ACTIVE, LaneState.PARKED, LaneState.AT_BARRIER):
-            if int(self.engine.state.warps[number][state.name.lower()]) >> lane & 1:
-                return state
-        return LaneState.DONE
+        warp = self.engine.state.warps[number]
+        masks = {
+            LaneState.ACTIVE: warp.active,
+            LaneState.PARKED: warp.parked,
+            LaneState.AT_BARRIER: warp.at_barrier | warp.at_warp_barrier,
+        }
+        return next((state for state, mask in masks.items() if mask >> lane & 1), LaneState.DONE)
 
     def pc_of(self, item: int) -> int:
         number, lane = divmod(item, self.engine.lanes)
@@ -68,7 +75,7 @@ class View:
 
     def items_of(self, warp: int) -> range:
         first = warp * self.engine.lanes
-        return range(first, min(first + self.engine.lanes, self.launch.ndrange.group_size))
+        return range(first, min(first + self.engine.lanes, self.group_size))
 
     def running_items(self) -> list[int]:
         """Those that run the next instruction."""

@@ -156,9 +156,8 @@ class Channel:
         self.call(function, address, *arguments)
         self.free(address)
 
-    def print(self, text: str) -> None:
+    def print(self, content: bytes) -> None:
         """Write to the host's own `stdout`, wherever that leads."""
-        content = text.encode(errors="surrogateescape")
         self.call_with_text(self.greeting.print, content, len(content))
 
     def process_folder(self) -> Path:

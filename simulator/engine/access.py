@@ -1,7 +1,7 @@
 """From pointers to host addresses. Nothing that a kernel touches escapes these checks."""
 
 from simtlab.simulator.engine.log import operand_address
-from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, make_pointer, offset_of
+from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.engine.state import (
     Allocation,
     EngineState,
@@ -14,17 +14,16 @@ from simtlab.simulator.engine.state import (
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
     address_of,
+    copy_bytes,
     count_lanes,
     fill_bytes,
     is_below,
     lane_bit,
     lowest_lane,
-    read_i32,
     read_i64,
     without_lowest_lane,
 )
 
-LOW_32_BITS = (1 << 32) - 1
 # With no more lanes active than this, taking them one by one beats a sweep of the whole warp.
 FEW_LANES = 4
 
@@ -33,7 +32,7 @@ FEW_LANES = 4
 def resolve(engine: EngineState, warp: Warp, pc: int, mask: int) -> int:
     """Put each active lane's host address in `lane_words`, and give the lanes that are valid.
 
-    The others get zeroed scratch bytes, so their reads give zero and their writes are lost.
+    The others get scratch bytes, so that they read zeros and their writes are lost.
     """
     instruction = engine.instructions[pc]
     pointers = operand_address(engine, warp, engine.operands[instruction.first_operand])
@@ -49,11 +48,33 @@ def resolve(engine: EngineState, warp: Warp, pc: int, mask: int) -> int:
         address = host_address(engine, warp.slot, item, pointer, size, writes)
         if address == 0:
             record_bad_access(engine, pc, warp.slot, item, pointer, size)
+            address = stray_write_address(engine, warp.slot, item, pointer, size)
+        if address == 0:
             address = address_of(engine.scratch) + lane * engine.scratch.shape[1]
             fill_bytes(address, 0, size)
             mask &= ~lane_bit(lane)
         engine.lane_words[lane] = address
     return mask
+
+
+@native
+def move_components_inside(engine: EngineState, warp: Warp, pc: int, faulty: int) -> None:
+    """Between memory and the scratch bytes of lanes whose vectors may lie partly in bounds."""
+    instruction = engine.instructions[pc]
+    pointers = operand_address(engine, warp, engine.operands[instruction.first_operand])
+    size = instruction.component_size
+    while faulty:
+        lane = lowest_lane(faulty)
+        faulty = without_lowest_lane(faulty)
+        pointer, item = read_i64(pointers, lane) + instruction.offset, warp.first_item + lane
+        for component in range(instruction.size // size):
+            at, scratch = pointer + component * size, engine.lane_words[lane] + component * size
+            if instruction.kind == Kind.LOAD:
+                source, target = host_address(engine, warp.slot, item, at, size, False), scratch
+            else:
+                source, target = scratch, stray_write_address(engine, warp.slot, item, at, size)
+            if source and target:
+                copy_bytes(target, source, size)
 
 
 @native
@@ -105,6 +126,14 @@ def host_address(
 
 
 @native
+def stray_write_address(engine: EngineState, slot: int, item: int, pointer: int, size: int) -> int:
+    """Where a write lands that was reported as a fault, or 0 if it is lost."""
+    if engine.allocations[allocation_of(pointer, engine.allocations.size)].takes_writes:
+        return host_address(engine, slot, item, pointer, size, False)
+    return 0
+
+
+@native
 def record_bad_access(
     engine: EngineState, pc: int, slot: int, item: int, pointer: int, size: int
 ) -> None:
@@ -126,32 +155,3 @@ def count_fault(engine: EngineState, fault: Fault, group: int, item: int) -> boo
     fault.group = group
     fault.item = item
     return True
-
-
-@native
-def pointers_to_addresses(engine: EngineState, pointers: int) -> None:
-    """For a 32-bit machine, into `lane_words`."""
-    for lane in range(engine.geometry.lanes):
-        word = read_i64(pointers, lane)
-        number = allocation_of(word, engine.allocations.size)
-        if number:
-            word = engine.allocations[number].address + offset_of(word)
-        engine.lane_words[lane] = word
-
-
-@native
-def addresses_to_pointers(engine: EngineState, addresses: int) -> None:
-    """The reverse. An address near no allocation becomes a wild pointer with that value."""
-    for lane in range(engine.geometry.lanes):
-        word = read_i32(addresses, lane) & LOW_32_BITS
-        number, above = 0, engine.allocations.size  # Addresses rise with the number.
-        while above - number > 1:
-            middle = (number + above) // 2
-            if engine.allocations[middle].address - ADDRESS_GUARD <= word:
-                number = middle
-            else:
-                above = middle
-        offset = word - engine.allocations[number].address
-        if number and offset < engine.allocations[number].size + ADDRESS_GUARD:
-            word = make_pointer(number, offset)
-        engine.lane_words[lane] = word

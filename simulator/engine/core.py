@@ -1,23 +1,39 @@
 """The warp loop: fetch an instruction, do what its kind needs, and call its handler."""
 
-from simtlab.simulator.engine.access import addresses_to_pointers, pointers_to_addresses, resolve
-from simtlab.simulator.engine.groups import answer_query, notify, release_or_finish, stop_lanes
+from simtlab.simulator.engine.access import count_fault, move_components_inside, resolve
+from simtlab.simulator.engine.addresses import addresses_to_pointers, pointers_to_addresses
+from simtlab.simulator.engine.collectives import (
+    ballot,
+    check_attendance,
+    meet_at_warp_barrier,
+    read_lanes,
+    reduce,
+)
+from simtlab.simulator.engine.groups import answer_query, release_or_finish, stop_lanes
 from simtlab.simulator.engine.log import constants_end, log_operand, operand_address
 from simtlab.simulator.engine.paths import branch, jump
+from simtlab.simulator.engine.pointers import allocation_of
 from simtlab.simulator.engine.state import (
     LOG_CAPACITY,
     EngineState,
     Event,
+    FaultKind,
     Instruction,
     Kind,
     LogLevel,
-    Notice,
+    Stop,
     Warp,
     WarpStatus,
 )
 from simtlab.simulator.engine.transfers import start_transfers
 from simtlab.simulator.native import call_hook, native
-from simtlab.simulator.native.primitives import address_of, call_address
+from simtlab.simulator.native.primitives import (
+    address_of,
+    call_address,
+    lowest_lane,
+    read_i64,
+    without_lowest_lane,
+)
 
 
 @native
@@ -30,14 +46,19 @@ def run_warp(engine: EngineState, number: int, budget: int) -> int:
     warp.steps += steps
     control.steps += steps
     control.work += steps
-    notify(engine, Notice.WARP_RAN.value, number, steps)
     if engine.observer[0].warp_ran:
         call_hook(engine.observer[0].warp_ran, number, steps)
     if warp.steps == engine.geometry.max_steps and engine.warps[number].status != WarpStatus.DONE:
-        control.exhausted_warp = number
+        _stop(engine, number, Stop.STEP_LIMIT)
     elif engine.slots[warp.slot].running_warps == 0:
         release_or_finish(engine, warp.slot)
     return steps
+
+
+@native
+def _stop(engine: EngineState, number: int, reason: Stop) -> None:
+    if engine.control[0].stop == Stop.NONE:
+        engine.control[0].stopped_warp, engine.control[0].stop = number, reason
 
 
 @native
@@ -62,15 +83,15 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
         steps += 1
 
         if kind == Kind.COMPUTE:
-            _call_handler(engine, warp, instruction, mask)
+            event.out_of_range = mask & _call_handler(engine, warp, instruction, mask)
             pc += 1
         elif kind == Kind.LOAD or kind == Kind.STORE or kind == Kind.ATOMIC:
-            event.detail = event.effective = resolve(engine, warp, pc, mask)
-            _call_handler(engine, warp, instruction, mask)
-            warp.has_polled |= instruction.polls
+            _access(engine, warp, event, pc)
+            pc += 1
+        elif kind == Kind.MARKER:
             pc += 1
         elif kind == Kind.BRANCH:
-            event.detail = event.effective = mask & _call_handler(engine, warp, instruction, mask)
+            event.effective = mask & _call_handler(engine, warp, instruction, mask)
             pc = branch(engine, number, instruction, event.effective)
         elif kind == Kind.JUMP:
             pc = jump(engine, number, instruction.target)
@@ -79,9 +100,26 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
             # A transfer can take as long as many instructions, so the driver gets to look up.
             if warp.status != WarpStatus.READY or kind == Kind.TRANSFER:
                 break
+            if engine.control[0].stop != Stop.NONE:
+                break
 
     warp.pc = pc
     return steps
+
+
+@native
+def _access(engine: EngineState, warp: Warp, event: Event, pc: int) -> None:
+    instruction, mask = engine.instructions[pc], warp.active
+    event.effective = valid = resolve(engine, warp, pc, mask)
+    if valid != mask and instruction.kind == Kind.LOAD:
+        move_components_inside(engine, warp, pc, mask & ~valid)
+    _call_handler(engine, warp, instruction, mask)
+    if valid != mask and instruction.kind == Kind.STORE:
+        move_components_inside(engine, warp, pc, mask & ~valid)
+    if instruction.polls:
+        warp.has_polled = 1
+        if instruction.result >= 0:
+            log_operand(engine, warp, engine.operands[instruction.result], event.payload)
 
 
 @native
@@ -89,28 +127,72 @@ def _execute_rare(engine: EngineState, number: int, event: Event, pc: int) -> in
     """Gives the next pc."""
     control, warp, instruction = engine.control[0], engine.warps[number], engine.instructions[pc]
     kind = instruction.kind
-    if kind == Kind.BARRIER or kind == Kind.RETURN:
+    if kind == Kind.RETURN or (kind == Kind.BARRIER and not control.skips_barriers):
         pc = stop_lanes(engine, number, pc, kind)
-        event.detail = event.warp_status = warp.status
+        event.warp_status = warp.status
         return pc
+    if kind == Kind.WARP_BARRIER and instruction.excuses_finished:
+        return meet_at_warp_barrier(engine, number, event, pc)
+    if kind == Kind.ASSERT:
+        event.warp_status = warp.status
+        return pc + 1 if _holds(engine, number, pc) else pc
+    if instruction.checks_attendance:
+        check_attendance(engine, number, pc)
+
     if kind == Kind.PRINT and control.prints:
         warp.status = WarpStatus.PRINTING
         control.printing_warps += 1
-    elif kind == Kind.QUERY:
+    elif kind == Kind.WARP_BARRIER:
+        event.effective = warp.active
+    elif kind == Kind.READ_LANE:
+        event.effective = read_lanes(engine, warp, instruction)
+    elif kind == Kind.REDUCE:
+        reduce(engine, warp, instruction)
+    elif instruction.handler:
+        _fill_lane_words(engine, warp, event, pc)
+        _call_handler(engine, warp, instruction, warp.active)
+        log_operand(engine, warp, engine.operands[instruction.result], event.payload)
+    return pc + 1
+
+
+@native
+def _fill_lane_words(engine: EngineState, warp: Warp, event: Event, pc: int) -> None:
+    """With the results of an instruction whose handler only delivers them."""
+    instruction = engine.instructions[pc]
+    kind = instruction.kind
+    if kind == Kind.QUERY:
         answer_query(engine, warp, instruction)
+    elif kind == Kind.BALLOT:
+        ballot(engine, warp, instruction)
     elif kind == Kind.TRANSFER:
-        if control.log_level == LogLevel.OFF:
+        if engine.control[0].log_level == LogLevel.OFF:
             _log(engine, warp, event, pc, address_of(engine.payloads))
-        event.detail = event.effective = start_transfers(engine, warp, event)
+        event.effective = start_transfers(engine, warp, event)
     elif kind == Kind.POINTER_TO_ADDRESS:
         pointers_to_addresses(engine, _first_operand_address(engine, warp, instruction))
     elif kind == Kind.ADDRESS_TO_POINTER:
-        addresses_to_pointers(engine, _first_operand_address(engine, warp, instruction))
-    if instruction.handler:
-        _call_handler(engine, warp, instruction, warp.active)
-    if kind == Kind.TRANSFER:
-        log_operand(engine, warp, engine.operands[instruction.result], event.payload)
-    return pc + 1
+        addresses = _first_operand_address(engine, warp, instruction)
+        addresses_to_pointers(engine, engine.operands[instruction.first_operand], addresses)
+    elif kind == Kind.SPACE_OF:
+        pointers = _first_operand_address(engine, warp, instruction)
+        for lane in range(engine.geometry.lanes):
+            number = allocation_of(read_i64(pointers, lane), engine.allocations.size)
+            engine.lane_words[lane] = engine.allocations[number].space
+
+
+@native
+def _holds(engine: EngineState, number: int, pc: int) -> bool:
+    """An assertion that fails in any lane ends the launch."""
+    warp = engine.warps[number]
+    failed = warp.active & ~_call_handler(engine, warp, engine.instructions[pc], warp.active)
+    if failed == 0:
+        return True
+    _stop(engine, number, Stop.ASSERTION)
+    fault, group = engine.faults[pc, FaultKind.ASSERTION.value], engine.slots[warp.slot].group
+    while failed:
+        count_fault(engine, fault, group, warp.first_item + lowest_lane(failed))
+        failed = without_lowest_lane(failed)
+    return False
 
 
 @native

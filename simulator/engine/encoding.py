@@ -9,14 +9,29 @@ import numpy as np
 
 from simtlab import ir
 from simtlab.simulator.engine.handlers import handler_address
-from simtlab.simulator.engine.handlers.jobs import WHOLE_WARP_JOBS, Handler, Job
+from simtlab.simulator.engine.handlers.jobs import WHOLE_WARP_JOBS, Handler, Job, range_check
 from simtlab.simulator.engine.registers import ALIGNMENT, RegisterFile, round_up
-from simtlab.simulator.engine.state import QUANTITIES, Instruction, Kind, LogLevel, Operand
+from simtlab.simulator.engine.state import (
+    QUANTITIES,
+    Instruction,
+    ItemValue,
+    Kind,
+    LogLevel,
+    Operand,
+)
 from simtlab.simulator.native import Integers, Table, column, table_of
 
 
+class Variant(NamedTuple):
+    """What a kernel's encoding depends on."""
+
+    lanes: int
+    has_heap: bool = False  # Then pointers change their bits as they become 64-bit integers.
+    checks_ranges: bool = False
+
+
 class Code(NamedTuple):
-    """A kernel encoded for one warp width. Launches share it, and none changes it."""
+    """A kernel encoded in one variant. Launches share it, and none changes it."""
 
     instructions: list[ir.Instruction]  # By pc
     block_starts: dict[int, int]  # The pc of each label
@@ -24,18 +39,19 @@ class Code(NamedTuple):
     operand_table: Table[Operand]
     handler_arguments: Integers
     places: dict[ir.Operand, int]
+    temporaries: set[ir.Register]
     constants: bytes
     warp_bytes: int
 
 
-_encoded: WeakKeyDictionary[ir.Kernel, dict[int, Code]] = WeakKeyDictionary()
+_encoded: WeakKeyDictionary[ir.Kernel, dict[Variant, Code]] = WeakKeyDictionary()
 
 
-def encode(kernel: ir.Kernel, lanes: int) -> Code:
-    by_lanes = _encoded.setdefault(kernel, {})
-    if lanes not in by_lanes:
-        by_lanes[lanes] = _Encoder(kernel, lanes).code()
-    return by_lanes[lanes]
+def encode(kernel: ir.Kernel, variant: Variant) -> Code:
+    variants = _encoded.setdefault(kernel, {})
+    if variant not in variants:
+        variants[variant] = _Encoder(kernel, variant).code()
+    return variants[variant]
 
 
 def _logged_operands(instruction: ir.Instruction) -> dict[ir.Operand, LogLevel]:
@@ -50,7 +66,9 @@ def _logged_operands(instruction: ir.Instruction) -> dict[ir.Operand, LogLevel]:
             return dict.fromkeys(instruction.operands, LogLevel.CHECKS) | {pointer: LogLevel.TIMING}
         case ir.Barrier() | ir.Fence():
             for_checks = [instruction.flags]
-        case ir.Extract() | ir.Insert():
+        case ir.Collective() | ir.Lifetime():
+            for_checks = instruction.operands
+        case ir.Extract() | ir.Insert() | ir.CheckIndex():
             for_checks = [instruction.index]
         case ir.Compute(op=ir.Op.SELECT):
             for_checks = [instruction.condition]
@@ -59,12 +77,16 @@ def _logged_operands(instruction: ir.Instruction) -> dict[ir.Operand, LogLevel]:
         # A mask or a shift can remove the undefined bytes of the other operand.
         case ir.Compute(op=ir.Op.AND | ir.Op.OR, operands=(ir.Register(), ir.Register())):
             for_checks = instruction.operands
-        case ir.Compute(op=ir.Op.SHL | ir.Op.LSHR | ir.Op.ASHR, operands=(_, ir.Register())):
+        case ir.Compute(
+            op=ir.Op.SHL | ir.Op.LSHR | ir.Op.ASHR | ir.Op.ROTATE, operands=(_, ir.Register())
+        ):
             for_checks = [instruction.distance]
     return dict.fromkeys(for_checks, LogLevel.CHECKS)
 
 
 def _result_log_level(instruction: ir.Instruction) -> LogLevel:
+    if isinstance(instruction, ir.Atomic):
+        return LogLevel.CHECKS
     return LogLevel.TIMING if isinstance(instruction, ir.Transfer) else LogLevel.NEVER
 
 
@@ -85,6 +107,13 @@ _PLAIN_PLANS = {
     ir.Fence: _Plan(Kind.MARKER),
     ir.Wait: _Plan(Kind.MARKER),
     ir.Undefine: _Plan(Kind.MARKER),
+    ir.Lifetime: _Plan(Kind.MARKER),
+    ir.CheckIndex: _Plan(Kind.MARKER),
+    ir.WarpBarrier: _Plan(Kind.WARP_BARRIER),
+    ir.ReadLane: _Plan(Kind.READ_LANE),
+    ir.Reduce: _Plan(Kind.REDUCE),
+    ir.Ballot: _Plan(Kind.BALLOT, Job.DELIVER),
+    ir.SpaceOf: _Plan(Kind.SPACE_OF, Job.DELIVER),
     ir.Load: _Plan(Kind.LOAD, Job.LOAD),
     ir.Query: _Plan(Kind.QUERY, Job.DELIVER),
     ir.Transfer: _Plan(Kind.TRANSFER, Job.DELIVER),
@@ -98,19 +127,23 @@ _COMPUTING_JOBS = {
 }
 
 
-def _plan(instruction: ir.Instruction) -> _Plan:
+def _plan(instruction: ir.Instruction, variant: Variant) -> _Plan:
     result, operands = instruction.result, instruction.operands
     match instruction:
-        case ir.Compute(op=op):
-            return _plan_compute(instruction, op)
+        case ir.Compute():
+            return _plan_compute(instruction, variant)
         case ir.Bitcast() if result and result.type.width == instruction.source.type.width:
             return _Plan(Kind.COMPUTE, Job.COMPUTE, ir.Op.MOVE, operands)
         case ir.Undefine() if result:
             return _Plan(Kind.COMPUTE, Job.COMPUTE, ir.Op.MOVE, [ir.Constant.of(result.type, 0)])
-        case ir.Store():
+        case ir.Atomic(op=ir.AtomicOp.LOAD):
+            return _PLAIN_PLANS[ir.Load]
+        case ir.Store() | ir.Atomic(op=ir.AtomicOp.STORE):
             return _Plan(Kind.STORE, Job.STORE, None, [instruction.value])
         case ir.Atomic(op=atomic_op, operands=(_, *values)):
             return _Plan(Kind.ATOMIC, Job.ATOMIC, atomic_op, values)
+        case ir.Assert():
+            return _Plan(Kind.ASSERT, Job.TEST, None, operands)
         case ir.Branch():
             return _Plan(Kind.BRANCH, Job.TEST, None, operands)
     if job := _COMPUTING_JOBS.get(type(instruction)):
@@ -118,21 +151,37 @@ def _plan(instruction: ir.Instruction) -> _Plan:
     return _PLAIN_PLANS[type(instruction)]
 
 
-def _plan_compute(instruction: ir.Compute, op: ir.Op) -> _Plan:
+def _plan_compute(instruction: ir.Compute, variant: Variant) -> _Plan:
+    op = instruction.op
     assert instruction.result
-    if op is ir.Op.POINTER_TO_INTEGER and instruction.result.type == ir.I32:
+    if op is ir.Op.POINTER_TO_INTEGER and (variant.has_heap or instruction.result.type == ir.I32):
         return _Plan(Kind.POINTER_TO_ADDRESS, Job.DELIVER)
-    if op is ir.Op.INTEGER_TO_POINTER and instruction.source.type == ir.I32:
+    if op is ir.Op.INTEGER_TO_POINTER and (variant.has_heap or instruction.source.type == ir.I32):
         return _Plan(Kind.ADDRESS_TO_POINTER, Job.DELIVER)
     job = Job.LIBRARY if op.form is ir.Form.LIBRARY else Job.COMPUTE
     return _Plan(Kind.COMPUTE, job, op, instruction.operands)
 
 
+def _item_value(query: ir.Query) -> ItemValue:
+    if query.quantity in (ir.Quantity.GLOBAL_ID, ir.Quantity.LOCAL_ID):
+        return (ItemValue.X, ItemValue.Y, ItemValue.Z)[query.dimension]
+    of_warps = {ir.Quantity.LANE_ID: ItemValue.LANE, ir.Quantity.WARP_ID: ItemValue.WARP}
+    return of_warps.get(query.quantity, ItemValue.NOTHING)
+
+
+def _mark_returns(table: Table[Instruction]) -> None:
+    kinds = column(table, Instruction.kind)
+    for pc in np.flatnonzero(np.isin(kinds, (Kind.RETURN, Kind.JUMP, Kind.MARKER)))[::-1].tolist():
+        row = table[pc]
+        following = row.target if row.kind is Kind.JUMP else pc + 1
+        row.only_returns = row.kind is Kind.RETURN or table[following].only_returns
+
+
 class _Encoder:
-    def __init__(self, kernel: ir.Kernel, lanes: int) -> None:
-        self.lanes = lanes
+    def __init__(self, kernel: ir.Kernel, variant: Variant) -> None:
+        self.kernel, self.variant, self.lanes = kernel, variant, variant.lanes
         self.instructions = list(kernel.instructions())
-        self.registers = RegisterFile(kernel, lanes)
+        self.registers = RegisterFile(kernel, self.lanes)
         starts = itertools.accumulate((len(b.instructions) for b in kernel.blocks), initial=0)
         self.block_starts = {b.label: pc for b, pc in zip(kernel.blocks, starts, strict=False)}
         self.operand_rows: list[Operand] = []
@@ -143,6 +192,7 @@ class _Encoder:
         arguments = np.array(self.handler_arguments, dtype=np.int64)
         starts = column(table, Instruction.handler_arguments)
         starts[:] = arguments.ctypes.data + arguments.itemsize * starts
+        _mark_returns(table)
         return Code(
             self.instructions,
             self.block_starts,
@@ -150,12 +200,13 @@ class _Encoder:
             table_of(Operand, self.operand_rows),
             arguments,
             self.registers.places,
+            self.registers.temporaries,
             self.registers.constants(),
             round_up(self.registers.warp_bytes, ALIGNMENT),
         )
 
     def _row(self, instruction: ir.Instruction) -> Instruction:
-        plan = _plan(instruction)
+        plan = _plan(instruction, self.variant)
         row = Instruction(kind=plan.kind)
         self._add_operands(row, instruction)
         if plan.job:
@@ -163,15 +214,35 @@ class _Encoder:
         match instruction:
             case ir.Access():
                 row.offset, row.size = instruction.offset, instruction.type.size
-                row.polls = instruction.polls
+                row.polls, row.component_size = instruction.polls, instruction.type.scalar.bits // 8
             case ir.Terminator(targets=targets) if targets:
                 row.target = self.block_starts[targets[0]]
                 row.other_target = self.block_starts[targets[-1]]
             case ir.Query(quantity=quantity, dimension=dimension):
                 row.quantity, row.dimension = QUANTITIES.index(quantity), dimension
+                row.item_value = _item_value(instruction)
+            case ir.Barrier(attendance=attendance):
+                row.excuses_finished = attendance is ir.Attendance.UNFINISHED
+            case ir.Collective():
+                self._add_collective(row, instruction)
             case ir.Transfer() | ir.Wait():
                 row.by_group = instruction.by_group
         return row
+
+    def _add_collective(self, row: Instruction, instruction: ir.Collective) -> None:
+        row.member_mask = row.first_operand + instruction.operands.index(instruction.mask)
+        row.checks_attendance = instruction.attendance is not ir.Attendance.ANY
+        row.excuses_finished = instruction.attendance is ir.Attendance.UNFINISHED
+        if isinstance(instruction, ir.Reduce):
+            row.is_scan = instruction.scan is not ir.Scan.TOTAL
+            row.is_inclusive = instruction.scan is ir.Scan.INCLUSIVE
+            type = instruction.value.type
+            row.handler = handler_address(
+                Handler(Job.COMPUTE, instruction.op, type, (type, type), 1)
+            )
+            row.handler_arguments = len(self.handler_arguments)
+            total, addend = 0, 8  # Their places among the scratch words
+            self.handler_arguments += [total, total, addend]
 
     def _add_operands(self, row: Instruction, instruction: ir.Instruction) -> None:
         first = len(self.operand_rows)
@@ -194,6 +265,7 @@ class _Encoder:
             if level is not LogLevel.NEVER:
                 logged_bytes += round_up(operand.type.size * self.lanes, 8)
         row.first_operand, row.operand_count, row.logged_bytes = first, count, logged_bytes
+        row.second_operand = first + 1
         row.result = first + count if instruction.result else -1
 
     def _add_handler(
@@ -217,6 +289,7 @@ class _Encoder:
         # A move's two types can differ, for a bitcast. Either describes the bytes.
         result_type = types[0] if plan.op is ir.Op.MOVE else result.type if result else None
         may_overwrite = job in WHOLE_WARP_JOBS and result in self.registers.temporaries
-        row.handler = handler_address(Handler(job, plan.op, result_type, types, self.lanes))
+        check = range_check(self.kernel, instruction) if self.variant.checks_ranges else None
+        row.handler = handler_address(Handler(job, plan.op, result_type, types, self.lanes, check))
         row.handler_arguments = first_argument
         row.spare_lanes = -1 if may_overwrite else 0

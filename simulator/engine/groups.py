@@ -2,9 +2,10 @@
 
 from simtlab import ir
 from simtlab.simulator.engine.access import count_fault
+from simtlab.simulator.engine.collectives import open_warp_barrier
 from simtlab.simulator.engine.paths import (
     NO_PC,
-    find_earliest_parked,
+    release_lanes,
     resume_earliest,
     set_lane_pcs,
 )
@@ -15,7 +16,6 @@ from simtlab.simulator.engine.state import (
     FaultKind,
     Instruction,
     Kind,
-    Notice,
     Warp,
     WarpStatus,
 )
@@ -25,34 +25,27 @@ from simtlab.simulator.native.primitives import (
     count_lanes,
     fill_bytes,
     first_lanes,
-    has_lane,
 )
 
 GLOBAL_ID = QUANTITIES.index(ir.Quantity.GLOBAL_ID)
-LOCAL_ID = QUANTITIES.index(ir.Quantity.LOCAL_ID)
 GROUP_ID = QUANTITIES.index(ir.Quantity.GROUP_ID)
 LOCAL_SIZE = QUANTITIES.index(ir.Quantity.LOCAL_SIZE)
+ENQUEUED_LOCAL_SIZE = QUANTITIES.index(ir.Quantity.ENQUEUED_LOCAL_SIZE)
+GLOBAL_SIZE = QUANTITIES.index(ir.Quantity.GLOBAL_SIZE)
 NUM_GROUPS = QUANTITIES.index(ir.Quantity.NUM_GROUPS)
 GLOBAL_OFFSET = QUANTITIES.index(ir.Quantity.GLOBAL_OFFSET)
-
-
-@native
-def notify(engine: EngineState, notice: int, a: int, b: int) -> None:
-    control = engine.control[0]
-    if control.old_observer:
-        call_hook(control.old_observer, notice, a, b)
 
 
 @native
 def start_group(engine: EngineState, slot_number: int, group: int) -> None:
     geometry, control, slot = engine.geometry, engine.control[0], engine.slots[slot_number]
     slot.group = group
-    slot.running_warps = geometry.warps_per_group
     slot.barrier_pc = -1
     slot.arrived_items = 0
     slot.group_transfers = 0
     slot.has_diverged = 0
     _set_ids(engine, slot_number, group)
+    slot.running_warps = -(-slot.item_count // geometry.lanes)
 
     # A correct kernel can copy unwritten bytes as padding, so they must not depend on the schedule.
     memory = address_of(engine.slot_memory) + slot_number * geometry.slot_bytes
@@ -64,40 +57,42 @@ def start_group(engine: EngineState, slot_number: int, group: int) -> None:
 
     for index in range(geometry.warps_per_group):
         warp = engine.warps[slot_number * geometry.warps_per_group + index]
-        warp.status = WarpStatus.READY
+        warp.status = WarpStatus.READY if index < slot.running_warps else WarpStatus.DONE
         warp.pc = 0
-        warp.active = first_lanes(min(geometry.lanes, geometry.group_size - warp.first_item))
+        warp.lanes = first_lanes(min(geometry.lanes, max(slot.item_count - warp.first_item, 0)))
+        warp.active = warp.lanes
         warp.parked = 0
         warp.earliest_parked_pc = NO_PC
-        warp.at_barrier = 0
+        warp.at_barrier = warp.at_warp_barrier = warp.awaited = 0
         warp.steps = 0
         warp.has_polled = 0
-    notify(engine, Notice.GROUP_STARTED.value, slot_number, 0)
     if engine.observer[0].group_started:
         call_hook(engine.observer[0].group_started, slot_number)
 
 
 @native
 def _set_ids(engine: EngineState, slot_number: int, group: int) -> None:
-    quantities = engine.quantities[slot_number]
+    quantities, slot = engine.quantities[slot_number], engine.slots[slot_number]
+    slot.item_count, slot.shape = 1, 0
     for dimension in range(3):
         group_id = group % quantities[NUM_GROUPS, dimension]
         group //= quantities[NUM_GROUPS, dimension]
+        whole = quantities[ENQUEUED_LOCAL_SIZE, dimension]
+        size = min(whole, quantities[GLOBAL_SIZE, dimension] - group_id * whole)
         quantities[GROUP_ID, dimension] = group_id
-        quantities[GLOBAL_ID, dimension] = (
-            quantities[GLOBAL_OFFSET, dimension] + group_id * quantities[LOCAL_SIZE, dimension]
-        )
+        quantities[GLOBAL_ID, dimension] = quantities[GLOBAL_OFFSET, dimension] + group_id * whole
+        quantities[LOCAL_SIZE, dimension] = size
+        slot.item_count *= size
+        slot.shape |= int(size < whole) << dimension
 
 
 @native
 def answer_query(engine: EngineState, warp: Warp, instruction: Instruction) -> None:
     """A work-item function for each lane, into `lane_words`."""
-    quantity, dimension = instruction.quantity, instruction.dimension
-    first = engine.quantities[warp.slot, quantity, dimension]
-    varies = quantity in (GLOBAL_ID, LOCAL_ID)
-    local_ids = engine.local_ids[dimension, warp.first_item :]
+    first = engine.quantities[warp.slot, instruction.quantity, instruction.dimension]
+    own = engine.item_values[engine.slots[warp.slot].shape, instruction.item_value]
     for lane in range(engine.geometry.lanes):
-        engine.lane_words[lane] = first + (local_ids[lane] if varies else 0)
+        engine.lane_words[lane] = first + own[warp.first_item + lane]
 
 
 @native
@@ -115,6 +110,8 @@ def stop_lanes(engine: EngineState, number: int, pc: int, kind: int) -> int:
     if warp.parked:
         return resume_earliest(engine, number)
     warp.active = 0
+    if warp.at_warp_barrier:  # Their partners have gone by.
+        return open_warp_barrier(engine, number, warp.awaited & ~warp.at_warp_barrier)
     warp.status = WarpStatus.AT_BARRIER if warp.at_barrier else WarpStatus.DONE
     slot.running_warps -= 1
     return pc
@@ -126,18 +123,16 @@ def release_or_finish(engine: EngineState, slot_number: int) -> None:
     geometry, control, slot = engine.geometry, engine.control[0], engine.slots[slot_number]
     control.current_warp = -1
     if slot.barrier_pc < 0:
-        notify(engine, Notice.GROUP_FINISHED.value, slot_number, 0)
         if engine.observer[0].group_finished:
             call_hook(engine.observer[0].group_finished, slot_number)
         slot.group = -1
         control.groups_finished += 1
         return
 
-    is_divergent = slot.arrived_items != geometry.group_size
+    is_divergent = slot.arrived_items != slot.item_count and _is_anyone_absent(engine, slot_number)
     if is_divergent and not slot.has_diverged:
         slot.has_diverged = 1
         _record_divergence(engine, slot_number)
-    notify(engine, Notice.BARRIER_RELEASED.value, slot_number, int(is_divergent))
     if engine.observer[0].barrier_released:
         call_hook(engine.observer[0].barrier_released, slot_number, int(is_divergent))
     for index in range(geometry.warps_per_group):
@@ -146,7 +141,7 @@ def release_or_finish(engine: EngineState, slot_number: int) -> None:
         if warp.status != WarpStatus.AT_BARRIER:
             continue
         if is_divergent:
-            warp.pc = _resume_each_lane(engine, number)
+            warp.pc = release_lanes(engine, number, warp.at_barrier)
         else:
             warp.pc = slot.barrier_pc + 1
             warp.active = warp.at_barrier
@@ -158,20 +153,26 @@ def release_or_finish(engine: EngineState, slot_number: int) -> None:
 
 
 @native
-def _resume_each_lane(engine: EngineState, number: int) -> int:
-    warp = engine.warps[number]
-    for lane in range(engine.geometry.lanes):
-        if has_lane(warp.at_barrier, lane):
-            engine.lane_pcs[number, lane] += 1
-    warp.parked = warp.at_barrier
-    find_earliest_parked(engine, number)
-    return resume_earliest(engine, number)
+def _is_anyone_absent(engine: EngineState, slot_number: int) -> bool:
+    for item in range(engine.slots[slot_number].item_count):
+        if _is_absent(engine, slot_number, item, engine.slots[slot_number].barrier_pc):
+            return True
+    return False
+
+
+@native
+def _is_absent(engine: EngineState, slot_number: int, item: int, barrier_pc: int) -> bool:
+    pc = _item_pc(engine, slot_number, item)
+    has_returned = engine.instructions[pc].kind == Kind.RETURN
+    return pc != barrier_pc and not (
+        has_returned and engine.instructions[barrier_pc].excuses_finished
+    )
 
 
 @native
 def _record_divergence(engine: EngineState, slot_number: int) -> None:
     """Blame the earliest barrier at which anyone waits, whoever arrived first."""
-    group_size = engine.geometry.group_size
+    group_size = engine.slots[slot_number].item_count
     barrier_pc = NO_PC
     for item in range(group_size):
         pc = _item_pc(engine, slot_number, item)
@@ -181,11 +182,11 @@ def _record_divergence(engine: EngineState, slot_number: int) -> None:
     for item in range(group_size):
         if _item_pc(engine, slot_number, item) == barrier_pc:
             arrived += 1
-        else:
+        elif _is_absent(engine, slot_number, item, barrier_pc):
             absentee = min(absentee, item)
     fault = engine.faults[barrier_pc, FaultKind.BARRIER_DIVERGENCE.value]
     if count_fault(engine, fault, engine.slots[slot_number].group, absentee):
-        fault.arrived_items = arrived
+        fault.arrived_items, fault.expected_items = arrived, group_size
         fault.other_pc = _item_pc(engine, slot_number, absentee)
 
 

@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,27 +11,29 @@ from numpy.typing import NDArray
 from simtlab import ir
 from simtlab.simulator.engine import state as tables
 from simtlab.simulator.engine.core import run_warp
-from simtlab.simulator.engine.encoding import encode
+from simtlab.simulator.engine.encoding import Variant, encode
 from simtlab.simulator.engine.groups import start_group
-from simtlab.simulator.engine.memory import Memory, aligned_zeros, list_regions
+from simtlab.simulator.engine.memory import Memory, aligned_zeros
 from simtlab.simulator.engine.registers import lane_bytes
 from simtlab.simulator.engine.schedule import (
     RANDOM_MODULUS,
-    engine_entry,
     finish_group,
     next_warp,
     run_groups,
+    run_trips,
 )
 from simtlab.simulator.engine.state import (
     QUANTITIES,
     EngineState,
+    ItemValue,
     LogLevel,
     Observer,
+    Slot,
     Warp,
     WarpStatus,
 )
-from simtlab.simulator.launch import Launch, NDRange
-from simtlab.simulator.native import Bytes, Hook, Integers, Module, as_array, column, new_table
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.native import Bytes, Integers, Module, as_array, column, new_table
 
 NO_STEP_LIMIT = 1 << 62
 WIDEST_ACCESS = 128  # A double16
@@ -46,41 +48,60 @@ class Engine:
         log_level: LogLevel = LogLevel.OFF,
         seed: int | None = None,
     ) -> None:
-        """With a seed, each work-item is a warp of its own, and they run in a random order."""
+        """With a seed, each work-item is a warp of its own, and they run in a random order.
+
+        A kernel whose lanes exchange values keeps the machine's warps.
+        """
         self.launch = launch
-        self.lanes: int = launch.machine.lanes if seed is None else 1
+        keeps_warps = seed is None or any(
+            isinstance(each, ir.Collective) for each in launch.kernel.instructions()
+        )
+        self.lanes: int = launch.machine.lanes if keeps_warps else 1
         self.warps_per_group = -(-launch.ndrange.group_size // self.lanes)
-        self.code = encode(launch.kernel, self.lanes)
-        self.regions, argument_values = list_regions(launch)
-        self._memory = Memory(launch, self.regions, slots)
+        self.code = encode(
+            launch.kernel, Variant(self.lanes, bool(launch.heap), log_level is LogLevel.CHECKS)
+        )
+        self._memory = Memory(launch, slots)
+        self.regions = self._memory.regions
         warp_count = slots * self.warps_per_group
         self._registers = aligned_zeros(warp_count * self.code.warp_bytes, "the registers")
-        self.state = self._initial_state(slots, argument_values)
+        self.state = self._initial_state(slots)
         self.control = self.state.control[0]
         self.control.log_level = log_level
         self.schedule_groups(range(launch.ndrange.group_count))
         if seed is not None:
             self._shuffle(seed)
-        entries = start_group, run_warp, run_groups, finish_group, next_warp, engine_entry
+        entries = (
+            start_group,
+            run_warp,
+            run_groups,
+            finish_group,
+            next_warp,
+            run_trips,
+        )
         module = Module("the engine", self.state, *entries)
         self.start_group = module.entry(start_group)
         self.run_warp = module.entry(run_warp)
         self.run_groups = module.entry(run_groups)
         self.finish_group = module.entry(finish_group)
         self.next_warp = module.entry(next_warp)
-        self.entry = module.entry(engine_entry)
-        self.entry._padding = 3
+        self.run_trips = module.entry(run_trips)
 
-    def observe(self, observer: Observer | Hook[...]) -> None:
-        if isinstance(observer, Hook):
-            self.control.old_observer = observer
-        else:
-            self.state.observer[0] = observer
+    def observe(self, observer: Observer) -> None:
+        self.state.observer[0] = observer
 
     def schedule_groups(self, groups: range) -> None:
         """Choose what the plain schedule runs."""
         self.control.next_group, self.control.group_step = groups.start, groups.step
-        self.control.groups_started, self.control.group_count = 0, len(groups)
+        self.control.is_static = False
+        self.control.groups_started = self.control.groups_finished
+        self.control.group_count = self.control.groups_finished + len(groups)
+
+    def dispatch_statically(self, groups_by_slot: Sequence[range]) -> None:
+        """Have the plain schedule run each group in a fixed slot. The ranges have one step."""
+        self.control.is_static, self.control.group_step = True, groups_by_slot[0].step
+        column(self.state.slots, Slot.next_group)[:] = [each.start for each in groups_by_slot]
+        column(self.state.slots, Slot.end_group)[:] = [each.stop for each in groups_by_slot]
 
     def _shuffle(self, seed: int) -> None:
         """Have the plain schedule take groups and warps in an order that `seed` decides."""
@@ -114,6 +135,30 @@ class Engine:
         content = (ctypes.c_uint8 * row.size).from_address(int(start))
         return np.frombuffer(memoryview(content), np.uint8)
 
+    def read_register_of_all(self, register: ir.Register) -> Bytes:
+        """A view of its bytes, by warp."""
+        place, by_warp = (
+            self.code.places[register],
+            self._registers.reshape(self.state.warps.size, -1),
+        )
+        return by_warp[:, place : place + register.type.size * self.lanes]
+
+    def read_region_of_all(self, number: int) -> Bytes:
+        """A view of every copy of an allocation, by [slot, item, byte]."""
+        row = self.state.allocations[number]
+        slots = self.state.slots.size if row.slot_stride else 1
+        items = self.launch.ndrange.group_size if row.item_stride else 1
+        first, strides = self.read_region(number, 0, 0), (row.slot_stride, row.item_stride, 1)
+        return np.lib.stride_tricks.as_strided(first, (slots, items, row.size), strides)
+
+    def can_start_group(self) -> bool:
+        """Whether the plain schedule is in use, and has room for another group."""
+        control, slots = self.control, self.state.slots
+        is_free = column(slots, Slot.group) < 0
+        if control.is_static:
+            is_free &= column(slots, Slot.next_group) < column(slots, Slot.end_group)
+        return 0 < control.groups_started < control.group_count and bool(is_free.any())
+
     def lanes_of(self, mask: int) -> list[int]:
         return [lane for lane in range(self.lanes) if int(mask) >> lane & 1]
 
@@ -127,7 +172,7 @@ class Engine:
         buffers = [
             region.buffer.data
             for region in self.regions
-            if region.buffer and not region.buffer.is_readonly
+            if region.buffer and region.buffer.data.flags.writeable
         ]
         progress = [as_array(state.control), as_array(state.warps), as_array(state.slots)]
         progress += [
@@ -138,7 +183,7 @@ class Engine:
         ]
         return [*progress, as_array(state.faults), self._registers, state.slot_memory, *buffers]
 
-    def _initial_state(self, slots: int, argument_values: Iterable[ir.Constant]) -> EngineState:
+    def _initial_state(self, slots: int) -> EngineState:
         launch, ndrange = self.launch, self.launch.ndrange
         per_group = self.warps_per_group
         numbers = np.arange(slots * per_group)
@@ -162,14 +207,15 @@ class Engine:
             observer=new_table(Observer, 1),
             instructions=self.code.instruction_table,
             operands=self.code.operand_table,
-            constants=self._constants_with(argument_values),
+            constants=self._constants_with(self._memory.argument_values()),
             warps=warps,
             lane_pcs=np.zeros((numbers.size, self.lanes), np.int64),
             slots=new_table(tables.Slot, slots),
             allocations=self._memory.table,
+            address_ranges=self._memory.address_ranges,
             slot_memory=self._memory.slot_memory,
-            quantities=np.tile(_quantities(ndrange), (slots, 1, 1)),
-            local_ids=_local_ids(ndrange, per_group * self.lanes),
+            quantities=np.tile(_quantities(launch), (slots, 1, 1)),
+            item_values=_item_values(launch, per_group * self.lanes),
             transfer_counts=np.zeros(
                 (slots, 2, ndrange.group_size if has_transfers else 1), np.int64
             ),
@@ -178,6 +224,7 @@ class Engine:
             payloads=aligned_zeros(PAYLOAD_BYTES, "the log"),
             lane_words=aligned_zeros(8 * self.lanes, "the lanes").view(np.int64),
             scratch=np.zeros((self.lanes, WIDEST_ACCESS), np.uint8),
+            scratch_words=np.zeros(self.lanes + 1, np.int64),
         )
 
     def _constants_with(self, argument_values: Iterable[ir.Constant]) -> Bytes:
@@ -190,19 +237,28 @@ class Engine:
         return constants
 
 
-def _quantities(ndrange: NDRange) -> Integers:
-    """Those that are the same in every group. The ids start at zero."""
+def _quantities(launch: Launch) -> Integers:
+    """Those that are the same in every group. The others start at zero."""
+    ndrange = launch.ndrange
     known = {
         ir.Quantity.GLOBAL_SIZE: ndrange.global_size,
-        ir.Quantity.LOCAL_SIZE: ndrange.local_size,
+        ir.Quantity.ENQUEUED_LOCAL_SIZE: ndrange.local_size,
         ir.Quantity.NUM_GROUPS: ndrange.groups,
         ir.Quantity.GLOBAL_OFFSET: ndrange.offset,
         ir.Quantity.WORK_DIM: (ndrange.dimensions,) * 3,
+        ir.Quantity.WARP_WIDTH: (launch.machine.lanes,) * 3,
     }
     return np.array([known.get(quantity, (0, 0, 0)) for quantity in QUANTITIES], np.int64)
 
 
-def _local_ids(ndrange: NDRange, padded_items: int) -> Integers:
-    x_size, y_size, _ = ndrange.local_size
+def _item_values(launch: Launch, padded_items: int) -> Integers:
+    ndrange = launch.ndrange
+    whole, corner = ndrange.local_size, ndrange.shape_of(ndrange.group_count - 1)
     items = np.arange(padded_items, dtype=np.int64)
-    return np.stack([items % x_size, items // x_size % y_size, items // (x_size * y_size)])
+    values = np.zeros((8 if ndrange.is_uneven else 1, len(ItemValue), padded_items), np.int64)
+    for shape, own in enumerate(values):
+        width, height = ((corner if shape >> axis & 1 else whole)[axis] for axis in range(2))
+        rows, own[ItemValue.X] = np.divmod(items, width)
+        own[ItemValue.Z], own[ItemValue.Y] = np.divmod(rows, height)
+        own[ItemValue.WARP], own[ItemValue.LANE] = np.divmod(items, launch.machine.lanes)
+    return values

@@ -7,30 +7,22 @@ import numpy as np
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
-from simtlab.ir.spans import Span
-from simtlab.ir.types import VOID, AddressSpace, ArrayType, CType, PointerType
-from simtlab.simulator.engine.pointers import ADDRESS_GUARD, MOST_ALLOCATIONS, make_pointer
+from simtlab.ir.types import AddressSpace
+from simtlab.simulator import images
+from simtlab.simulator.engine.addresses import pointer_at
+from simtlab.simulator.engine.pointers import ADDRESS_GUARD, OFFSET_BIAS, make_pointer
+from simtlab.simulator.engine.regions import Region, list_regions
 from simtlab.simulator.engine.registers import ALIGNMENT, round_up
-from simtlab.simulator.engine.state import Allocation
-from simtlab.simulator.launch import Buffer, Launch, LocalBuffer
-from simtlab.simulator.native import Bytes, column, new_table
+from simtlab.simulator.engine.state import AddressRange, Allocation
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.native import Bytes, Table, column, new_table, table_of
+from simtlab.simulator.symbols import initial_content
+
+__all__ = ["Memory", "Region", "aligned_zeros", "footprint", "list_regions"]
 
 BUFFER_ALIGNMENT = 256
 # The most memory that one table of a launch may take on the host
 MOST_HOST_BYTES = 8 << 30
-
-
-class Region(NamedTuple):
-    """What an allocation number stands for. A buffer's type is an array of its pointer's target."""
-
-    name: str
-    ctype: CType
-    space: AddressSpace
-    size: int
-    alignment: int = 1
-    declared: Span | None = None
-    buffer: Buffer | None = None
-    allocation: ir.Allocation | None = None
 
 
 class Footprint(NamedTuple):
@@ -50,46 +42,6 @@ def aligned_zeros(size: int, purpose: str) -> Bytes:
         ) from None
     start = -spacious.ctypes.data % ALIGNMENT
     return spacious[start : start + size]
-
-
-def list_regions(launch: Launch) -> tuple[list[Region], list[ir.Constant]]:
-    """The regions by allocation number, and the value of each parameter."""
-    regions = [Region("NULL", VOID, AddressSpace.GLOBAL, 0)]
-    regions += [
-        Region(a.name, a.ctype, a.space, a.ctype.size, a.alignment, a.declared, allocation=a)
-        for a in launch.kernel.allocations
-    ]
-    values = []
-    numbers: dict[object, int] = {}  # One array passed twice is one allocation.
-    for parameter, argument in zip(launch.kernel.parameters, launch.arguments, strict=True):
-        if isinstance(argument, ir.Constant):
-            values.append(argument)
-            continue
-        identity: object = parameter
-        if isinstance(argument, Buffer):
-            identity = argument.data.ctypes.data, argument.data.size, argument.is_readonly
-        if identity not in numbers:
-            numbers[identity] = len(regions)
-            regions.append(_argument_region(parameter, argument))
-        values.append(ir.Constant.of(ir.PTR, make_pointer(numbers[identity], 0)))
-    if len(regions) > MOST_ALLOCATIONS:
-        raise LaunchError(
-            f"kernel '{launch.kernel.name}' has {len(regions):,} buffers and arrays; "
-            f"the limit is {MOST_ALLOCATIONS:,}"
-        )
-    return regions, values
-
-
-def _argument_region(parameter: ir.Parameter, argument: Buffer | LocalBuffer) -> Region:
-    buffer = argument if isinstance(argument, Buffer) else None
-    size = argument.data.size if isinstance(argument, Buffer) else argument.size
-    ctype, space, alignment = parameter.ctype, AddressSpace.CONSTANT, 1
-    if isinstance(ctype, PointerType):
-        space, alignment = ctype.space, ctype.pointee.alignment
-        ctype = ArrayType(ctype.pointee, size // max(ctype.pointee.size, 1))
-    elif buffer and parameter.image_access:
-        space = AddressSpace.GLOBAL
-    return Region(parameter.name, ctype, space, size, alignment, parameter.declared, buffer)
 
 
 def _pack(regions: Sequence[Region], space: AddressSpace) -> tuple[dict[int, int], int]:
@@ -114,26 +66,57 @@ def footprint(launch: Launch) -> Footprint:
 class Memory:
     """Owns the host memory behind the allocation table, apart from the caller's buffers."""
 
-    def __init__(self, launch: Launch, regions: Sequence[Region], slots: int) -> None:
-        self.regions = regions
-        self.table = new_table(Allocation, len(regions))
-        column(self.table, Allocation.size)[:] = [region.size for region in regions]
-        column(self.table, Allocation.space)[:] = [region.space for region in regions]
-        self._assign_addresses(launch)
+    def __init__(self, launch: Launch, slots: int) -> None:
+        self.launch = launch
+        self.regions, self._argument_numbers = list_regions(launch)
+        self.table = new_table(Allocation, len(self.regions))
+        column(self.table, Allocation.size)[:] = [region.size for region in self.regions]
+        column(self.table, Allocation.space)[:] = [region.space for region in self.regions]
+        self.address_ranges = self._assign_addresses()
         self._lay_out_slots(launch.ndrange.group_size, slots)
-        self._constants = list(self._lay_out_shared(launch))
+        self._constants = list(self._lay_out_shared())
 
-    def _assign_addresses(self, launch: Launch) -> None:
-        end = ADDRESS_GUARD
-        for row, region in zip(self.table[1:], self.regions[1:], strict=True):
-            row.address = round_up(end + ADDRESS_GUARD, max(BUFFER_ALIGNMENT, region.alignment))
-            end = row.address + region.size + ADDRESS_GUARD
+    def argument_values(self) -> Iterator[ir.Constant]:
+        """What the register of each parameter holds."""
+        launch = self.launch
+        for parameter, argument in zip(launch.kernel.parameters, launch.arguments, strict=True):
+            if not isinstance(argument, ir.Constant):
+                yield ir.Constant.of(ir.PTR, make_pointer(self._argument_numbers[parameter], 0))
+            elif argument.type == ir.PTR:
+                yield ir.Constant.of(ir.PTR, pointer_at(self.address_ranges, argument.bits[0]))
+            else:
+                yield argument
+
+    def _assign_addresses(self) -> Table[AddressRange]:
+        machine = self.launch.machine
+        extents = {  # By allocation number
+            number: range(host.address, host.address + host.buffer.data.size)
+            for number, region in enumerate(self.regions)
+            if (host := region.on_host)
+        }
+        end = max((extent.stop for extent in extents.values()), default=0)
+        for number, region in enumerate(self.regions):
+            if machine.address_bits == 32 and number and not region.on_host:
+                start = round_up(end + 2 * ADDRESS_GUARD, max(BUFFER_ALIGNMENT, region.alignment))
+                extents[number] = range(start, end := start + region.size)
         # Offsets are signed, so they reach half of the addresses.
-        if end > (reach := 1 << launch.machine.address_bits - 1):
+        if end + ADDRESS_GUARD > (reach := min(1 << machine.address_bits - 1, 2 * OFFSET_BIAS)):
             raise LaunchError(
-                f"the buffers need {end:,} bytes, and '{launch.machine.name}' can address "
+                f"the buffers need {end:,} bytes, and '{machine.name}' can address "
                 f"{reach:,}; use smaller buffers or a 64-bit machine"
             )
+        ranges = [AddressRange(start=0, end=0, allocation=0, address=0)]
+        previous_end = 0
+        for number, extent in sorted(extents.items(), key=lambda each: each[1].start):
+            self.table[number].address = extent.start
+            # Neighbours divide the gap between them.
+            start = max(extent.start - ADDRESS_GUARD, (previous_end + extent.start + 1) // 2)
+            ranges[-1].end = min(ranges[-1].end, start)
+            previous_end, end = extent.stop, extent.stop + ADDRESS_GUARD
+            ranges.append(
+                AddressRange(start=start, end=end, allocation=number, address=extent.start)
+            )
+        return table_of(AddressRange, ranges)
 
     def _lay_out_slots(self, group_size: int, slots: int) -> None:
         local_positions, local_bytes = _pack(self.regions, AddressSpace.LOCAL)
@@ -151,33 +134,45 @@ class Memory:
                 row.slot_stride = self.slot_bytes
                 row.item_stride = item_stride
                 row.position = position
-                row.writable_size = row.size
+                row.writable_size, row.takes_writes = row.size, True
 
-    def _lay_out_shared(self, launch: Launch) -> Iterator[Bytes]:
+    def _lay_out_shared(self) -> Iterator[Bytes]:
         """Yields the contents of the declared constants, which must be kept alive."""
         shared = []
-        for number, region in enumerate(self.regions):
-            row = self.table[number]
-            if region.buffer:
-                row.host = region.buffer.data.ctypes.data
-                row.writable_size = 0 if region.buffer.is_readonly else region.size
-                shared.append(row)
-            elif region.allocation and region.space is AddressSpace.CONSTANT:
-                content = self._initial_content(region.allocation, launch)
+        for row, region in zip(self.table, self.regions, strict=True):
+            content = self._initial_content(region)
+            if buffer := region.buffer:
+                if content is not None:
+                    buffer.data[:] = content
+                content = buffer.data
+                is_constant = region.allocation and region.space is AddressSpace.CONSTANT
+                row.takes_writes = content.flags.writeable and not (is_constant or region.pixels)
+                row.writable_size = (
+                    region.size if row.takes_writes and not buffer.is_readonly else 0
+                )
+            if content is not None:
                 row.host = content.ctypes.data
                 shared.append(row)
                 yield content
         _assign_positions(shared)
 
-    def _initial_content(self, allocation: ir.Allocation, launch: Launch) -> Bytes:
-        content = bytearray((allocation.initial or b"").ljust(allocation.ctype.size, b"\0"))
-        size = launch.machine.address_bits // 8
-        for offset, target in allocation.relocations:
-            number = launch.kernel.allocations.index(target.allocation) + 1
-            start = make_pointer(number, 0) if size == 8 else self.table[number].address
-            value = (start + target.offset) % (1 << 8 * size)
-            content[offset : offset + size] = value.to_bytes(size, "little")
-        return np.frombuffer(content, np.uint8)
+    def _initial_content(self, region: Region) -> Bytes | None:
+        """Of shared memory that the caller has not filled."""
+        if (pixels := self.regions[region.pixels].buffer) and pixels.image:
+            return images.descriptor(pixels.image, self._as_integer(region.pixels))
+        is_shared = region.space in (AddressSpace.CONSTANT, AddressSpace.GLOBAL)
+        if not (region.allocation and is_shared) or region.on_host:
+            return None
+        declared = self.launch.kernel.allocations
+        return initial_content(
+            region.allocation,
+            self.launch.machine.address_bits,
+            lambda target: self._as_integer(declared.index(target) + 1),
+        )
+
+    def _as_integer(self, number: int) -> int:
+        """The start of an allocation, as a kernel would keep it in memory."""
+        return self.table[number].address or make_pointer(number, 0)
 
 
 def _assign_positions(rows: Sequence[Allocation]) -> None:

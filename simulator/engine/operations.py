@@ -62,9 +62,14 @@ def _multiply_high(b: VectorBuilder, x: Value, y: Value, extend: Operation) -> V
     return b.trunc(b.lshr(b.mul(extend(x, wide), extend(y, wide)), splat(wide, bits)), x.type)
 
 
-def _float_to_integer(b: VectorBuilder, x: Value, *, signed: bool) -> Value:
+def _integer_range(b: VectorBuilder, *, signed: bool) -> tuple[int, int]:
+    """The result's lowest value, and the one past its highest."""
     bits = b.result_type.element.width
-    lowest, past_highest = (-(1 << bits - 1), 1 << bits - 1) if signed else (0, 1 << bits)
+    return (-(1 << bits - 1), 1 << bits - 1) if signed else (0, 1 << bits)
+
+
+def _float_to_integer(b: VectorBuilder, x: Value, *, signed: bool) -> Value:
+    lowest, past_highest = _integer_range(b, signed=signed)
     result = (b.fptosi if signed else b.fptoui)(x, b.result_type)
     for condition, value in (
         (b.fcmp_ordered("<=", x, same(x, float(lowest))), lowest),
@@ -182,18 +187,54 @@ OPERATIONS: dict[Op, Operation] = {
     Op.UNSIGNED_TO_FLOAT: lambda b, x: b.uitofp(x, b.result_type),
     Op.FLOAT_TO_SIGNED: lambda b, x: _float_to_integer(b, x, signed=True),
     Op.FLOAT_TO_UNSIGNED: lambda b, x: _float_to_integer(b, x, signed=False),
-    # On 64-bit machines. A 32-bit address takes the allocation table, so the core finds it.
+    # For a pointer that keeps its bits as an integer. addresses.py converts the others.
     Op.POINTER_TO_INTEGER: lambda b, x: x,
     Op.INTEGER_TO_POINTER: lambda b, x: x,
 }
 
-# (old value, operands) to the new value
+# (old value, operands) to the new value. An atomic load or store runs as a plain one.
 ATOMIC_OPERATIONS: dict[AtomicOp, Operation] = {
     **{op: OPERATIONS[Op[op.name]] for op in AtomicOp if op.name in Op.__members__},
     AtomicOp.EXCHANGE: lambda b, old, value: value,
     AtomicOp.COMPARE_EXCHANGE: lambda b, old, value, expected: b.select(
         b.icmp_unsigned("==", old, expected), value, old
     ),
+    AtomicOp.WRAPPING_INCREMENT: lambda b, old, most: b.select(
+        b.icmp_unsigned(">=", old, most), same(old, 0), b.add(old, same(old, 1))
+    ),
+    AtomicOp.WRAPPING_DECREMENT: lambda b, old, most: b.intrinsic(
+        "umin", b.sub(old, same(old, 1)), most
+    ),
+}
+
+
+def _overflows(b: VectorBuilder, op: Op, x: Value, y: Value) -> Value:
+    wrapped = OPERATIONS[op](b, x, y)
+    if op is Op.MUL:
+        sign = b.ashr(wrapped, same(x, x.type.element.width - 1))
+        return b.icmp_signed("!=", OPERATIONS[Op.SMUL_HI](b, x, y), sign)
+    saturated = OPERATIONS[Op.SADD_SAT if op is Op.ADD else Op.SSUB_SAT](b, x, y)
+    return b.icmp_signed("!=", wrapped, saturated)
+
+
+def _does_not_fit(b: VectorBuilder, op: Op, x: Value) -> Value:
+    lowest, past_highest = _integer_range(b, signed=op is Op.FLOAT_TO_SIGNED)
+    is_below = b.fcmp_unordered("<", b.intrinsic("trunc", x), same(x, float(lowest)))
+    return b.or_(is_below, b.fcmp_ordered(">=", x, same(x, float(past_highest))))
+
+
+def _beyond_24_bits(b: VectorBuilder, x: Value, y: Value, bias: int) -> Value:
+    both = b.or_(b.add(x, same(x, bias)), b.add(y, same(y, bias)))
+    return b.icmp_unsigned(">=", both, same(x, 1 << 24))
+
+
+# By RangeCheck: (op, operands) to whether each fails. The last is given the result instead.
+RANGE_CHECKS: dict[str, Operation] = {
+    "signed_overflow": _overflows,
+    "fits_result": _does_not_fit,
+    "signed_24_bits": lambda b, op, x, y: _beyond_24_bits(b, x, y, 1 << 23),
+    "unsigned_24_bits": lambda b, op, x, y: _beyond_24_bits(b, x, y, 0),
+    "finite_result": lambda b, op, x: b.is_nan(b.fsub(x, x)),
 }
 
 

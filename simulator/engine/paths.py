@@ -62,12 +62,23 @@ def resume_earliest(engine: EngineState, number: int) -> int:
         active |= lane_bit(lane) if lane_pcs[lane] == pc else 0
     warp.active = active & warp.parked
     warp.parked &= ~active
-    find_earliest_parked(engine, number)
+    _find_earliest_parked(engine, number)
     return pc
 
 
 @native
-def find_earliest_parked(engine: EngineState, number: int) -> None:
+def release_lanes(engine: EngineState, number: int, waiting: int) -> int:
+    """Move each waiting lane past the barrier that it is at, and give the pc to run next."""
+    for lane in range(engine.geometry.lanes):
+        if has_lane(waiting, lane):
+            engine.lane_pcs[number, lane] += 1
+    engine.warps[number].parked |= waiting
+    _find_earliest_parked(engine, number)
+    return resume_earliest(engine, number)
+
+
+@native
+def _find_earliest_parked(engine: EngineState, number: int) -> None:
     parked = engine.warps[number].parked
     lane_pcs = engine.lane_pcs[number]
     earliest = NO_PC

@@ -17,7 +17,7 @@ MOST_ALLOCATIONS = TAGS // 2
 TAG_TO_NUMBER = 0x9E37
 NUMBER_TO_TAG = pow(TAG_TO_NUMBER, -1, TAGS)
 
-# On 32-bit machines, the unused addresses on each side of an allocation that still count as its own
+# The unused addresses on each side of an allocation that still count as its own
 ADDRESS_GUARD = 1 << 14
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from simtlab import ir
 from simtlab.simulator.engine.pointers import make_pointer
+from simtlab.simulator.engine.regions import allocation_numbers
 
 ALIGNMENT = 64
 
@@ -32,7 +33,7 @@ class RegisterFile:
         self.constant_bytes = 0
         self.places: dict[ir.Operand, int] = {}
         self.temporaries: set[ir.Register] = set()
-        self._allocation_numbers = {each: n for n, each in enumerate(kernel.allocations, start=1)}
+        self._allocation_numbers = allocation_numbers(kernel)
         self._constants: list[tuple[int, ir.Constant]] = []
         self._free_places: dict[int, list[int]] = defaultdict(list)
 
@@ -119,6 +120,6 @@ def _stretches(kernel: ir.Kernel) -> Iterator[list[ir.Instruction]]:
     stretch: list[ir.Instruction] = []
     for instruction in kernel.instructions():
         stretch.append(instruction)
-        if isinstance(instruction, ir.Terminator | ir.Barrier):
+        if isinstance(instruction, ir.Terminator | ir.Barrier | ir.WarpBarrier):
             yield stretch
             stretch = []

@@ -1,4 +1,6 @@
-"""The engine's entry, and the plain schedule: one group at a time, its warps taking turns.
+"""The plain schedule: one group at a time, its warps taking turns.
+
+A group that keeps polling may be waiting for another. So it makes way, if there are more slots.
 
 The timing model replaces this schedule with its own. Where the slices of a run begin and end
 changes nothing here, so the debugger can replay any run one instruction at a time.
@@ -6,13 +8,14 @@ changes nothing here, so the debugger can replay any run one instruction at a ti
 
 from simtlab.simulator.engine.core import run_warp
 from simtlab.simulator.engine.groups import start_group
-from simtlab.simulator.engine.state import Command, EngineState, WarpStatus
+from simtlab.simulator.engine.state import EngineState, Stop, WarpStatus
 from simtlab.simulator.native import native
 
 TURN = 4096
 # Past this many steps, a warp gives way only if it may be waiting for another. So one warp of an
 # endless loop reaches the step limit alone, rather than all of them together.
 STEPS_BEFORE_KEEPING_TURN = 1 << 18
+STEPS_BEFORE_MAKING_WAY = 1 << 18  # Of warps that poll, for a group that is alone
 # Work that a slice may do beyond its budget of steps
 SPARE_WORK = 1 << 20
 
@@ -22,63 +25,100 @@ RANDOM_MODULUS = (1 << 31) - 1
 
 
 @native
-def engine_entry(engine: EngineState, command: int, a: int, b: int) -> int:
-    if command == Command.START_GROUP:
-        start_group(engine, a, b)
-        return 0
-    if command == Command.RUN_WARP:
-        return run_warp(engine, a, b)
-    if command == Command.NEXT_WARP:
-        return next_warp(engine)
-    return _run_slot(engine, b, a, command == Command.RUN_GROUPS)
-
-
-@native
 def run_groups(engine: EngineState, budget: int) -> int:
     """Go on with the plain schedule for at most `budget` instructions. Gives 1 at its end."""
-    return _run_slot(engine, 0, budget, True)
+    return _run(engine, -1, budget)
 
 
 @native
 def finish_group(engine: EngineState, slot: int, budget: int) -> int:
-    """Likewise, but only until the group in `slot` ends."""
-    return _run_slot(engine, slot, budget, False)
+    """Likewise for the group in `slot` alone."""
+    return _run(engine, slot, budget)
 
 
 @native
 def next_warp(engine: EngineState) -> int:
     """The warp that the plain schedule runs next, or -1 at its end."""
-    return _choose_warp(engine, 0) if _fill_slot(engine, 0) else -1
+    slot = _choose_slot(engine)
+    return _choose_warp(engine, slot) if slot >= 0 else -1
 
 
 @native
-def _run_slot(engine: EngineState, slot: int, budget: int, refills: bool) -> int:
-    """Gives 1 when nothing is left to run."""
+def run_trips(engine: EngineState, slot: int) -> None:
+    """Each warp of a group runs until it goes back to the start of a loop, or has to stop."""
+    count = engine.geometry.warps_per_group
+    for number in range(slot * count, (slot + 1) * count):
+        warp, pc = engine.warps[number], -1
+        while warp.status == WarpStatus.READY and warp.pc > pc:
+            if engine.control[0].stop != Stop.NONE:
+                return
+            pc = warp.pc
+            run_warp(engine, number, 1)
+
+
+@native
+def _run(engine: EngineState, only_slot: int, budget: int) -> int:
     control = engine.control[0]
     last_step, last_work = control.steps + budget, control.work + budget + SPARE_WORK
     while control.steps < last_step and control.work < last_work:
-        if control.exhausted_warp >= 0 or control.printing_warps:
+        if control.stop != Stop.NONE or control.printing_warps:
             break
-        if not (_fill_slot(engine, slot) if refills else engine.slots[slot].group >= 0):
+        slot = only_slot if only_slot >= 0 else _choose_slot(engine)
+        if slot < 0 or engine.slots[slot].group < 0:
             return 1
         number = _choose_warp(engine, slot)
-        turn = min(control.turn_left, last_step - control.steps)
-        control.turn_left -= run_warp(engine, number, turn)
+        steps = run_warp(engine, number, min(control.turn_left, last_step - control.steps))
+        control.turn_left -= steps
+        control.slot_steps_left -= steps * engine.warps[number].has_polled
     return 0
 
 
 @native
-def _fill_slot(engine: EngineState, slot: int) -> bool:
-    """Start the next group if the slot is free. Gives whether it now holds one."""
-    control = engine.control[0]
-    if engine.slots[slot].group < 0:
-        if control.groups_started == control.group_count:
-            return False
-        start_group(engine, slot, control.next_group)
-        control.groups_started += 1
-        control.next_group += control.group_step
-        control.next_group %= engine.geometry.group_count
-    return True
+def _choose_slot(engine: EngineState) -> int:
+    """The slot whose turn it is, its group being started if need be, or -1 when all have run."""
+    control, count = engine.control[0], engine.slots.size
+    is_running = engine.slots[control.current_slot].group >= 0
+    if is_running and (control.slot_steps_left > 0 or count == 1):
+        return control.current_slot
+    slot = _start_next_group(engine)
+    if slot < 0:
+        for distance in range(1, count + 1):
+            if engine.slots[(control.current_slot + distance) % count].group >= 0:
+                slot = (control.current_slot + distance) % count
+                break
+    if slot >= 0:
+        is_alone = control.groups_started == control.groups_finished + 1
+        control.slot_steps_left = STEPS_BEFORE_MAKING_WAY if is_alone else TURN
+        if slot != control.current_slot:
+            control.current_slot, control.current_warp = slot, -1
+    return slot
+
+
+@native
+def _start_next_group(engine: EngineState) -> int:
+    """Gives its slot, or -1 if none can start."""
+    control, chosen = engine.control[0], -1
+    if control.groups_started == control.group_count:
+        return -1
+    for number in range(engine.slots.size):
+        slot = engine.slots[number]
+        if slot.group < 0 and not control.is_static:
+            chosen = number
+            break
+        is_earliest = chosen < 0 or slot.next_group < engine.slots[chosen].next_group
+        if slot.group < 0 and slot.next_group < slot.end_group and is_earliest:
+            chosen = number
+    if chosen < 0:
+        return -1
+    if control.is_static:
+        group = engine.slots[chosen].next_group
+        engine.slots[chosen].next_group += control.group_step
+    else:
+        group = control.next_group
+        control.next_group = (group + control.group_step) % engine.geometry.group_count
+    start_group(engine, chosen, group)
+    control.groups_started += 1
+    return chosen
 
 
 @native

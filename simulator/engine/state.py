@@ -9,22 +9,8 @@ index into `instructions`, which follows `ir.Kernel.instructions()`.
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from simtlab import ir
-from simtlab.simulator import native
-from simtlab.simulator.native import NO_HOOK, Hook, Int32
-
-Integers = NDArray[np.int64]
-Bytes = NDArray[np.uint8]
-Table = NDArray[np.void]
-Row = np.void
-
-
-def row_type(*fields: str) -> np.dtype[np.void]:
-    return np.dtype([(field, np.int64) for field in fields], align=True)
-
+from simtlab.simulator.native import NO_HOOK, Bytes, Hook, Int32, Integers, Row, Table
 
 QUANTITIES = tuple(ir.Quantity)
 
@@ -43,9 +29,26 @@ class Kind(IntEnum):
     RETURN = 8
     TRANSFER = 9
     PRINT = 10
-    POINTER_TO_ADDRESS = 11  # These two are for 32-bit machines.
+    POINTER_TO_ADDRESS = 11  # See addresses.py.
     ADDRESS_TO_POINTER = 12
     MARKER = 13  # It has no handler, and means something only to observers.
+    SPACE_OF = 14
+    ASSERT = 15
+    BALLOT = 16
+    READ_LANE = 17
+    REDUCE = 18
+    WARP_BARRIER = 19
+
+
+class ItemValue(IntEnum):
+    """What a work-item adds to its group's answer to a query."""
+
+    X = 0
+    Y = 1
+    Z = 2
+    LANE = 3
+    WARP = 4
+    NOTHING = 5
 
 
 class LogLevel(IntEnum):
@@ -55,13 +58,14 @@ class LogLevel(IntEnum):
     NEVER = 3  # For operands that no level logs
 
 
-class Instruction(native.Row):
+class Instruction(Row):
     kind: Kind
     handler: int = 0  # Its address
     handler_arguments: int = 0  # The address of the places that the handler reads and writes
     spare_lanes: int = 0  # All ones if the handler may overwrite inactive lanes too, else 0
     result: int = 0  # An index into `operands`, or -1
     first_operand: int = 0  # Likewise
+    second_operand: int = 0
     operand_count: int = 0
     logged_bytes: int = 0  # The size of its payload in the log
     target: int = 0  # JUMP, BRANCH: a pc
@@ -69,12 +73,20 @@ class Instruction(native.Row):
     offset: int = 0  # Accesses: bytes past the pointer
     size: int = 0  # Accesses: bytes for each lane
     polls: int = 0  # 1 for an atomic or volatile access, by which a warp may be waiting for another
+    component_size: int = 0  # Accesses
     by_group: int = 0  # TRANSFER
     quantity: int = 0  # QUERY: a Quantity's position, and the dimension
     dimension: int = 0
+    item_value: int = 0  # QUERY: an ItemValue
+    member_mask: int = 0  # Collectives: an index into `operands`
+    checks_attendance: bool = False  # Collectives
+    excuses_finished: bool = False  # Collectives, BARRIER: work-items that returned need not come.
+    is_scan: bool = False  # REDUCE
+    is_inclusive: bool = False
+    only_returns: bool = False  # Nothing but jumps and markers lie between it and a return.
 
 
-class Operand(native.Row):
+class Operand(Row):
     # Bytes from the start of the warp's registers or, if negative, from the end of `constants`.
     # The layout is [component][lane].
     place: int
@@ -91,7 +103,7 @@ class WarpStatus(IntEnum):
     PRINTING = 3  # Until Python has served its printf
 
 
-class Warp(native.Row):
+class Warp(Row):
     status: WarpStatus
     slot: int
     first_item: int
@@ -100,25 +112,33 @@ class Warp(native.Row):
     active: int  # The mask of the lanes that run now
     parked: int  # Lanes that took another path, and wait their turn
     earliest_parked_pc: int
+    lanes: int  # Those that have a work-item
     at_barrier: int
+    at_warp_barrier: int
+    awaited: int  # By the lanes at a warp barrier
     steps: int
     has_polled: int
 
 
-class Slot(native.Row):
+class Slot(Row):
     group: int = -1  # -1 when the slot is free
+    item_count: int  # Less than `group_size` at the far edges of an uneven range
+    shape: int  # Bit d is set if it is such an edge in dimension d.
     running_warps: int  # Those neither done nor at a barrier
     barrier_pc: int  # Where the first to arrive waits, or -1
     arrived_items: int  # At that same barrier
     group_transfers: int  # How many the group has started
     has_diverged: int  # Its barriers are out of step from then on, so only the first is a fault.
+    next_group: int  # For the plain schedule under static dispatch: the slot's own groups
+    end_group: int
 
 
-class Allocation(native.Row):
+class Allocation(Row):
     """A buffer or declared array. A pointer names its row (see pointers.py); row 0 is empty."""
 
     size: int
     writable_size: int  # 0 if it is read-only
+    takes_writes: bool  # Even if it is read-only, as a device's buffer does
     space: int  # An AddressSpace
     host: int  # A byte lies at host + slot * slot_stride + item * item_stride + offset.
     slot_stride: int
@@ -126,20 +146,30 @@ class Allocation(native.Row):
     # Where hardware would put it: within a work-item's private memory, a group's local memory, or
     # the one map of global and constant memory. Buffers that overlap on the host overlap here.
     position: int
-    address: int  # What a pointer to it becomes as a 32-bit integer
+    address: int  # What a pointer to it becomes as an integer, or 0 if that keeps its bits
 
 
-class Event(native.Row):
+class AddressRange(Row):
+    """The addresses that count as an allocation's: its own, and some on each side."""
+
+    start: int
+    end: int
+    allocation: int
+    address: int
+
+
+class Event(Row):
     """One instruction that one warp ran."""
 
     pc: Int32
     warp_status: Int32  # After a BARRIER or RETURN. It is READY while other lanes go on.
     mask: int  # The lanes that were active
-    # Those of them in which a BRANCH, access or TRANSFER took effect: that went to `target`,
-    # reached memory, or started a copy. Only one lane of one warp starts a group's copy.
+    # The lanes in which it took effect. BRANCH: they went to `target`. Accesses: they reached
+    # memory. TRANSFER: they started a copy, which for a group's is one lane of one warp. READ_LANE:
+    # their source was a partner. WARP_BARRIER: they pass it now, with any that waited for them.
     effective: int
+    out_of_range: int  # COMPUTE, at the level CHECKS: the lanes that fail its RangeCheck
     payload: int  # The address of its logged operands
-    detail: int
 
 
 LOG_CAPACITY = 512
@@ -151,38 +181,32 @@ class FaultKind(IntEnum):
     OUT_OF_BOUNDS = 0
     READONLY_WRITE = 1
     BARRIER_DIVERGENCE = 2
+    COLLECTIVE_DIVERGENCE = 3  # Within a warp
+    OUTSIDE_OWN_MASK = 4  # A lane runs a collective whose mask leaves it out.
+    ASSERTION = 5
 
 
-class Fault(native.Row):
+class Fault(Row):
     count: int
     group: int  # The rest describe the lowest work-item that it struck.
     item: int
     pointer: int  # Accesses
     size: int
-    arrived_items: int  # Barriers; `item` is one that did not arrive
-    other_pc: int  # The barrier at which that item waited, or the return by which it left
+    arrived_items: int  # Barriers and collectives; `item` is one that did not arrive
+    expected_items: int
+    other_pc: int  # Where that item waited, or the return by which it left
 
 
-class Command(IntEnum):
-    """What the engine's entry does with its other two arguments."""
+class Stop(IntEnum):
+    """Why a launch was ended early."""
 
-    START_GROUP = 0  # (slot, group)
-    RUN_WARP = 1  # (warp, most instructions): gives the number run, which are now in the log
-    RUN_GROUPS = 2  # (most instructions, slot): go on with the plain schedule; gives 1 at its end
-    RUN_SLOT = 3  # (most instructions, slot): likewise, but only until that slot's group ends
-    NEXT_WARP = 4  # (): gives the warp that the plain schedule runs next, or -1 at its end
-
-
-class Notice(IntEnum):
-    """What the engine tells its observer, with the other two arguments."""
-
-    GROUP_STARTED = 0  # (slot)
-    WARP_RAN = 1  # (warp, number of events in the log)
-    BARRIER_RELEASED = 2  # (slot, 1 if it was divergent)
-    GROUP_FINISHED = 3  # (slot)
+    NONE = 0
+    STEP_LIMIT = 1
+    ENDLESS = 2  # Its state repeats, so it could only reach the step limit.
+    ASSERTION = 3
 
 
-class Observer(native.Row):
+class Observer(Row):
     """What the engine calls as it runs."""
 
     group_started: Hook[[int]] = NO_HOOK  # (slot)
@@ -191,22 +215,26 @@ class Observer(native.Row):
     group_finished: Hook[[int]] = NO_HOOK  # (slot)
 
 
-class Control(native.Row):
+class Control(Row):
     log_level: LogLevel
-    old_observer: Hook[[int, int, int]]
     steps: int  # Of all warps
     work: int  # Steps plus an allowance for bytes moved in bulk: a measure of the host's time
     groups_finished: int
     distinct_faults: int  # The rows of `faults` in use
     # While either of these is set, whoever drives the engine must return to Python.
-    exhausted_warp: int = -1  # The one that reached the step limit, or -1
+    stopped_warp: int = -1  # The one that ended the launch early, or -1
+    stop: Stop
     printing_warps: int
-    prints: int = 1  # 0 once printf's output is no longer wanted
+    prints: int = 1  # 0 once printf's output is not wanted
+    skips_barriers: bool  # For running one warp ahead alone
     # The plain schedule
     groups_started: int
     group_count: int  # How many it is to run
     next_group: int
     group_step: int  # From each group's number to the next's, modulo the number in the launch
+    is_static: bool  # Each slot has its own groups, instead of `next_group`.
+    current_slot: int
+    slot_steps_left: int  # Before a group that polls makes way for another
     current_warp: int  # Its index in the group, or -1 when a new round begins
     turn_left: int
     random: int  # The generator's state, or 0 for warps to take their turns in order
@@ -226,21 +254,23 @@ class Geometry(NamedTuple):
 
 class EngineState(NamedTuple):
     geometry: Geometry
-    control: native.Table[Control]  # One row
-    observer: native.Table[Observer]  # One row
-    instructions: native.Table[Instruction]
-    operands: native.Table[Operand]
+    control: Table[Control]  # One row
+    observer: Table[Observer]  # One row
+    instructions: Table[Instruction]
+    operands: Table[Operand]
     constants: Bytes  # And kernel arguments, shared by all warps
-    warps: native.Table[Warp]
+    warps: Table[Warp]
     lane_pcs: Integers  # [warp, lane], for lanes that are parked, at a barrier or done
-    slots: native.Table[Slot]
-    allocations: native.Table[Allocation]
+    slots: Table[Slot]
+    allocations: Table[Allocation]
+    address_ranges: Table[AddressRange]  # Rising; the first is empty.
     slot_memory: Bytes  # Local and private memory
     quantities: Integers  # [slot, quantity, dimension]: the work-item functions, for item 0
-    local_ids: Integers  # [dimension, item]
+    item_values: Integers  # [shape, ItemValue, item]
     transfer_counts: Integers  # [slot, by_group, item]: the transfers that each item has met
-    faults: native.Table[Fault]  # [pc, FaultKind]
-    events: native.Table[Event]  # The log: what the last warp to run did
+    faults: Table[Fault]  # [pc, FaultKind]
+    events: Table[Event]  # The log: what the last warp to run did
     payloads: Bytes
     lane_words: Integers  # [lane]: host addresses or results, on their way to a handler
     scratch: Bytes  # [lane, byte]: what a faulting access touches instead
+    scratch_words: Integers  # [lane], and at least two

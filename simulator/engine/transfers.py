@@ -1,6 +1,11 @@
 """DMA and async copies. The bytes move at once; observers judge and price the time in flight."""
 
-from simtlab.simulator.engine.access import count_fault, host_address, record_bad_access
+from simtlab.simulator.engine.access import (
+    count_fault,
+    host_address,
+    record_bad_access,
+    stray_write_address,
+)
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
 from simtlab.simulator.engine.shapes import (
     Shape,
@@ -63,14 +68,16 @@ def _copy(engine: EngineState, pc: int, slot: int, item: int, shape: Shape) -> N
             target, source, length = next_run(engine, shape, plane, byte)
             target_address = host_address(engine, slot, item, target, length, True)
             source_address = host_address(engine, slot, item, source, length, False)
-            if target_address and source_address:
-                copy_bytes(target_address, source_address, length)
-            elif target_address:
-                fill_bytes(target_address, 0, length)
             if not (is_reported or (target_address != 0 and source_address != 0)):
                 bad_pointer = source if target_address else target
                 record_bad_access(engine, pc, slot, item, bad_pointer, length)
                 is_reported = True
+            if target_address == 0:
+                target_address = stray_write_address(engine, slot, item, target, length)
+            if target_address and source_address:
+                copy_bytes(target_address, source_address, length)
+            elif target_address:
+                fill_bytes(target_address, 0, length)
             byte += length
             engine.control[0].work += 1 + length // BYTES_PER_WORK
 

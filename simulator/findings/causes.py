@@ -12,6 +12,7 @@ from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.faults import (
     bad_accesses,
     divergent_barriers,
+    failed_assertions,
     overrun_allocations,
     step_limit,
 )
@@ -38,6 +39,7 @@ def explain(engine: Engine, state: CheckState, selection: Selection) -> list[Fin
     return [
         *bad_accesses(engine, selection, {each.actor.pc for each in arbitrary}),
         *divergences,
+        *failed_assertions(engine, selection),
         *step_limit(engine, selection),
         *explain_operands(observations),
         *explain_races(observations, state, flows),

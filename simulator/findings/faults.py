@@ -12,8 +12,8 @@ from simtlab.ir.flow import FlowGraph
 from simtlab.ir.types import AddressSpace, ArrayType, OpaqueType
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import Region
-from simtlab.simulator.engine.pointers import ADDRESS_GUARD, allocation_of, offset_of
-from simtlab.simulator.engine.state import Fault, FaultKind
+from simtlab.simulator.engine.pointers import ADDRESS_GUARD, OFFSET_BITS, allocation_of, offset_of
+from simtlab.simulator.engine.state import Fault, FaultKind, Stop
 from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.making import (
     MOST_FURTHER_PLACES,
@@ -38,6 +38,7 @@ def engine_findings(engine: Engine, selection: Selection) -> list[Finding]:
     return [
         *bad_accesses(engine, selection),
         *divergent_barriers(engine, selection),
+        *failed_assertions(engine, selection),
         *step_limit(engine, selection),
     ]
 
@@ -90,6 +91,10 @@ def divergent_barriers(engine: Engine, selection: Selection) -> Iterator[Finding
         kind = FindingKind.ASYNC_COPY if is_wait else FindingKind.BARRIER_DIVERGENCE
         if selection.includes(kind, barrier.location):
             yield _divergent_barrier(engine, barrier, fault, kind)
+    for fault_kind in (FaultKind.COLLECTIVE_DIVERGENCE, FaultKind.OUTSIDE_OWN_MASK):
+        for _, collective, fault in _faults(engine, fault_kind):
+            if selection.includes(FindingKind.BARRIER_DIVERGENCE, collective.location):
+                yield _divergent_collective(engine, collective, fault, fault_kind)
 
 
 def _faults(engine: Engine, kind: FaultKind) -> Iterator[tuple[int, ir.Instruction, Fault]]:
@@ -122,6 +127,15 @@ def _bad_access(engine: Engine, pc: int, fault: Fault, kind: FaultKind) -> Findi
         problem = "the pointer is null or made up" if is_null else "it is in no buffer or array"
         message = f"{reaching(f'address {pointer % 2**64:#x}')}; {problem}"
         fix = "check where the pointer comes from, and that its argument is a buffer"
+        if (
+            0 < pointer < 1 << OFFSET_BITS
+            and not is_null
+            and engine.launch.machine.address_bits == 64
+        ):
+            fix += "; a kernel cannot use a pointer to the host's own memory"
+    elif region.is_freed:
+        message = f"{reaching(name_element(region, offset, size))}, but {region.name} was freed"
+        fix = "free it only after its last use"
     elif kind is FaultKind.READONLY_WRITE:
         message = f"{reaching(name_element(region, offset, size))}, but {region.name} is read-only"
         fix = "write to another buffer"
@@ -180,7 +194,7 @@ def _divergent_barrier(
     return make_finding(
         kind,
         barrier.location,
-        f"only {fault.arrived_items} of the group's {ndrange.group_size} work-items reach this "
+        f"only {fault.arrived_items} of the group's {fault.expected_items} work-items reach this "
         f"{barrier.location.builtin or 'barrier'}; {absentee} {instead}",
         fault.count,
         ndrange.global_id(fault.group, fault.item),
@@ -189,27 +203,77 @@ def _divergent_barrier(
     )
 
 
+def _divergent_collective(
+    engine: Engine, collective: ir.Instruction, fault: Fault, kind: FaultKind
+) -> Finding:
+    ndrange, name = engine.launch.ndrange, collective.location.builtin or "collective"
+    who = ndrange.describe_item(fault.group, fault.item)
+    if kind is FaultKind.OUTSIDE_OWN_MASK:
+        message = (
+            f"{who} runs this {name}, but its lane, {fault.item % engine.lanes}, is not in the mask"
+        )
+        fix = "name every lane that makes the call in the mask"
+    else:
+        has_left = engine.state.instructions[fault.other_pc].only_returns
+        instead = "has left the kernel" if has_left else "took another path"
+        message = (
+            f"only {fault.arrived_items} of the {fault.expected_items} lanes that must run this "
+            f"{name} together do; {who} {instead}"
+        )
+        fix = "move it out of any branch or loop whose condition differs within a warp"
+    work_item = ndrange.global_id(fault.group, fault.item)
+    return make_finding(
+        FindingKind.BARRIER_DIVERGENCE,
+        collective.location,
+        message,
+        fault.count,
+        work_item,
+        [],
+        fix,
+    )
+
+
+def failed_assertions(engine: Engine, selection: Selection) -> Iterator[Finding]:
+    """No comment silences these, because the launch has no results."""
+    ndrange = engine.launch.ndrange
+    for _, assertion, fault in _faults(engine, FaultKind.ASSERTION):
+        if isinstance(assertion, ir.Assert) and not selection.is_silenced:
+            who = ndrange.describe_item(fault.group, fault.item)
+            yield make_finding(
+                FindingKind.ASSERTION,
+                assertion.location,
+                f"{who} stopped the launch: {assertion.message}",
+                fault.count,
+                ndrange.global_id(fault.group, fault.item),
+                [],
+                None,
+            )
+
+
 def step_limit(engine: Engine, selection: Selection) -> Iterator[Finding]:
     """No comment silences this one, because the launch has no results."""
-    if engine.control.exhausted_warp < 0 or selection.is_silenced:
+    if engine.control.stop not in (Stop.STEP_LIMIT, Stop.ENDLESS) or selection.is_silenced:
         return
-    ndrange, warp = engine.launch.ndrange, engine.state.warps[engine.control.exhausted_warp]
+    ndrange, warp = engine.launch.ndrange, engine.state.warps[engine.control.stopped_warp]
     group = engine.state.slots[warp.slot].group
     item = warp.first_item + engine.lanes_of(warp.active or warp.at_barrier)[0]
     last = engine.code.instructions[warp.pc]
     # Where in its loop a warp is stopped differs from machine to machine, so the loop is named.
     loops = list(_loops_around(engine.launch.kernel, last))
     fix = "look for a loop that cannot end; if the work is only long, raise max_steps"
+    doing = f"is still running here after {warp.steps:,} instructions"
+    if engine.control.stop is Stop.ENDLESS:
+        doing = "can never leave this loop: all that its conditions depend on repeats"
+        fix = "check its condition and what should change it; an unsigned value is never below 0"
     if loops and loops[0].polls:
         fix += (
-            ". A loop cannot wait for a later group, which may not have started, or for a lane of "
-            "its own warp, which stands still until the loop ends"
+            ". A loop cannot wait for a group that does not fit on the machine beside its own, "
+            "or for a lane of its own warp, which stands still until the loop ends"
         )
     yield make_finding(
         FindingKind.STEP_LIMIT,
         loops[0].location if loops else last.location,
-        f"{ndrange.describe_item(group, item)} is still running here after {warp.steps:,} "
-        "instructions, so the launch was stopped",
+        f"{ndrange.describe_item(group, item)} {doing}, so the launch was stopped",
         1,
         ndrange.global_id(group, item),
         [related_at(loop.location.span, "it is within this loop too") for loop in loops[1:]],

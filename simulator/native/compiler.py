@@ -97,8 +97,12 @@ def _reader(element_type: Any) -> Callable[..., Any]:
     return emit
 
 
-def _write_i64(builder: Any, address: Any, index: Any, value: Any) -> None:
-    builder.store(value, _element(builder, address, index, I64), align=1)
+def _writer(element_type: Any) -> Callable[..., Any]:
+    def emit(builder: Any, address: Any, index: Any, value: Any) -> None:
+        target = _element(builder, address, index, element_type)
+        builder.store(builder.trunc(value, element_type), target, align=1)
+
+    return emit
 
 
 def _copy_bytes(builder: Any, destination: Any, source: Any, count: Any) -> None:
@@ -140,7 +144,10 @@ _define(primitives.read_i8, types.int64, _reader(I8))
 _define(primitives.read_i16, types.int64, _reader(I16))
 _define(primitives.read_i32, types.int64, _reader(I32))
 _define(primitives.read_i64, types.int64, _reader(I64))
-_define(primitives.write_i64, types.void, _write_i64)
+_define(primitives.write_i8, types.void, _writer(I8))
+_define(primitives.write_i16, types.void, _writer(I16))
+_define(primitives.write_i32, types.void, _writer(I32))
+_define(primitives.write_i64, types.void, _writer(I64))
 _define(primitives.copy_bytes, types.void, _copy_bytes)
 _define(primitives.fill_bytes, types.void, _fill_bytes)
 _define(primitives.call_address, types.int64, _call_address)

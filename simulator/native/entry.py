@@ -44,11 +44,8 @@ class Module(Generic[State]):
 class Entry(Generic[P]):
     """One function of a Module, less its first parameter. Native code calls it by its `hook`."""
 
-    def __init__(self, function: Callable[..., int | None], module: Any, title: str = "") -> None:
-        self._padding = function.__code__.co_argcount - 1 if title else 0
-        if title:
-            module = Module(title, module, function)
-        self._module = module
+    def __init__(self, function: Callable[..., int | None], module: Module[Any]) -> None:
+        self._module = module  # It owns the state.
         signature = ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + function.__code__.co_argcount))
         state, state_address = module.state, module.packed_state.ctypes.data
         if module.addresses:
@@ -62,7 +59,7 @@ class Entry(Generic[P]):
         self.hook: Hook[P] = Hook(ctypes.addressof(self._hook_words))
 
     def __call__(self, *arguments: P.args, **_: P.kwargs) -> int:
-        return int(self._call(*arguments, *[0] * (self._padding - len(arguments))) or 0)
+        return int(self._call(*arguments) or 0)
 
 
 def _compile(title: str, state: tuple[Any, ...], functions: Functions) -> list[int]:

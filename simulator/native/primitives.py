@@ -23,9 +23,6 @@ class Hook(int, Generic[P]):
     It is the address of two words: those of the entry's code and of its state.
     """
 
-    def __new__(cls, address: int, _: int = 0) -> "Hook[P]":
-        return super().__new__(cls, address)
-
 
 NO_HOOK: Hook[...] = Hook(0)
 
@@ -78,6 +75,18 @@ def read_i64(address: int, index: int) -> int:
     return ctypes.c_int64.from_address(int(address + 8 * index)).value
 
 
+def write_i8(address: int, index: int, value: int) -> None:
+    ctypes.c_int8.from_address(int(address + index)).value = int(value)
+
+
+def write_i16(address: int, index: int, value: int) -> None:
+    ctypes.c_int16.from_address(int(address + 2 * index)).value = int(value)
+
+
+def write_i32(address: int, index: int, value: int) -> None:
+    ctypes.c_int32.from_address(int(address + 4 * index)).value = int(value)
+
+
 def write_i64(address: int, index: int, value: int) -> None:
     ctypes.c_int64.from_address(int(address + 8 * index)).value = int(value)
 
@@ -112,6 +121,18 @@ def read_integer(address: int, index: int, size: int) -> int:
 
 
 @native
+def write_integer(address: int, index: int, size: int, value: int) -> None:
+    if size == 4:
+        write_i32(address, index, value)
+    elif size == 8:
+        write_i64(address, index, value)
+    elif size == 2:
+        write_i16(address, index, value)
+    else:
+        write_i8(address, index, value)
+
+
+@native
 def has_lane(mask: int, lane: int) -> bool:
     return mask & lane_bit(lane) != 0
 
@@ -119,4 +140,4 @@ def has_lane(mask: int, lane: int) -> bool:
 @native
 def first_lanes(count: int) -> int:
     """The mask of lanes 0 to count - 1."""
-    return -1 if count >= 64 else lane_bit(count) - 1
+    return -1 if count >= 64 else ~(-1 << count)

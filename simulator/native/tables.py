@@ -61,20 +61,20 @@ class Row(_Element):
     """The base of row types. A field starts at its default, or else at zero."""
 
     DTYPE: ClassVar[np.dtype[np.void]]
-    _defaults: ClassVar[dict[str, float]] = {}
+    DEFAULTS: ClassVar[dict[str, float]] = {}
 
     def __init_subclass__(cls) -> None:
         own = get_annotations(cls, eval_str=True)
-        cls._defaults = cls._defaults | {name: vars(cls).get(name, 0) for name in own}
+        cls.DEFAULTS = cls.DEFAULTS | {name: vars(cls).get(name, 0) for name in own}
         for name, annotation in own.items():
             setattr(cls, name, _Field(name, annotation))
-        fields = [(name, getattr(cls, name).stored_as) for name in cls._defaults]
+        fields = [(name, getattr(cls, name).stored_as) for name in cls.DEFAULTS]
         cls.DTYPE = np.dtype((cls, np.dtype(fields, align=True)))
 
     def __new__(cls, **fields: float) -> Self:
-        if unknown := fields.keys() - cls._defaults.keys():
+        if unknown := fields.keys() - cls.DEFAULTS.keys():
             raise TypeError(f"{cls.__name__} has no field '{min(unknown)}'")
-        return cast(Self, np.array([tuple((cls._defaults | fields).values())], cls.DTYPE)[0])
+        return cast(Self, np.array([tuple((cls.DEFAULTS | fields).values())], cls.DTYPE)[0])
 
 
 R = TypeVar("R", bound=Row)
@@ -102,7 +102,7 @@ class Table(Generic[R]):
 def new_table(row_type: type[R], *shape: int) -> Table[R]:
     """Every row has its fields' defaults."""
     table = np.zeros(shape, row_type.DTYPE)
-    for name, default in row_type._defaults.items():
+    for name, default in row_type.DEFAULTS.items():
         if default:
             table[name] = default
     return cast(Table[R], table)

@@ -69,7 +69,8 @@ class Translation(codegen.JITCodeLibrary):  # type: ignore[misc]
     def finish(self) -> Any:
         """The module, with those of numba's own functions that it calls."""
         for library in dict.fromkeys(self._linking_libraries):
-            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+            module = library._get_module_for_linking()  # noqa: SLF001 (numba has no public way)
+            self._final_module.link_in(module, preserve=True)
         return binding.parse_bitcode(self._final_module.as_bitcode())
 
 

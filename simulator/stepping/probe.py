@@ -83,6 +83,7 @@ class Probe:
         allocations = self._engine.state.allocations
         allocations[:] = replay.engine.state.allocations
         column(allocations, Allocation.writable_size)[:] = 0
+        column(allocations, Allocation.takes_writes)[:] = False
         self._inputs = [
             operand
             for operand, place in self._engine.code.places.items()

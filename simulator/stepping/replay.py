@@ -17,7 +17,7 @@ from simtlab.simulator.engine.state import LogLevel
 from simtlab.simulator.findings.verdict import judge
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.native import Module, new_table
-from simtlab.simulator.output import Output
+from simtlab.simulator.output import serve_printf
 from simtlab.simulator.results import Finding
 from simtlab.simulator.run import SLICE, record_written_bytes
 from simtlab.simulator.stepping.scan import Halt, Query, ScanState, Watch, scan_until
@@ -32,7 +32,7 @@ class _Snapshot(NamedTuple):
     position: int
     arrays: list[NDArray[Any]]
     contents: list[NDArray[Any]]
-    output: tuple[tuple[str, ...], int]
+    printed_bytes: int
 
 
 class Replay:
@@ -40,7 +40,8 @@ class Replay:
         self.engine = engine = Engine(launch, log_level=LogLevel.CHECKS, seed=seed)
         self.checker = checker = Checker(engine, checks) if checks else None
         self.seed = seed
-        self.output = Output(engine)
+        self.output = bytearray()  # All that it has printed, as far as it has ever run
+        self._printed_bytes = 0  # By the present position
         self.scan = ScanState(
             engine=engine.state,
             next_warp=engine.next_warp.hook,
@@ -62,7 +63,7 @@ class Replay:
 
     def next_warp(self) -> int | None:
         """The warp that is about to run, its group being started if need be. None at the end."""
-        if self.engine.control.exhausted_warp >= 0:
+        if self.engine.control.stopped_warp >= 0:
             return None
         number = self.engine.next_warp()
         return None if number < 0 else number
@@ -80,7 +81,7 @@ class Replay:
             return Halt.AT_END
         self._save_if_due()
         halt = Halt(self._scan_until(min(position, self.position + SLICE), passes_first_mark))
-        self.output.serve()
+        serve_printf(self.engine, self._print)
         return halt
 
     def seek(self, position: int) -> None:
@@ -91,7 +92,11 @@ class Replay:
         while self.next_warp() is not None and self.position < position:
             self._save_if_due()
             self.engine.advance(min(SLICE, position - self.position))
-            self.output.serve()
+            serve_printf(self.engine, self._print)
+
+    def _print(self, text: bytes) -> None:
+        self.output[self._printed_bytes : self._printed_bytes + len(text)] = text
+        self._printed_bytes += len(text)
 
     def _save_if_due(self) -> None:
         if self._snapshots and self.position < self._snapshots[-1].position + self._spacing:
@@ -103,15 +108,14 @@ class Replay:
             del self._snapshots[1::2]
             self._spacing *= 2
         contents = [array.copy() for array in arrays]
-        output = tuple(self.output.pieces), self.output.room
-        self._snapshots.append(_Snapshot(self.position, arrays, contents, output))
+        self._snapshots.append(_Snapshot(self.position, arrays, contents, self._printed_bytes))
 
     def _restore(self, snapshot: _Snapshot) -> None:
         for array in self._checker_arrays():  # Some came into use after the snapshot.
             array[...] = 0
         for array, content in zip(snapshot.arrays, snapshot.contents, strict=True):
             array[...] = content
-        self.output.pieces[:], self.output.room = snapshot.output
+        self._printed_bytes = snapshot.printed_bytes
 
     def _checker_arrays(self) -> list[NDArray[Any]]:
         return self.checker.changing_arrays() if self.checker else []

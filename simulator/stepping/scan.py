@@ -86,7 +86,7 @@ def scan_until(scan: ScanState, last_step: int, passes_first_mark: int) -> int:
 @native
 def _problems(scan: ScanState) -> int:
     control = scan.engine.control[0]
-    return int(scan.problem_count[0] + control.distinct_faults + control.exhausted_warp)
+    return int(scan.problem_count[0] + control.distinct_faults + control.stopped_warp)
 
 
 @native
@@ -145,5 +145,5 @@ def _transfer_reaches(
 
 @native
 def _reaches(engine: EngineState, item: int, pointer: int, size: int, watch: Watch) -> bool:
-    start = host_address(engine, 0, item, pointer, size, True)
+    start = host_address(engine, 0, item, pointer, size, False)
     return bool(start != 0 and start < watch.end and watch.start < start + size)

@@ -24,9 +24,9 @@ def start_next_group(model: Model, number: int, free: int) -> None:
     call_hook(model.start_group, number, group)
     slot.group, slot.loaded_earlier = group, slot.loaded
     per_group = model.engine.geometry.warps_per_group
-    for warp in range(number * per_group, (number + 1) * per_group):
+    slot.waiting = model.engine.slots[number].running_warps  # An uneven group may have fewer.
+    for warp in range(number * per_group, number * per_group + slot.waiting):
         model.turns[warp] = Turn.NEW.value
-    slot.waiting = per_group
 
     cycle = cycle_of(free)
     if machine.dispatch_interval > 0:

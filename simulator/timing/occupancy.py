@@ -37,3 +37,14 @@ def resident_groups(launch: Launch) -> int:
     """Over all cores."""
     occupancy = find_occupancy(launch)
     return min(launch.ndrange.group_count, occupancy.groups_per_core * occupancy.cores_used)
+
+
+def static_groups(launch: Launch) -> list[range]:
+    """By slot. Under static dispatch, a core has a contiguous range that goes round its slots."""
+    occupancy = find_occupancy(launch)
+    share, extra = divmod(launch.ndrange.group_count, occupancy.cores_used)
+    firsts = [core * share + min(core, extra) for core in range(occupancy.cores_used + 1)]
+    places = (divmod(slot, occupancy.cores_used) for slot in range(resident_groups(launch)))
+    return [
+        range(firsts[core] + n, firsts[core + 1], occupancy.groups_per_core) for n, core in places
+    ]

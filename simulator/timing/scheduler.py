@@ -54,7 +54,7 @@ def _run_socket(model: Model, socket: int, work_limit: int) -> bool:
             return True
         context = choose_context(model, number)
         if context.head == context.tail:
-            must_stop = control.exhausted_warp >= 0 or control.printing_warps > 0
+            must_stop = control.stopped_warp >= 0 or control.printing_warps > 0
             if must_stop or control.work >= work_limit:
                 return False
             yield_if_polling(model, context)

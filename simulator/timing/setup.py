@@ -11,7 +11,7 @@ from simtlab.simulator.engine.state import Allocation, Instruction
 from simtlab.simulator.native import Integers, Table, column, new_table, table_of
 from simtlab.simulator.timing import state
 from simtlab.simulator.timing.banks import make_lanes
-from simtlab.simulator.timing.occupancy import local_bytes_of_group
+from simtlab.simulator.timing.occupancy import local_bytes_of_group, static_groups
 from simtlab.simulator.timing.pricing import Prices
 from simtlab.simulator.timing.recorder import make_recorder
 from simtlab.simulator.timing.records import Cause, Counter, Occupancy, Window
@@ -160,13 +160,10 @@ def _slots(
         contexts, Context.core
     )
 
-    # Under static dispatch each core has a contiguous range, which goes round its slots.
-    share, extra = divmod(engine.launch.ndrange.group_count, occupancy.cores_used)
-    first = core * share + np.minimum(core, extra)
-    column(slots, Slot.next_group)[:], column(slots, Slot.end_group)[:] = (
-        first + index,
-        first + share + (core < extra),
-    )
+    if machine.is_static:
+        groups = static_groups(engine.launch)
+        column(slots, Slot.next_group)[:] = [each.start for each in groups]
+        column(slots, Slot.end_group)[:] = [each.stop for each in groups]
     column(slots, Slot.group_step)[:] = occupancy.groups_per_core
     return slots
 

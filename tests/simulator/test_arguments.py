@@ -24,7 +24,7 @@ def buffers():
 def echo(ctype, value, result_dtype, prelude=""):
     source = f"{prelude} kernel void k(global {ctype} *out, {ctype} value) {{ *out = value; }}"
     out = np.zeros(1, result_dtype)
-    assert simtlab.compile(source).run("k", 1, 1, [out, value]).findings == []
+    assert simtlab.compile(source).run("k", 1, 1, [simtlab.Bytes(out), value]).findings == []
     return out[0]
 
 
@@ -179,3 +179,53 @@ def test_the_loaders_take_their_documented_parameters():
     assert simtlab.load_machine(name_or_path="vortex-mini", lanes=8).lanes == 8
     with pytest.raises(simtlab.CompileError, match="expected the name of a file"):
         simtlab.compile_file(path=None)
+
+
+def pass_array(pointee, array):
+    source = f"""#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        typedef struct {{ int a; float b; }} pair;
+        kernel void k(global {pointee} *p) {{ *(global uchar *)p = 1; }}"""
+    return simtlab.compile(source).run("k", 1, 1, [array], timing=False)
+
+
+@pytest.mark.parametrize(
+    ("pointee", "dtype", "needed"),
+    [
+        ("float", "float64", "float32"),
+        ("float", "int32", "float32"),
+        ("float4", "uint8", "float32"),
+        ("int", "int64", "int32"),
+        ("uint", "float32", "uint32"),
+        ("int", "bool", "int32"),
+        ("short", "float16", "int16"),
+        ("half", "float32", "float16"),
+        ("float2", "complex128", "float32"),
+        ("float2", "f8,f8", "float32"),
+    ],
+)
+def test_an_array_of_another_type_is_refused_unless_its_bytes_are_meant(pointee, dtype, needed):
+    array = np.zeros(16, dtype)
+    for value in (array, simtlab.Uninitialized(array)):
+        with pytest.raises(simtlab.LaunchError, match=rf"'p'.*astype\(np.{needed}\).*Bytes"):
+            pass_array(pointee, value)
+    for wrap in (simtlab.Bytes, lambda a: simtlab.Bytes(simtlab.Uninitialized(a))):
+        array.view(np.uint8)[0] = 0
+        assert pass_array(pointee, wrap(array)).passed
+        assert array.view(np.uint8)[0] == 1
+    assert pass_array(pointee, simtlab.Uninitialized(simtlab.Bytes(array))).passed
+
+
+SUITED = """int:uint32 float4:float32 half:uint16 half:float16 uchar:float64 void:int16 pair:float64
+    float2:complex64 float2:f4,f4 long:>i8"""
+
+
+@pytest.mark.parametrize("case", SUITED.split())
+def test_arrays_that_suit_their_pointers(case):
+    pointee, dtype = case.split(":")
+    assert pass_array(pointee, np.zeros(16, dtype)).passed
+
+
+def test_a_required_sub_group_size_names_the_setting():
+    source = "__attribute__((intel_reqd_sub_group_size(16))) kernel void k() {}"
+    with pytest.raises(simtlab.LaunchError, match="--set lanes=16"):
+        simtlab.compile(source, "-cl-std=CL3.0").run("k", 16, 16, [])

@@ -282,3 +282,43 @@ def test_a_bad_image_is_refused(image, message):
 def test_a_bad_sampler_is_refused(settings):
     with pytest.raises(simtlab.LaunchError, match=next(iter(settings.values()))):
         Sampler(**settings)
+
+
+ALIASES = """
+kernel void both(write_only image2d_t a, write_only image2d_t b) {
+    write_imagei(a, (int2)(0, 1), 1);
+    write_imagei(b, (int2)(1, 1), 2);
+}
+kernel void beside(global int *plain, write_only image1d_buffer_t image) {
+    plain[0] = 3;
+    write_imagei(image, 1, 4);
+}
+kernel void shift(read_only image2d_t from, write_only image2d_t to) {
+    int2 at = (int2)(get_global_id(0), 0);
+    write_imagei(to, at, read_imagei(from, at + (int2)(1, 0)));
+}"""
+
+
+@pytest.mark.parametrize("machine", ["vortex", "vortex-mini"])
+def test_aliases_share_their_pixels(machine):
+    program = simtlab.compile(ALIASES, machine=machine)
+    pixels = np.zeros((2, 4), np.int32)
+    assert program.run("both", 1, 1, [simtlab.Image(pixels), simtlab.Image(pixels)]).passed
+    assert pixels.tolist() == [[0] * 4, [1, 2, 0, 0]]
+    windows = [simtlab.Image(pixels[:, 2:]), simtlab.Image(pixels[:, 2:4])]
+    assert program.run("both", 1, 1, windows).passed
+    assert program.run("beside", 1, 1, [pixels, simtlab.Image(pixels[0, 1:])]).passed
+    assert pixels.tolist() == [[3, 0, 4, 0], [1, 2, 1, 2]]
+
+
+def test_a_filter_in_place_races():
+    pixels = np.arange(16, dtype=np.int32).reshape(2, 8)
+    images = [simtlab.Image(pixels), simtlab.Image(pixels[:, :4])]
+    findings = simtlab.compile(ALIASES).run("shift", 4, 4, images).findings
+    assert any(each.kind == "data-race" and "pixel (1, 0)" in each.message for each in findings)
+
+
+def test_pixels_in_any_layout():
+    pixels = np.zeros((4, 2), ">i4").T[::-1]
+    simtlab.compile(ALIASES).run("both", 1, 1, [simtlab.Image(pixels), simtlab.Image(pixels[:])])
+    assert pixels.tolist() == [[0] * 4, [1, 2, 0, 0]]

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from simtlab.ir import types
-from simtlab.simulator.printf import format_call
+from simtlab.simulator.printf import Pointer, format_call
+from simtlab.simulator.run import Switches, simulate
 from tests.support.builtins import run
+from tests.support.ir import launch_of
 
 FLAGS = ["", "-", "+", " ", "#", "0", "-0", "+0#", "+ "]
 SIZES = ["", "9", ".0", ".3", "12.5", "."]
@@ -23,7 +25,7 @@ def in_c(conversion, value):
 
 def format_one(conversion, ctype, *components):
     element = getattr(ctype, "element", ctype)
-    return format_call(conversion, [ctype], [np.array(components, element.dtype)])
+    return format_call(conversion.encode(), [ctype], [np.array(components, element.dtype)]).decode()
 
 
 @pytest.mark.parametrize("letter", "diouxX")
@@ -54,9 +56,10 @@ def test_vectors_are_parted_by_commas():
 
 def test_text_characters_and_pointers():
     text = types.PointerType(types.CHAR, types.AddressSpace.CONSTANT, 64)
-    values = [b"abcdef", b"xy", np.array([65], np.int32), 0x100]
-    result = format_call("%.3s|%-4s|%3c|%p|100%%", [text, text, types.INT, text], values)
-    assert result == "abc|xy  |  A|0x100|100%"
+    long, short = Pointer(0x100, lambda: b"abcdef"), Pointer(0x200, lambda: b"xy")
+    values = [long, short, np.array([65], np.int32), long]
+    result = format_call(b"%.3s|%-4s|%3c|%p|100%%", [text, text, types.INT, text], values)
+    assert result == b"abc|xy  |  A|0x100|100%"
 
 
 @pytest.mark.parametrize("conversion", ["%f", "%s", "%v4d", "%q", "%", "%*d", "%999999999d"])
@@ -75,3 +78,26 @@ def test_from_a_kernel():
         printf("%s %d %.1f %v2hd %c\n", "item", (char)-i, 0.5f * i, (short2)(i, -3), 'a' + i);
     }"""
     assert run(source, [], (2,), (2,)).output == "item 0 0.0 0,-3 a\nitem -1 0.5 1,-3 b\n"
+
+
+def printed(body):
+    source = f"kernel void k() {{ {body} }}"
+    return simulate(launch_of(source, 1, 1), Switches(None, timing=False)).output
+
+
+def test_bytes_are_exact():
+    body = r'printf("\xff%c%4s|%.1s|é%c", 0xe9, "\xc3\xa9", "\xc3\xa9", 0);'
+    assert printed(body) == b"\xff\xe9  \xc3\xa9|\xc3|\xc3\xa9\0"
+
+
+def test_a_string_has_an_address():
+    first, second = printed('constant char *s = "abc"; printf("%p %p", s, s + 2);').split()
+    assert int(second, 16) - int(first, 16) == 2
+
+
+def test_long_output_is_streamed_whole():
+    pieces = []
+    launch = launch_of('kernel void k() { printf("%9000d", (int)get_global_id(0)); }', 600, 1)
+    outcome = simulate(launch, Switches(None, timing=False, print_to=pieces.append))
+    assert pieces == [b"%9000d" % item for item in range(600)]
+    assert outcome.output == b""

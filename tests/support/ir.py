@@ -4,6 +4,10 @@ from simtlab import ir
 from simtlab.frontend.opencl.pipeline import compile_source
 from simtlab.ir.flow import FlowGraph
 from simtlab.ir.target import Target
+from simtlab.simulator.arguments import Binding
+from simtlab.simulator.launch import Launch
+from simtlab.simulator.machine import load_machine
+from simtlab.simulator.sizes import make_ndrange
 
 
 def compile_kernel(source, options="", address_bits=64):
@@ -24,3 +28,13 @@ def mnemonics(instructions):
         x.op.mnemonic if isinstance(x, ir.Compute) else type(x).__name__.lower()
         for x in instructions
     ]
+
+
+def launch_of(source, global_size, local_size, args=(), options="", machine="vortex", **fields):
+    """A launch of the source's only kernel, for tests that go below the public API."""
+    profile = load_machine(machine)
+    kernel = compile_kernel(source, options, profile.address_bits)
+    ndrange = make_ndrange(kernel, profile, global_size, local_size)
+    return Launch(
+        kernel, {"k.cl": source}, profile, ndrange, Binding(kernel, args).arguments, **fields
+    )

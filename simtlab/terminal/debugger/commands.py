@@ -348,10 +348,10 @@ class Commands:
 
     def _show_output(self) -> None:
         for view in self.session.views:
-            pieces, shown = view.replay.output.pieces, self._printed.get(view, 0)
-            if len(pieces) > shown:
-                self.screen.verbatim("".join(pieces[shown:]))
-            self._printed[view] = len(pieces)
+            output, shown = view.replay.output, self._printed.get(view, 0)
+            if len(output) > shown:
+                self.screen.verbatim(output[shown:].decode(errors="backslashreplace"))
+            self._printed[view] = len(output)
 
     def _list_points(self) -> None:
         rows = [[str(p.number), "break", _describe(p)] for p in self.session.breakpoints]

@@ -107,7 +107,7 @@ class Display:
         view, focus = self.view, self.session.focus
         probes = [view.probe_at(text, focus) for text in expressions]
         number = focus.item // view.engine.lanes
-        items = range(view.launch.ndrange.group_size) if whole_group else view.items_of(number)
+        items = range(view.group_size) if whole_group else view.items_of(number)
         rows: list[list[Piece]] = [heading("", "lane", "work-item", "state", "line", *expressions)]
         for item in items:
             state = view.state_of(item)
@@ -142,8 +142,8 @@ class Display:
             mark = ">" if self.session.focus.item in items else ""
             rows.append([(mark, "bold"), str(number), self._mask(items), self._whereabouts(items)])
         self.screen.table(rows, "<><<", wrap=True)
-        waiting = [i for i in range(ndrange.group_size) if view.state_of(i) is LaneState.AT_BARRIER]
-        barriers = f"{self._whereabouts(waiting)}, of {ndrange.group_size}" if waiting else ""
+        waiting = [i for i in range(view.group_size) if view.state_of(i) is LaneState.AT_BARRIER]
+        barriers = f"{self._whereabouts(waiting)}, of {view.group_size}" if waiting else ""
         self.screen.labelled("Barriers", barriers or "nobody is waiting")
         self.screen.labelled("In flight", "\n".join(view.transfers()) or "no transfers")
 

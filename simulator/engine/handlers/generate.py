@@ -1,5 +1,6 @@
 """Builds the LLVM function for one handler, around the arithmetic of operations.py."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from llvmlite import ir as llvm
 
 from simtlab import ir
 from simtlab.simulator.engine import operations
-from simtlab.simulator.engine.handlers.jobs import Handler, Job
+from simtlab.simulator.engine.handlers.jobs import Handler, Job, RangeCheck
 from simtlab.simulator.engine.handlers.scaffold import LONGEST_RUN, Scaffold
 from simtlab.simulator.engine.vectors import (
     DOUBLE,
@@ -25,11 +26,20 @@ from simtlab.simulator.engine.vectors import (
 
 def generate(handler: Handler, symbol: str) -> Any:
     scaffold = Scaffold(handler, symbol)
-    returned = _GENERATORS[handler.job](scaffold, handler)
+    # The result may take the place of an operand, so these are judged first.
+    checks_result = handler.check is RangeCheck.FINITE_RESULT
+    returned = _out_of_range(scaffold, handler) if handler.check and not checks_result else None
+    returned = _GENERATORS[handler.job](scaffold, handler) or returned
+    if checks_result:
+        returned = _out_of_range(scaffold, handler)
     scaffold.b.ret(I64(0) if returned is None else returned)
     module = binding.parse_assembly(str(scaffold.module))
     module.verify()
     return module
+
+
+def _widened(b: VectorBuilder, stored: Value, type: ir.Type) -> Value:
+    return b.half_to_float(stored) if type.scalar is ir.Scalar.F16 else stored
 
 
 def _apply(b: VectorBuilder, handler: Handler, operands: Sequence[Value]) -> Value:
@@ -46,11 +56,7 @@ def _apply(b: VectorBuilder, handler: Handler, operands: Sequence[Value]) -> Val
 
     b.result_is_half = result.scalar is ir.Scalar.F16
     b.result_type = like(operands[0], FLOAT if b.result_is_half else stored_type(result.scalar))
-    widened = [
-        b.half_to_float(operand) if type.scalar is ir.Scalar.F16 else operand
-        for operand, type in zip(operands, handler.operands, strict=True)
-    ]
-    value = operation(b, *widened)
+    value = operation(b, *map(functools.partial(_widened, b), operands, handler.operands))
     if op.form in (ir.Form.COMPARE_INTEGER, ir.Form.COMPARE_FLOAT):
         return (b.zext if result.width == 1 else b.sext)(value, b.result_type)
     if b.result_is_half:
@@ -69,6 +75,19 @@ def _compute(s: Scaffold, handler: Handler) -> None:
         operands = [s.read_components(operand, first, count) for operand in s.operands]
         values.append(_apply(s.b, handler, operands))
     s.write_components(values)
+
+
+def _out_of_range(s: Scaffold, handler: Handler) -> Value:
+    """The mask of the lanes in which any component fails the handler's check."""
+    assert handler.check and isinstance(handler.op, ir.Op)
+    judged = [s.result] if handler.check is RangeCheck.FINITE_RESULT else s.operands
+    lanes = I64(0)
+    for component in range(s.result.type.width):
+        values = [_widened(s.b, s.read_components(each, component), each.type) for each in judged]
+        s.b.result_type = like(values[0], stored_type(s.result.type.scalar))
+        fails = operations.RANGE_CHECKS[handler.check](s.b, handler.op, *values)
+        lanes = s.b.or_(lanes, s.b.zext(s.b.bitcast(fails, s.mask.type), I64))
+    return lanes
 
 
 def _shuffle(s: Scaffold, handler: Handler) -> None:
@@ -116,12 +135,17 @@ def _store(s: Scaffold, handler: Handler) -> None:
 
 def _atomic(s: Scaffold, handler: Handler) -> None:
     assert isinstance(handler.op, ir.AtomicOp)
-    operation = operations.ATOMIC_OPERATIONS[handler.op]
+    operation, type = operations.ATOMIC_OPERATIONS[handler.op], s.result.type
+    is_half_arithmetic = handler.op.is_float and type.scalar is ir.Scalar.F16
 
     def update(lane: Value) -> None:
         address = _host_address(s, lane)
         old = s.read(address, _lane_type(s.result.type))
-        s.write(address, operation(s.b, old, *(s.read_lane(each, lane) for each in s.operands)))
+        values = [old, *(s.read_lane(each, lane) for each in s.operands)]
+        if is_half_arithmetic:
+            s.write(address, s.b.round_to_half(operation(s.b, *map(s.b.half_to_float, values))))
+        else:
+            s.write(address, operation(s.b, *values))
         s.write_lane(lane, old)
 
     s.for_active_lanes(update, unroll=False)

@@ -26,9 +26,43 @@ class Job(StrEnum):
 WHOLE_WARP_JOBS = frozenset({Job.COMPUTE, Job.SHUFFLE, Job.DELIVER, Job.TEST})
 
 
+class RangeCheck(StrEnum):
+    """Has a handler give the lanes for which the source's language does not define the result."""
+
+    SIGNED_OVERFLOW = auto()
+    FITS_RESULT = auto()
+    SIGNED_24_BITS = auto()
+    UNSIGNED_24_BITS = auto()
+    FINITE_RESULT = auto()
+
+
+def range_check(kernel: ir.Kernel, instruction: ir.Instruction) -> RangeCheck | None:
+    if (
+        not isinstance(instruction, ir.Compute)
+        or not instruction.result
+        or instruction.is_speculative
+    ):
+        return None
+    if instruction.domain:
+        return RangeCheck(instruction.domain)
+    if instruction.location.is_internal:
+        return None
+    if instruction.no_signed_wrap and instruction.op in (ir.Op.ADD, ir.Op.SUB, ir.Op.MUL):
+        return RangeCheck.SIGNED_OVERFLOW
+    makes_float = instruction.result.type.scalar.is_float
+    if (
+        kernel.assumes_finite_math
+        and makes_float
+        and instruction.op not in (ir.Op.MOVE, ir.Op.SELECT)
+    ):
+        return RangeCheck.FINITE_RESULT
+    return None
+
+
 class Handler(NamedTuple):
     job: Job
     op: ir.Op | ir.AtomicOp | None
     result: ir.Type | None
     operands: tuple[ir.Type, ...]
     lanes: int
+    check: RangeCheck | None = None

@@ -62,10 +62,10 @@ def argument(name):
     counting = np.arange(1, CELLS + 1, dtype=np.int32)
     counting.flags.writeable = name != "frozen"
     return {
-        "in": counting,
+        "in": simtlab.Bytes(counting),
         "frozen": counting,
-        "out": np.zeros(CELLS, np.int32),
-        "fresh": simtlab.Uninitialized(np.zeros(CELLS, np.int32)),
+        "out": simtlab.Bytes(np.zeros(CELLS, np.int32)),
+        "fresh": simtlab.Uninitialized(simtlab.Bytes(np.zeros(CELLS, np.int32))),
         "scratch": simtlab.Local(1024),
         "zero": 0,
     }[name]

@@ -188,26 +188,39 @@ def test_a_lock_that_starves_its_own_warp_is_explained():
     assert "its own warp" in result.findings[0].fix
 
 
-def test_an_endless_loop_does_not_take_every_resident_warp_to_the_limit():
-    program = simtlab.compile(ENDLESS, machine="hopper")
-    result = program.run("k", 1 << 16, 256, [np.zeros(2, np.int32)], max_steps=10_000_000)
-    assert [finding.kind for finding in result.findings] == ["step-limit"]
-    assert result.counters["warp_instructions"] < 20_000_000
-
-
-def test_looking_ahead_for_an_endless_loop_leaves_no_mark(monkeypatch):
-    source = """kernel void k(global int *totals) {
-        for (int i = 0; i < 40000; i++) totals[get_global_id(0)] += i & 3;
-        if (get_global_id(0) == 0) printf("done");
+@pytest.mark.parametrize("switches", [{}, {"timing": False}, {"check": False, "timing": False}])
+@pytest.mark.parametrize(
+    ("machine", "groups", "ends"),
+    [("hopper", 4, True), ("vortex-mini", 2, True), ("myriad", 2, True), ("myriad", 500, False)],
+)
+def test_whether_a_wait_for_a_later_group_ends_owes_nothing_to_timing(
+    machine, groups, ends, switches
+):
+    source = """kernel void k(global int *flag) {
+        if (get_group_id(0) == 1) atomic_inc(flag);
+        if (get_group_id(0) == 0) while (atomic_or(flag, 0) == 0);
     }"""
-    program = simtlab.compile(source)
-    plain = program.run("k", 128, 64, [np.zeros(128, np.int32)], max_steps=None)
-    monkeypatch.setattr("simtlab.simulator.endless.STEPS_BEFORE_SCOUTING", 1000)
-    totals = np.zeros(128, np.int32)
-    scouted = program.run("k", 128, 64, [totals])
-    assert set(totals.tolist()) == {60000}
-    assert scouted == plain
-    assert scouted.output == "done"
+    program = simtlab.compile(source, machine=machine)
+    result = program.run("k", groups, 1, [np.zeros(1, np.int32)], **switches)
+    assert [finding.kind for finding in result.findings] == ([] if ends else ["step-limit"])
+
+
+@pytest.mark.parametrize("switches", [{}, {"seed": 1}])
+def test_uneven_groups(switches):
+    source = """kernel void k(global int *out) {
+        local int linear[32];
+        int id = get_local_linear_id(), count = get_local_size(0) * get_local_size(1);
+        linear[id] = get_global_linear_id();
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int4 facts = (int4)(id, count, linear[count - 1], get_enqueued_local_size(0));
+        vstore4(facts, get_global_linear_id(), out);
+    }"""
+    out = np.zeros((6, 11, 4), np.int32)
+    result = compile_for(4, source, "-cl-std=CL2.0").run("k", (11, 6), (8, 4), [out], **switches)
+    assert result.findings == []
+    for y, x in np.ndindex(6, 11):
+        width, height, last = (8, 3)[x // 8], (4, 2)[y // 4], (3, 5)[y // 4] * 11 + (7, 10)[x // 8]
+        assert out[y, x].tolist() == [y % 4 * width + x % 8, width * height, last, 8]
 
 
 def test_the_warp_loop_also_runs_as_python(monkeypatch):

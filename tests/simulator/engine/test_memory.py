@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import simtlab
+from simtlab.simulator.launch import Buffer
 
 UNWATCHED = {"check": False, "timing": False}
 ADDRESS_WIDTHS = pytest.mark.parametrize("machine", ["vortex", "vortex-mini"])
@@ -94,11 +95,48 @@ def test_a_private_overrun_does_not_reach_the_next_work_item():
 
 
 @pytest.mark.parametrize("switches", [{}, UNWATCHED])
-def test_a_read_only_buffer_keeps_its_contents(switches):
-    source = "kernel void k(global int *a) { a[get_global_id(0)] += 1; }"
-    a = np.frombuffer(bytes(64), np.int32)
-    assert kinds(simtlab.compile(source).run("k", 16, 16, [a], **switches)) == ["readonly-write"]
-    assert not a.any()
+def test_a_write_to_a_read_only_array_is_performed_on_a_copy(switches):
+    source = """kernel void k(global int *a, volatile global int *same, global int *out) {
+        a[get_global_id(0)] += 5;
+        out[get_global_id(0)] = same[get_global_id(0)];
+    }"""
+    a, out = np.frombuffer(bytes(64), np.int32), np.zeros(16, np.int32)
+    result = simtlab.compile(source).run("k", 16, 16, [a, a, out], **switches)
+    assert kinds(result) == ["readonly-write"]
+    assert (a.tolist(), out.tolist()) == ([0] * 16, [5] * 16)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "if (get_local_id(0) == 0) a[1] = 7",
+        "if (get_local_id(0) == 0) atomic_add(a + 1, 7)",
+        "event_t e = async_work_group_copy(a + 1, &seven, 1, 0); wait_group_events(1, &e)",
+    ],
+)
+def test_a_write_to_a_read_only_buffer_is_performed(write):
+    source = f"""kernel void k(global int *a) {{
+        local int seven;
+        seven = 7;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        {write};
+    }}"""
+    a = np.zeros(2, np.int32)
+    result = simtlab.compile(source).run("k", 8, 8, [Buffer(a.view(np.uint8), is_readonly=True)])
+    assert (kinds(result), a.tolist()) == (["readonly-write"], [0, 7])
+
+
+def test_a_vector_that_straddles_an_end_moves_the_components_inside():
+    source = """kernel void k(global int *a, global int *b, global int4 *out) {
+        int at = get_global_id(0) ? 4 : -1;
+        out[get_global_id(0)] = vload4(0, a + at);
+        vstore4((int4)(1, 2, 3, 4), 0, b + at);
+    }"""
+    a, b, out = np.arange(10, 20, dtype=np.int32), np.zeros(10, np.int32), np.ones(8, np.int32)
+    result = simtlab.compile(source).run("k", 2, 2, [a[2:8], b[2:8], out])
+    assert set(kinds(result)) == {"out-of-bounds"}
+    assert out.tolist() == [0, 12, 13, 14, 16, 17, 0, 0]
+    assert b.tolist() == [0, 0, 2, 3, 4, 0, 1, 2, 0, 0]
 
 
 COPY = """kernel void k(global const uchar *in, global uchar *out,

@@ -145,7 +145,7 @@ FLOAT_REFERENCES = {
 
 def test_every_operation_is_defined():
     assert set(OPERATIONS) == set(Op)
-    assert set(ATOMIC_OPERATIONS) == set(ir.AtomicOp)
+    assert set(ATOMIC_OPERATIONS) == set(ir.AtomicOp) - {ir.AtomicOp.LOAD, ir.AtomicOp.STORE}
 
 
 @pytest.mark.parametrize("op", INTEGER_REFERENCES, ids=lambda op: op.mnemonic)
