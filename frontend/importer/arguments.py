@@ -35,7 +35,7 @@ def kernel_parameter(
 
 def _parameter_type(parameter: form.Parameter, source: CType | None) -> CType:
     """The source's type, as far as it agrees with what the code takes."""
-    actual = parameter.value.type
+    actual = form.plain(parameter.value.type)
     if parameter.by_value:
         fits = source and types.is_aggregate(source) and source.size == parameter.by_value.size
         whole = source if source and fits else parameter.by_value

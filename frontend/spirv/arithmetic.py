@@ -4,7 +4,7 @@ from functools import reduce
 
 from simtlab.frontend.importer import form
 from simtlab.frontend.importer.form import Relation, Value
-from simtlab.frontend.spirv import operations
+from simtlab.frontend.spirv import operations, work_items
 from simtlab.frontend.spirv.binary import Instruction, InvalidError
 from simtlab.frontend.spirv.context import Context, Handler, element, splat, unsigned, with_element
 from simtlab.ir import Op, types
@@ -120,6 +120,11 @@ def _scale(context: Context, instruction: Instruction) -> Value:
 def _composite(context: Context, instruction: Instruction) -> Value:
     type, operands = context.type(instruction), instruction.operands
     first = context.value(operands[0])
+    if "Extract" in instruction.name and (builtin := context.builtin_vectors.get(operands[0])):
+        # This is how `get_global_id(3)` arrives, for which OpenCL C defines a result.
+        is_literal = instruction.name == "CompositeExtract"
+        index = form.Number(types.INT, operands[1]) if is_literal else context.value(operands[1])
+        return work_items.load(context, builtin._replace(component=index), type)
     match instruction.name:
         case "CompositeConstruct" | "SampledImage":
             return context.make(form.Construct, type, context.all_values(operands))

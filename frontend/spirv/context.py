@@ -24,6 +24,7 @@ class Context:
         self.module = module
         self.values: dict[int, form.Value] = {}
         self.builtin_pointers: dict[int, BuiltinPointer] = {}
+        self.builtin_vectors: dict[int, BuiltinPointer] = {}  # Those loaded whole
         self.block = form.Block()
         self.place: form.Place | None = None
 
@@ -70,7 +71,7 @@ class Context:
         given = [each.type for each in arguments] if given is None else given
         if len(given) != len(arguments):
             raise InvalidError(f"{name} takes {len(given)} arguments")
-        return self.make(form.Builtin, type, name, arguments, tuple(given))
+        return self.make(form.Builtin, type, name, arguments, tuple(map(form.plain, given)))
 
     def components(self, value: form.Value) -> list[form.Value]:
         if not isinstance(value.type, types.VectorType):

@@ -37,8 +37,6 @@ _PLAIN_TYPES: dict[str, CType] = {
     "TypeVoid": types.VOID,
     "TypeFunction": types.VOID,  # No value has it.
     "TypeBool": types.BOOL,
-    "TypeEvent": types.EVENT,
-    "TypeSampler": types.SAMPLER,
 }
 _IMAGE_SHAPES = {0: "1d", 1: "2d", 2: "3d", 5: "1d_buffer"}  # By Dim
 _IMAGE_ACCESS = ("read_only", "write_only", "read_write")
@@ -231,6 +229,9 @@ class Declarations:
                 return types.StructType(instruction.string(0)[0])
             case "TypePointer":
                 return self._pointer(operands[0], self.type(operands[1]))
+            case "TypeEvent" | "TypeSampler":
+                own = types.EVENT if name == "TypeEvent" else types.SAMPLER
+                return form.Handle(own.name, self.address_bits)
             case "TypeImage":
                 return self._image(instruction)
             case "TypeSampledImage":
@@ -250,7 +251,7 @@ class Declarations:
         if image not in types.IMAGES or is_depth or is_multisampled:
             raise UnsupportedError("a depth, cube or multisampled image")
         self.image_access[instruction.result] = _IMAGE_ACCESS[access]
-        return image
+        return form.Handle(image.name, self.address_bits)
 
 
 def checked_alignment(alignment: int) -> int:

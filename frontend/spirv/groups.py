@@ -1,7 +1,11 @@
 """Reads the operations of work-groups and sub-groups, as calls of OpenCL C's functions."""
 
+from collections.abc import Sequence
+
+from simtlab import ir
 from simtlab.frontend.importer import form
 from simtlab.frontend.importer.form import Value
+from simtlab.frontend.opencl.library import call_builtin
 from simtlab.frontend.spirv.binary import Instruction, InvalidError, UnsupportedError
 from simtlab.frontend.spirv.context import Context, Handler, element, unsigned
 from simtlab.frontend.spirv.synchronisation import execution_scope
@@ -166,13 +170,34 @@ def _async_copy(context: Context, instruction: Instruction) -> Value:
     pointers = [_pointer_to(context.pointee(target), each) for each in (target, source)]
     given = [*pointers, *[context.size_type] * len(sizes), types.EVENT]
     function = "async_work_group_copy" if is_dense else "async_work_group_strided_copy"
-    return context.call(function, types.EVENT, target, source, *sizes, event, given=given)
+    return context.call(
+        function, context.type(instruction), target, source, *sizes, event, given=given
+    )
 
 
 def _wait(context: Context, instruction: Instruction) -> None:
+    """Here events lie as far apart as pointers do, so the library waits for one at a time."""
     count, events = _by_whole_group(context, instruction)
     given = [INT, _pointer_to(types.EVENT, events, AddressSpace.PRIVATE)]
-    context.call("wait_group_events", types.VOID, count, events, given=given)
+    if count.type != INT:
+        raise InvalidError("the number of events is not a 32-bit integer")
+
+    def emit(builder: ir.Builder, operands: Sequence[ir.Operand]) -> None:
+        left, event, one = ir.Register(ir.I32), ir.Register(ir.PTR), ir.Constant.of(ir.I32, 1)
+        header, body, exit = builder.new_label(), builder.new_label(), builder.new_label()
+        builder.move(left, operands[0])
+        builder.move(event, operands[1])
+        builder.start(header)
+        builder.branch(builder.compute(Op.SLE, one, left), body, exit)
+        builder.start(body)
+        call_builtin(builder, "wait_group_events", [one, event], given)
+        step = ir.Constant.of(builder.address_type, builder.address_type.size)
+        builder.move(event, builder.compute(Op.POINTER_ADD, event, step, type=ir.PTR))
+        builder.move(left, builder.compute(Op.SUB, left, one))
+        builder.jump(header)
+        builder.start(exit)
+
+    context.make(form.Direct, types.VOID, emit, (count, events))
 
 
 HANDLERS: dict[str, Handler] = {

@@ -60,6 +60,7 @@ def _address(context: Context, instruction: Instruction) -> Value | None:
 def _load(context: Context, instruction: Instruction) -> Value:
     type, (pointer, *manner) = context.type(instruction), instruction.operands
     if builtin := work_items.pointer_at(context, pointer):
+        context.builtin_vectors[instruction.result] = builtin
         return work_items.load(context, builtin, type)
     return context.make(form.Load, type, context.value(pointer), *_manner(manner, type.alignment))
 
