@@ -64,6 +64,10 @@ class Arithmetic:
         results = []
         for first, second in zip(if_true, if_false, strict=False):
             mask, (scalar, width) = truth, first.type
+            one, zero = ir.Constant(first.type, (1,)), ir.Constant(first.type, (0,))
+            if scalar.is_integer and (first, second) == (one, zero):  # SPIR-V's way to extend
+                results.append(resize(builder, truth, scalar.bits, is_signed=False))
+                continue
             if width > 1:
                 if truth.type.width == 1:
                     mask = builder.splat(self._as_integer(truth, is_signed=True), width)

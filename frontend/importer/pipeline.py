@@ -7,6 +7,7 @@ from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.frontend.importer import form
 from simtlab.frontend.importer.arguments import kernel_parameter, read_in_place
+from simtlab.frontend.importer.conditions import skip_known_branches
 from simtlab.frontend.importer.finishing import Finishing, without_unused_values
 from simtlab.frontend.importer.functions import (
     FunctionLowering,
@@ -109,9 +110,8 @@ class _Kernels(Mapping[str, ir.Kernel]):
             function = self._unlowered.pop()
             body, shell = self._functions[function]
             FunctionLowering(function, body, shell, self.around).lower()
-            shell.blocks = tuple(
-                promote(order_blocks(shell.blocks), self.around.target, has_calls=True)
-            )
+            blocks = order_blocks(skip_known_branches(shell.blocks))
+            shell.blocks = tuple(promote(blocks, self.around.target, has_calls=True))
             used = _allocations_of(shell.blocks)
             shell.allocations = tuple(each for each in shell.allocations if each in used)
 
