@@ -87,6 +87,10 @@ class FunctionLowering:
         self._memory = Memory(values, around.texts, is_optimised=is_optimised)
         self._labels = {block: self._builder.new_label() for block in body.blocks}
         self._incoming: dict[form.Phi, tuple[ir.Register, ...]] = {}
+        self._phis = {
+            block: [(x, dict(x.inputs)) for x in block.instructions if isinstance(x, form.Phi)]
+            for block in body.blocks
+        }
         self._declared = dict(self._declarations())
         self._scope_ends = self._find_scope_ends() if around.shows_variables else {}
 
@@ -340,15 +344,11 @@ class FunctionLowering:
             builder.end(ir.Return(None, results, builder.location, ()))
             return
         for target in dict.fromkeys(_targets(end)):
-            for phi in target.instructions:
-                if not isinstance(phi, form.Phi):
-                    continue
-                value = next((value for source, value in phi.inputs if source is block), None)
-                if value is None:
+            for phi, inputs in self._phis[target]:
+                if block not in inputs:
                     raise MalformedError("a phi lacks a value for a block that leads to it")
-                for register, part in zip(
-                    self._inputs(phi), self._values.parts(value), strict=False
-                ):
+                parts = self._values.parts(inputs[block])
+                for register, part in zip(self._inputs(phi), parts, strict=False):
                     builder.move(register, part)
         self._switch(end)
 

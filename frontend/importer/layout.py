@@ -1,6 +1,7 @@
 """How values of the form's types lie in registers and in memory."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.frontend.importer import form
@@ -9,6 +10,7 @@ from simtlab.ir import types
 from simtlab.ir.types import CType
 
 MAX_LEAVES = 4096  # Scalars and vectors in an array or struct that is used as one value
+MAX_POINTERS = 65536  # In a constant
 
 
 def is_truth(type: CType) -> bool:
@@ -79,23 +81,36 @@ def constant_offset(pointee: CType, indices: Sequence[form.Value]) -> int | None
     return total
 
 
-def write_constant(image: bytearray, start: int, value: form.Value) -> dict[int, form.Address]:
-    """Put a constant's bytes in a zeroed image, and return its pointers by their offsets."""
-    pointers = {}
+class Image(NamedTuple):
+    """A constant's bytes, and the pointers among them by their offsets."""
+
+    content: bytes
+    pointers: dict[int, form.Address]
+
+
+def image_of(value: form.Value, known: dict[int, Image]) -> Image:
+    """`known` has the composites seen so far, which a constant may repeat any number of times."""
+    size = value.type.size
     match value:
-        case form.Number(type, bits):
-            image[start : start + type.size] = (bits % (1 << 8 * type.size)).to_bytes(
-                type.size, "little"
-            )
-        case form.Data(type, content):
-            content = content[: type.size]
-            image[start : start + len(content)] = content
-        case form.Address():
-            pointers[start] = value
-        case form.Composite(type, parts):
-            for index, part in enumerate(parts):
-                offset, wanted = part_at(type, index)
-                if part.type.size != wanted.size or offset + wanted.size > type.size:
-                    raise MalformedError(f"a constant does not fit its type, '{type}'")
-                pointers |= write_constant(image, start + offset, part) if wanted.size else {}
-    return pointers
+        case form.Number(bits=bits):
+            return Image((bits % (1 << 8 * size)).to_bytes(size, "little"), {})
+        case form.Data(content=content):
+            return Image(content[:size].ljust(size, b"\0"), {})
+        case form.Composite():
+            if id(value) not in known:
+                known[id(value)] = _composite_image(value, known)
+            return known[id(value)]
+    return Image(bytes(size), {0: value} if isinstance(value, form.Address) else {})
+
+
+def _composite_image(value: form.Composite, known: dict[int, Image]) -> Image:
+    content, pointers = bytearray(value.type.size), {}
+    for index, part in enumerate(value.parts):
+        start, wanted = part_at(value.type, index)
+        if part.type.size != wanted.size or start + wanted.size > len(content):
+            raise MalformedError(f"a constant does not fit its type, '{value.type}'")
+        content[start : start + wanted.size], inner = image_of(part, known)
+        pointers.update({start + offset: each for offset, each in inner.items()})
+        if len(pointers) > MAX_POINTERS:
+            raise MalformedError(f"a constant has more pointers than the limit of {MAX_POINTERS}")
+    return Image(bytes(content), pointers)

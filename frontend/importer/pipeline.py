@@ -30,6 +30,8 @@ from simtlab.ir.pipeline import prepare
 from simtlab.ir.spans import Span
 from simtlab.ir.target import Target
 
+MAX_PARAMETERS = 1024  # Of a kernel
+
 
 def import_module(
     module: form.Module, target: Target, *, optimise: bool = True, recipe: ir.Recipe | None = None
@@ -157,6 +159,8 @@ class _Kernels(Mapping[str, ir.Kernel]):
         """A kernel's `bool` is a byte, where a function's is a truth value."""
         body, function = lowered
         variables, builder = parameter_variables(body), ir.Builder(self.around.target, start)
+        if len(body.parameters) > MAX_PARAMETERS:
+            raise form.MalformedError(f"it has more parameters than the limit of {MAX_PARAMETERS}")
         parameters: list[ir.Parameter] = []
         for given, register in zip(body.parameters, function.parameters, strict=False):
             parameter = kernel_parameter(given, variables.get(given.value), start.span, parameters)

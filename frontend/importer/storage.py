@@ -3,7 +3,7 @@
 from simtlab import ir
 from simtlab.frontend.importer import form
 from simtlab.frontend.importer.form import MalformedError
-from simtlab.frontend.importer.layout import write_constant
+from simtlab.frontend.importer.layout import image_of
 from simtlab.frontend.importer.places import Texts
 from simtlab.frontend.limits import MAX_VARIABLE_BYTES
 from simtlab.ir.spans import Span
@@ -42,13 +42,13 @@ class Storage:
         source, size = variable.source, variable.type.size
         name = source.name if source else variable.name
         require_room(name, self._initial_bytes + size)
-        image, pointers = None, {}
+        image = None
         if variable.space is not AddressSpace.LOCAL:
             self._initial_bytes += size
-            image = bytearray(size)
-            if variable.initial and variable.initial.type.size != size:
+            initial = variable.initial or form.Data(variable.type)
+            if initial.type.size != size:
                 raise MalformedError(f"the initialiser of '{name}' is not of its type")
-            pointers = write_constant(image, 0, variable.initial) if variable.initial else {}
+            image = image_of(initial, {})
         span = self._texts.span(source.place) if source else self._nowhere
         allocation = self._allocations[variable] = ir.Allocation(
             name,
@@ -56,7 +56,7 @@ class Storage:
             variable.space,
             variable.alignment,
             span,
-            None if image is None else bytes(image),
+            image.content if image else None,
             symbol=variable.symbol,
             is_dynamic=variable.is_sized_at_launch,
         )
@@ -65,6 +65,8 @@ class Storage:
                 name, allocation.ctype, allocation, None, span, span
             )
         # This has to wait, since variables may point to each other.
-        relocations = tuple((at, self.address(each)) for at, each in sorted(pointers.items()))
+        relocations = tuple(
+            (at, self.address(each)) for at, each in (image.pointers if image else {}).items()
+        )
         object.__setattr__(allocation, "relocations", relocations)
         return allocation

@@ -14,6 +14,8 @@ from simtlab.frontend.spirv.declarations import Declarations
 from simtlab.frontend.spirv.records import Record, Records
 from simtlab.frontend.spirv.source_types import SourceTypes
 
+MAX_SCOPE_DEPTH = 256  # Of blocks, and of inlined calls
+
 # The headers of SYCL, of C and C++, and of the compiler
 _LIBRARY = re.compile(r"/include/(sycl|CL|std|c\+\+)/|^/usr/include/|/lib/clang/|/libdevice/")
 _IS_OPTIMISED = 0x2000  # A flag of a function
@@ -23,6 +25,7 @@ _FRAGMENT = 9  # An operation of an expression
 class _Scope(NamedTuple):
     scope: form.Scope
     file: form.File
+    depth: int
 
 
 class DebugInformation(Records):
@@ -31,7 +34,7 @@ class DebugInformation(Records):
         self._types = SourceTypes(self)
         self._files: dict[str, form.File] = {}
         self._scopes: dict[int, _Scope | None] = {}
-        self._calls: dict[int, form.Place | None] = {}
+        self._calls: dict[int, tuple[form.Place | None, int]] = {}
         self._variables: dict[int, form.SourceVariable | None] = {}
         self.functions: dict[int, int] = {}  # The debug record of each OpFunction
         self.globals: dict[int, int] = {}  # And of each OpVariable
@@ -66,37 +69,44 @@ class DebugInformation(Records):
             self._files[path] = self._files.setdefault(tidy, form.File(tidy, is_library))
         return self._files[path]
 
-    def scope(self, id: int) -> _Scope | None:
-        """None unless it is a function or a block within one."""
+    def scope(self, id: int, within: int = 0) -> _Scope | None:
+        """None unless it is a function or a block in one. `within` others are waiting for it."""
         if id not in self._scopes:
-            self._scopes[id] = None  # Ends a circle
-            self._scopes[id] = self._read_scope(id)
+            _require_shallow(within)
+            self._scopes[id] = self._read_scope(id, within + 1)
         return self._scopes[id]
 
-    def _read_scope(self, id: int) -> _Scope | None:
+    def _read_scope(self, id: int, within: int) -> _Scope | None:
         match self.record(id):
             case Record("TypeTemplate", (target, *_)):
-                return self.scope(target)
+                return self.scope(target, within)
             case Record("Function", (name, _, source, *_)):
-                return _Scope(form.Scope(self.string(name)), self.file(source))
-            case Record("LexicalBlock", (source, _, _, parent, *_)) if outer := self.scope(parent):
-                return _Scope(form.Scope(outer.scope.function, outer.scope), self.file(source))
+                return _Scope(form.Scope(self.string(name)), self.file(source), 1)
+            case Record("LexicalBlock", (source, _, _, parent, *_)):
+                if outer := self.scope(parent, within):
+                    _require_shallow(outer.depth)
+                    scope = form.Scope(outer.scope.function, outer.scope)
+                    return _Scope(scope, self.file(source), outer.depth + 1)
             case Record("LexicalBlockDiscriminator", (source, _, parent)):
-                outer = self.scope(parent)
-                return outer and _Scope(outer.scope, self.file(source))
+                outer = self.scope(parent, within)
+                return outer._replace(file=self.file(source)) if outer else None
         return None
 
-    def inlined_at(self, id: int) -> form.Place | None:
+    def inlined_at(self, id: int, within: int = 0) -> tuple[form.Place | None, int]:
+        """The place of the call, and how many inlined calls lead there."""
         if id not in self._calls:
-            self._calls[id] = None
+            self._calls[id] = None, 0
             record = self.record(id)
             if record and record.kind == "InlinedAt":
                 line, *rest = record.operands
                 column = self.number(record, rest.pop(0)) if record.set.endswith(".200") else 0
+                _require_shallow(within)
+                outer, depth = self.inlined_at(rest[1], within + 1) if rest[1:] else (None, 0)
+                _require_shallow(depth)
                 if found := self.scope(rest[0]):
-                    outer = self.inlined_at(rest[1]) if rest[1:] else None
                     line = self.number(record, line)
-                    self._calls[id] = form.Place(found.file, line, column, found.scope, outer)
+                    place = form.Place(found.file, line, column, found.scope, outer)
+                    self._calls[id] = place, depth + 1
         return self._calls[id]
 
     def function(self, id: int) -> tuple[form.Place, bool] | None:
@@ -140,6 +150,11 @@ class DebugInformation(Records):
         )
 
 
+def _require_shallow(depth: int) -> None:
+    if depth >= MAX_SCOPE_DEPTH:
+        raise InvalidError(f"its debug information nests more than {MAX_SCOPE_DEPTH} deep")
+
+
 class Position:
     """The place of the instructions being read. One without a line has that of the one before."""
 
@@ -164,5 +179,5 @@ class Position:
                 line, column = debug.number(record, line), debug.number(record, column)
                 self._place = place._replace(file=debug.file(source), line=line, column=column)
             case Record("Scope", (scope, *call)) if found := debug.scope(scope):
-                inlined_at = debug.inlined_at(call[0]) if call else None
+                inlined_at = debug.inlined_at(call[0])[0] if call else None
                 self._place = place._replace(scope=found.scope, inlined_at=inlined_at)

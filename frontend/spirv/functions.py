@@ -149,7 +149,8 @@ class FunctionReader(Context):
         if record := self._debug.record(instruction.result):
             self._position.move(instruction)
             if record.kind in ("Declare", "Value"):
-                self._describe(record.kind, *record.operands[:3])
+                variable, value, expression, *_ = record.operands
+                self._describe(record.kind, variable, value, expression)
         elif not instruction_set.startswith("NonSemantic."):
             raise UnsupportedError(f"the instruction set {instruction_set}")
         return None
