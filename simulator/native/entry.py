@@ -1,5 +1,6 @@
 """Native functions bound to their state, callable from Python and from other native code."""
 
+import contextlib
 import ctypes
 import functools
 import os
@@ -67,7 +68,7 @@ def _compile(title: str, state: tuple[Any, ...], functions: Functions) -> list[i
         return {f"{prefix}_{number}": function for number, function in enumerate(functions)}
 
     def build(prefix: str) -> Any:
-        with progress.listener.get().building(title):
+        with progress.listener.get().building(title), _numba_with_its_defaults():
             from simtlab.simulator.native.compiler import compile_entries
 
             module = compile_entries(symbols(prefix), state)
@@ -80,6 +81,25 @@ def _compile(title: str, state: tuple[Any, ...], functions: Functions) -> list[i
         prefix = loader.load(functions[0].__name__, description, build)
         _addresses[functions, layout] = list(map(loader.function_address, symbols(prefix)))
     return _addresses[functions, layout]
+
+
+@contextlib.contextmanager
+def _numba_with_its_defaults() -> Iterator[None]:
+    """The user's settings, such as NUMBA_DISABLE_JIT, are meant for their own code."""
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("NUMBA_")}
+    try:
+        from numba.core import config
+
+        config.reload_config()
+        chosen = config.DISABLE_JIT, config.BOUNDSCHECK  # A program or a file may set these too.
+        config.DISABLE_JIT, config.BOUNDSCHECK = 0, None
+        try:
+            yield
+        finally:
+            config.DISABLE_JIT, config.BOUNDSCHECK = chosen
+    finally:
+        os.environ.update(hidden)
+    config.reload_config()
 
 
 @functools.cache

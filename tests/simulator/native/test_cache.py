@@ -89,6 +89,15 @@ def test_a_home_that_cannot_be_written(start, tmp_path):
     assert outcome(start(**variables)) == (112, LOADED)
 
 
+@pytest.mark.parametrize("first_line", ["", "import numba"])
+def test_the_users_settings_for_numba_are_kept_apart(start, tmp_path, first_line):
+    last_lines = "from numba import config; assert config.DISABLE_JIT and config.BOUNDSCHECK"
+    (tmp_path / "program.py").write_text(first_line + PROGRAM + last_lines)
+    settings = {"DISABLE_JIT": "1", "BOUNDSCHECK": "1", "DUMP_IR": "1", "DEBUGINFO": "1"}
+    variables = {f"NUMBA_{name}": value for name, value in settings.items()}
+    assert outcome(start(**variables)) == (112, COMPILED)
+
+
 def test_uncompiled(start):
     assert outcome(start(SIMTLAB_UNCOMPILED="1")) == (112, LOADED)
 
