@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from simtlab.base.errors import LaunchError
@@ -23,10 +25,11 @@ from simtlab.simulator.arguments import Arguments, Binding
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.launch import Launch, Triple
 from simtlab.simulator.machine import Machine
+from simtlab.simulator.run import Switches
 from simtlab.simulator.sizes import Sizes
 
 if TYPE_CHECKING:
-    from simtlab.debugger.session import Session
+    from simtlab.debugger.debuggee import Debuggee
 
 
 class Program(CompiledProgram):
@@ -45,14 +48,14 @@ class Program(CompiledProgram):
         seed: int | None = None,
     ) -> Debugger:
         """Like `run`, but stopped before the first instruction."""
-        from simtlab.debugger.starting import launch_session
+        from simtlab.debugger.debuggee import program_debuggee
 
         def prepare(program: CompiledProgram) -> tuple[Launch, Binding]:
             return prepare_launch(
                 program, kernel, global_size, local_size, args, max_steps, global_offset
             )
 
-        return Debugger(launch_session(self, prepare, make_switches(check, False, seed)))
+        return Debugger(program_debuggee(self, kernel, prepare), make_switches(check, False, seed))
 
 
 def compile(
@@ -76,8 +79,11 @@ def compile_file(
     return Program(**vars(compile_path(path, options, machine)))
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LaunchFile(LaunchPlan):
     """Launches with their data and expected results, ready to run. `load_launch` makes one."""
+
+    reread: Callable[[], LaunchPlan]  # For the debugger, after an edit
 
     def debug(
         self,
@@ -87,9 +93,11 @@ class LaunchFile(LaunchPlan):
         seed: int | None = None,
     ) -> Debugger:
         """Like `run`, but stopped before the first instruction."""
-        from simtlab.debugger.starting import file_session
+        from simtlab.debugger.debuggee import plan_debuggee
 
-        return Debugger(file_session(self, make_switches(check, False, seed), max_steps))
+        return Debugger(
+            plan_debuggee(self, max_steps, self.reread), make_switches(check, False, seed)
+        )
 
 
 def load_launch(
@@ -107,19 +115,21 @@ def load_launch(
     if not isinstance(options, str) or not isinstance(parameters, Mapping | None):
         raise LaunchError("options must be a str, and parameters a dict of names and numbers")
     overrides = Overrides(machine, {}, options, parameters or {})
-    return LaunchFile(**vars(read_launch(find_launch(path), overrides)))
+    read = partial(read_launch, find_launch(path), overrides)
+    return LaunchFile(**vars(read()), reread=read)
 
 
 class Debugger:
     """A launch under the debugger. `Program.debug` and `LaunchFile.debug` make one."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, debuggee: Debuggee, switches: Switches) -> None:
+        from simtlab.debugger.session import Session
         from simtlab.terminal.debugger.commands import Commands
         from simtlab.terminal.screen import Screen
 
-        self._session = session
+        self._session = Session(debuggee, switches)
         self._shown = io.StringIO()
-        self._commands = Commands(session, Screen(self._shown))
+        self._commands = Commands(self._session, Screen(self._shown))
 
     def execute(self, commands: str) -> str:
         """Carry out one command for each line, and give what they show.
@@ -136,11 +146,11 @@ class Debugger:
         """As `print`, but giving numbers, lists and dicts, with None for what is undefined."""
         from simtlab.debugger.values import to_python
 
-        return to_python(self._commands.evaluate(expression))
+        return to_python(self._commands.display.expressions.evaluate(expression))
 
     @property
     def line(self) -> int:
-        return self._commands.display.location().span.line
+        return self._session.location.span.line
 
     @property
     def work_item(self) -> Triple:

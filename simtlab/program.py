@@ -3,6 +3,7 @@
 import numbers
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
@@ -32,6 +33,7 @@ class CompiledProgram:
 
     module: ir.Module
     machine: Machine
+    language: str = "opencl"
 
     @property
     def kernels(self) -> list[str]:
@@ -40,6 +42,12 @@ class CompiledProgram:
     @property
     def warnings(self) -> list[str]:
         return list(self.module.warnings)
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that it was compiled from."""
+        names = dict.fromkeys([*(each.file for each in self.module.recipes), *self.module.sources])
+        return [Path(name) for name in names if not name.startswith("<")]
 
     def run(
         self,
@@ -66,7 +74,7 @@ class CompiledProgram:
         """
         window = choose_window(window, trace is not None)
         switches = make_switches(check, timing, seed, window, threads)
-        check_destination(trace, self.module.sources)
+        check_destination(trace, self.files)
         launch, binding = prepare_launch(
             self, kernel, global_size, local_size, args, max_steps, global_offset
         )
@@ -105,6 +113,15 @@ def compile_path(
     return _compile(language, source, file, options, machine)
 
 
+def recompile(program: CompiledProgram) -> CompiledProgram:
+    """From its files as they are now."""
+    module = program.module
+    file, options = module.recipes[0].file, module.recipes[0].options
+    if file != UNNAMED:
+        return compile_path(file, options, program.machine)
+    return compile_text(module.sources[file], options, program.machine, program.language)
+
+
 def _compile(
     language: Language[Source],
     source: Source,
@@ -119,7 +136,7 @@ def _compile(
     profile = load_machine(machine)
     module = language.compile(source, file, options, profile.target)
     count_comments(module.sources)  # So that a misspelt one is refused before any launch
-    return CompiledProgram(module, profile)
+    return CompiledProgram(module, profile, language.name)
 
 
 def _refusal(cause: str, file: str = UNNAMED) -> CompileError:

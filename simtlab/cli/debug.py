@@ -1,13 +1,16 @@
 """`simtlab debug`."""
 
 import argparse
+from functools import partial
 
 from simtlab import cli
 from simtlab.cli.targets import add_check_arguments, add_target_arguments, checks_of, load_target
-from simtlab.debugger.starting import file_session
+from simtlab.debugger.debuggee import plan_debuggee
+from simtlab.debugger.points import Points
+from simtlab.debugger.session import Session
 from simtlab.program import make_switches
 from simtlab.terminal.debugger.commands import Commands
-from simtlab.terminal.debugger.prompt import take_commands
+from simtlab.terminal.debugger.prompt import Prompt
 from simtlab.terminal.progress import showing_progress
 from simtlab.terminal.screen import Screen
 
@@ -20,9 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     with showing_progress():
-        switches = make_switches(checks_of(arguments), timing=False, seed=arguments.seed)
-        session = file_session(load_target(arguments), switches, arguments.max_steps)
+        session = open_session(arguments)
     commands = Commands(session, Screen())
     commands.display.where("Ready to start: ")
-    take_commands(commands)
-    return cli.FAILED if commands.has_shown_finding else cli.CLEAN
+    Prompt(commands.screen).take_commands(commands)
+    return cli.FAILED if commands.display.has_shown_finding else cli.CLEAN
+
+
+def open_session(arguments: argparse.Namespace, points: Points | None = None) -> Session:
+    switches = make_switches(checks_of(arguments), timing=False, seed=arguments.seed)
+    load = partial(load_target, arguments)
+    return Session(plan_debuggee(load(), arguments.max_steps, load), switches, points)

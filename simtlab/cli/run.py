@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from simtlab.base.errors import Error, LaunchError
-from simtlab.base.files import check_output, make_folder, open_output
+from simtlab.base.files import FilePath, check_output, make_folder, open_output
 from simtlab.base.text import printable
 from simtlab.cli import CLEAN, FAILED, targets
 from simtlab.cli.outputs import naming, print_json
@@ -98,7 +98,11 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _check_outputs(arguments: argparse.Namespace, plan: LaunchPlan) -> None:
-    inputs = [plan.name, *files_of(plan), *targets.profile_files([arguments.machine or ""])]
+    inputs: list[FilePath] = [
+        plan.name,
+        *files_of(plan),
+        *targets.profile_files([arguments.machine or ""]),
+    ]
     if arguments.out:
         with naming("--out"):
             make_folder(arguments.out)

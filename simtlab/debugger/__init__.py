@@ -1,8 +1,13 @@
 """The debugger's logic, which the terminal and the debug adapter share.
 
-view      one moment of one launch, as a work-item sees it: frames, variables, expressions
-points    breakpoints and watchpoints
-search    finds the next or the previous moment at which to stop
-session   the launches, the focus, and the moves from stop to stop
-values    what a variable holds, as text and as Python objects
+debuggee     the launches to debug, built without the passes, and how to build them again
+view         one moment of one launch, as a work-item sees it: frames and variables
+lvalues      what an expression named, to be followed through time
+points       breakpoints and watchpoints
+search       finds the next or the previous moment at which to stop
+session      the launches, the focus, and the moves from stop to stop
+places       lines and functions, as the user names them
+expressions  C expressions, with gdb's additions
+values       what a variable holds, as text and as Python objects
+hosts        when a host program's launch enters the debugger
 """

@@ -1,27 +1,31 @@
 """Breakpoints and watchpoints."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple, TypeVar
 
-import numpy as np
-
-from simtlab import ir
 from simtlab.base.errors import LaunchError
+from simtlab.debugger.lvalues import Lvalue
 from simtlab.debugger.view import Focus, View
 from simtlab.ir import types
-from simtlab.ir.types import AddressSpace, CType
-from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
-from simtlab.simulator.naming import name_element
-from simtlab.simulator.stepping.probe import Probe, Value, memory_value
-from simtlab.simulator.stepping.scan import ANY_GROUP
+from simtlab.simulator.stepping.probe import Probe
+from simtlab.simulator.stepping.replay import MOST_WATCHES
 
 
-class Breakpoint(NamedTuple):
-    number: int
-    file: str
-    line: int
-    condition: str | None
+@dataclass(eq=False, kw_only=True)
+class Point:
+    """One hit is one warp's, however many of its lanes take part."""
+
+    number: int = 0
+    condition: str | None = None
+    is_enabled: bool = True
+    is_temporary: bool = False
+    ignore_count: int = 0  # The hits still to be passed over
+    hits: int = 0
 
     def probe(self, view: View, pc: int, depth: int) -> Probe | None:
+        """Its condition, compiled in the scope of one frame of an instruction."""
         if self.condition is None:
             return None
         probe = view.probe(self.condition, pc, depth, as_value=True)
@@ -31,54 +35,72 @@ class Breakpoint(NamedTuple):
         return probe
 
 
-class Lvalue(NamedTuple):
-    """What an expression named at one moment: some bytes of memory, or a work-item's variable."""
+@dataclass(eq=False)
+class Breakpoint(Point):
+    file: str
+    line: int
+    function: str | None = None  # If that is what the user named
+    # With this, it prints a message for each work-item, and does not stop.
+    message: Callable[[View, Focus], str] | None = None
+    is_pending: bool = False  # No program so far has had its place.
 
-    name: str
-    ctype: CType
-    start: int  # Its host address
-    size: int
-    focus: Focus
-    owner: View | None  # The launch with whose group it ends; None in global memory
-    register: Probe | None = None
+    def pcs(self, view: View) -> dict[int, int]:
+        """Where it lies in a launch, and the depth of the frame there."""
+        if self.is_pending:
+            return {}
+        return view.lines.first_pcs(view.own_name(self.file), self.line)
+
+
+class Scope(NamedTuple):
+    launch: int  # Its index in the session
+    file: str
+    line: int
+
+
+@dataclass(eq=False)
+class Watchpoint(Point):
+    lvalue: Lvalue
+    on_write: bool = True
+    on_read: bool = False
+    # After a rebuild: where to look its name up again, once that launch is reached
+    awaited: Scope | None = None
 
     @property
-    def group(self) -> int:
-        return self.focus.group if self.owner else ANY_GROUP
-
-    def read(self, view: View) -> Value:
-        """A copy of what it holds now."""
-        if self.register:
-            return self.register.value(self.focus.group, self.focus.item)
-        engine, item = view.engine, self.focus.item if self.owner else 0
-        for number, region in enumerate(engine.regions):
-            offset = self.start - engine.read_region(number, 0, item).ctypes.data
-            if 0 <= offset <= region.size - self.size:
-                _, content, defined = memory_value(
-                    view.replay, make_pointer(number, offset), self.ctype, item
-                )
-                return Value(self.ctype, content.copy(), defined.copy())
-        return Value(self.ctype, np.zeros(self.size, np.uint8), np.zeros(self.size, np.bool_))
+    def kind(self) -> str:
+        """As gdb's commands spell it."""
+        return "watch" if not self.on_read else "awatch" if self.on_write else "rwatch"
 
 
-class Watchpoint(NamedTuple):
-    number: int
-    lvalue: Lvalue
+Kind = TypeVar("Kind", bound=Point)
 
 
-def find_lvalue(view: View, text: str, focus: Focus) -> Lvalue:
-    probe = view.probe_at(text, focus)
-    ctype, _, _, is_in_memory, variable = probe.expression
-    if is_in_memory:
-        pointer = probe.address(focus.group, focus.item)
-        start = memory_value(view.replay, pointer, ctype, focus.item).content.ctypes.data
-        region = view.engine.regions[allocation_of(pointer, len(view.engine.regions))]
-        name = name_element(region, offset_of(pointer), ctype.size)
-        is_whole = isinstance(ctype, types.ArrayType)
-        owner = None if region.space is AddressSpace.GLOBAL else view
-        return Lvalue(text if is_whole else name, ctype, start, ctype.size, focus, owner)
-    if not isinstance(variable, ir.Register):
-        raise LaunchError(f"`{text}` is a value; name a variable, an element or a member")
-    warp, lane = divmod(focus.item, view.engine.lanes)
-    element = view.engine.read_operand(warp, variable)[0, lane:]
-    return Lvalue(text, ctype, element.ctypes.data, element.itemsize, focus, view, probe)
+class Points:
+    """The table of them. It outlasts a rebuild, and a host's launch."""
+
+    def __init__(self) -> None:
+        self._points: dict[int, Point] = {}
+        self._numbers = count(1)
+
+    def __iter__(self) -> Iterator[Point]:
+        return iter(list(self._points.values()))
+
+    def __getitem__(self, number: int) -> Point:
+        if number not in self._points:
+            raise LaunchError(f"there is no breakpoint or watchpoint {number}")
+        return self._points[number]
+
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        return [point for point in self if isinstance(point, kind)]
+
+    def enabled(self, kind: type[Kind]) -> list[Kind]:
+        return [point for point in self.of(kind) if point.is_enabled]
+
+    def add(self, point: Kind) -> Kind:
+        if isinstance(point, Watchpoint) and len(self.of(Watchpoint)) == MOST_WATCHES:
+            raise LaunchError(f"there can be at most {MOST_WATCHES} watchpoints")
+        point.number = next(self._numbers)
+        self._points[point.number] = point
+        return point
+
+    def remove(self, point: Point) -> None:
+        self._points.pop(point.number, None)

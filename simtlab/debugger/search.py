@@ -1,11 +1,14 @@
 """Finds the next or the previous moment of one launch at which to stop."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
-from simtlab.debugger.points import Breakpoint, Watchpoint
+from simtlab.base.errors import LaunchError
+from simtlab.debugger.points import Breakpoint, Point, Watchpoint
+from simtlab.debugger.values import to_python
 from simtlab.debugger.view import Focus, View
 from simtlab.simulator.results import Finding
 from simtlab.simulator.stepping.scan import MARK_ANYONE, MARK_FOCUS, Halt
@@ -17,7 +20,7 @@ FIRST_LOOK_BACK = 1 << 10
 class Phase(IntEnum):
     """The order of the stops that share a position."""
 
-    AFTER_WRITE = 0
+    AFTER_ACCESS = 0
     BEFORE_INSTRUCTION = 1
     AT_FINDING = 2  # The guilty instruction is about to run.
     PAST = 3
@@ -33,10 +36,15 @@ class Stop(NamedTuple):
     item: int
     depth: int | None = None
     breakpoint: Breakpoint | None = None
-    lane_count: int = 1  # That met the breakpoint together
+    items: Sequence[int] = ()  # All that met the breakpoint together
     watchpoint: Watchpoint | None = None
-    written_at: int = 0  # The pc
+    accessed_at: int = 0  # The pc
+    is_write: bool = False
     findings: Sequence[Finding] = ()
+
+    @property
+    def point(self) -> Point | None:
+        return self.breakpoint or self.watchpoint
 
 
 class Interest(NamedTuple):
@@ -49,6 +57,8 @@ class Interest(NamedTuple):
     focus: Focus | None = None
     focus_pcs: Mapping[int, int | None] = MappingProxyType({})
     breaks_for_focus_only: bool = False
+    # Asked once of each stop that is met going forward, while the launch stands there
+    heeds: Callable[[Stop], bool] = lambda _: True
 
 
 class Search:
@@ -57,17 +67,25 @@ class Search:
         self.replay = view.replay
         self.interest = interest
         self.is_cancelled = is_cancelled
-        self.watchpoints = [w for w in interest.watchpoints if w.lvalue.owner in (None, view)]
+        self.watchpoints = [
+            each
+            for each in interest.watchpoints
+            if not each.awaited and each.lvalue.owner in (None, view)
+        ]
         self.breakpoints: dict[int, list[tuple[Breakpoint, int]]] = {}
-        for point in interest.breakpoints:
-            for pc, depth in view.lines.first_pcs(point.file, point.line).items():
+        # At one place, those that only print come first, and then those that are to be deleted.
+        for point in sorted(
+            interest.breakpoints, key=lambda p: (not p.message, not p.is_temporary)
+        ):
+            for pc, depth in point.pcs(view).items():
                 self.breakpoints.setdefault(pc, []).append((point, depth))
         self._set_marks()
 
     def next(self, after: Moment, end: int = FOREVER) -> Stop | None:
         """None at the launch's end, at position `end`, or if cancelled."""
         self.replay.seek(after.position)
-        stop = next((each for each in self._stops(end) if each.moment > after), None)
+        later = (each for each in self._stops(end) if each.moment > after)
+        stop = next(filter(self.interest.heeds, later), None)
         if stop:
             self.replay.seek(stop.moment.position)
         return stop
@@ -92,13 +110,18 @@ class Search:
         scan, interest = self.replay.scan, self.interest
         scan.marks[:] = 0
         scan.marks[list(interest.focus_pcs)] = MARK_FOCUS
-        mark = MARK_FOCUS if interest.breaks_for_focus_only else MARK_ANYONE
-        scan.marks[list(self.breakpoints)] |= mark
+        for pc, points in self.breakpoints.items():
+            is_for_anyone = any(self._is_for_anyone(point) for point, _ in points)
+            scan.marks[pc] |= MARK_ANYONE if is_for_anyone else MARK_FOCUS
         query = scan.query[0]
         query.focus_group, query.focus_item, _ = interest.focus or (-1, 0, 0)
         query.watch_count = len(self.watchpoints)
-        for row, (_, lvalue) in zip(scan.watches, self.watchpoints, strict=False):
+        for row, point in zip(scan.watches, self.watchpoints, strict=False):
+            lvalue, row.on_write, row.on_read = point.lvalue, point.on_write, point.on_read
             row.start, row.end, row.group = lvalue.start, lvalue.start + lvalue.size, lvalue.group
+
+    def _is_for_anyone(self, point: Breakpoint) -> bool:
+        return bool(point.message) or not self.interest.breaks_for_focus_only
 
     def _stops(self, end: int) -> Iterator[Stop]:
         """Those made by the instructions from here up to position `end`, in order."""
@@ -109,10 +132,10 @@ class Search:
             if halt is Halt.AT_MARK:
                 yield from self._stop_at_mark()
             elif halt is Halt.AFTER_STEP:
-                writes = list(self._stops_after_write())
+                accesses = list(self._stops_after_access())
                 if self.interest.findings and replay.scan.query[0].has_new_problem:
                     yield from self._stop_at_finding()
-                yield from writes
+                yield from accesses
 
     def _stop_at_mark(self) -> Iterator[Stop]:
         view, focus = self.view, self.interest.focus
@@ -125,29 +148,44 @@ class Search:
             lanes = probe.true_lanes(view.group, number, mask) if probe else None
             items = [first + n for n in (view.engine.lanes_of(mask) if lanes is None else lanes)]
             if focus and focus.group == view.group and focus.item in items:
-                yield Stop(moment, focus.item, depth, point, len(items))
-                return
-            if items and not self.interest.breaks_for_focus_only:
-                yield Stop(moment, items[0], depth, point, len(items))
-                return
+                yield Stop(moment, focus.item, depth, point, items)
+            elif items and self._is_for_anyone(point):
+                yield Stop(moment, items[0], depth, point, items)
         is_focus = focus and focus.group == view.group and focus.item // view.engine.lanes == number
         if focus and is_focus and pc in self.interest.focus_pcs and mask >> focus.item - first & 1:
             yield Stop(moment, focus.item, self.interest.focus_pcs[pc])
 
-    def _stops_after_write(self) -> Iterator[Stop]:
-        moment = Moment(self.replay.position, Phase.AFTER_WRITE)
-        pc = self.view.engine.state.events[0].pc
-        for index, point in enumerate(self.watchpoints):
-            if (writer := self.replay.scan.watches[index].writer) >= 0:
-                yield Stop(moment, writer, watchpoint=point, written_at=pc)
+    def _stops_after_access(self) -> Iterator[Stop]:
+        engine, moment = self.view.engine, Moment(self.replay.position, Phase.AFTER_ACCESS)
+        pc, first = engine.state.events[0].pc, self.replay.scan.query[0].warp * engine.lanes
+        for point, row in zip(self.watchpoints, self.replay.scan.watches, strict=False):
+            # Of several lanes that write, the last is the one whose value stays.
+            lanes = list(engine.lanes_of(row.writers))[::-1] or engine.lanes_of(row.readers)
+            for item in (first + lane for lane in lanes):
+                if self._condition_holds(point, pc, item):
+                    yield Stop(
+                        moment, item, watchpoint=point, accessed_at=pc, is_write=bool(row.writers)
+                    )
+                    break
+
+    def _condition_holds(self, point: Watchpoint, pc: int, item: int) -> bool:
+        """For the work-item that made the access. As in gdb, one that cannot be judged stops."""
+        view, lvalue = self.view, point.lvalue
+        scopes = [(lvalue.pc, lvalue.focus.depth)] if lvalue.view is view else []
+        scopes += [(pc, depth) for depth in reversed(range(len(view.lines.stacks[pc])))]
+        for scope in scopes:
+            with suppress(LaunchError):
+                probe = point.probe(view, *scope)
+                return not probe or to_python(probe.value(view.group, item)) != 0
+        return True
 
     def _stop_at_finding(self) -> Iterator[Stop]:
         """A new problem may be suppressed, or only add to a finding that is already known."""
         replay, position = self.replay, self.replay.position - 1
         after = replay.findings()
         replay.seek(position)
-        known = {_identity(finding) for finding in replay.findings()}
-        new = [finding for finding in after if _identity(finding) not in known]
+        known = {identity_of(finding) for finding in replay.findings()}
+        new = [finding for finding in after if identity_of(finding) not in known]
         item = self._item_of(new[0]) if new else 0
         replay.seek(position + 1)
         if new:
@@ -160,5 +198,5 @@ class Search:
         return next((i for i in running if ids(view.group, i) == finding.work_item), running[0])
 
 
-def _identity(finding: Finding) -> tuple[object, ...]:
+def identity_of(finding: Finding) -> tuple[object, ...]:
     return finding.kind, finding.file, finding.line, finding.column

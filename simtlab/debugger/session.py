@@ -1,27 +1,34 @@
 """Where the debugger stands, among launches and work-items, and its moves from stop to stop."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from enum import Enum, auto
+from itertools import chain
+from pathlib import Path
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
-from simtlab.debugger.points import Breakpoint, Lvalue, Watchpoint
-from simtlab.debugger.search import FOREVER, Interest, Moment, Phase, Search, Stop
+from simtlab.debugger.debuggee import Debuggee
+from simtlab.debugger.lvalues import Lvalue, find_again, find_lvalue
+from simtlab.debugger.places import Places, follow_edit
+from simtlab.debugger.points import Breakpoint, Point, Points, Scope, Watchpoint
+from simtlab.debugger.search import FOREVER, Interest, Moment, Phase, Search, Stop, identity_of
+from simtlab.debugger.values import copy_of
 from simtlab.debugger.view import Focus, LaneState, View
-from simtlab.frontend.opencl.inspection import DebugBuild
-from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.launch import Launch, Triple
-from simtlab.simulator.stepping.lines import Line, LineTable
+from simtlab.simulator.launch import Triple
+from simtlab.simulator.results import Finding
+from simtlab.simulator.run import Switches
+from simtlab.simulator.stepping.lines import RESULT, Line, LineTable, locations_of
 from simtlab.simulator.stepping.probe import Value
 from simtlab.simulator.stepping.replay import Replay
 
-START = Moment(0, Phase.AFTER_WRITE)
+START = Moment(0, Phase.AFTER_ACCESS)
 
 
 class Stride(Enum):
     INSTRUCTION = auto()
     INTO_CALLS = auto()
     OVER_CALLS = auto()
+    PAST_LOOPS = auto()  # Over calls, to a later line
     OUT_OF_FUNCTION = auto()
 
 
@@ -29,21 +36,29 @@ class Session:
     """Each move gives the Stop that ended it, or None if it met an end or was cancelled."""
 
     def __init__(
-        self,
-        kernels: Sequence[tuple[ir.Kernel, DebugBuild]],
-        launches: Iterator[Launch],
-        checks: CheckOptions | None,
-        seed: int | None,
+        self, debuggee: Debuggee, switches: Switches, points: Points | None = None
     ) -> None:
-        """`launches` yields one launch for each of `kernels`, once the one before has run."""
-        self.programs = [(LineTable(kernel), build) for kernel, build in kernels]
-        self.breakpoints: list[Breakpoint] = []
-        self.watchpoints: list[Watchpoint] = []
-        self.is_cancelled = False  # Set from a signal handler
-        self._launches, self._checks, self._seed = launches, checks, seed
+        self.points = points or Points()
+        self.write: Callable[[str], object] = len  # Given what printf and dprintf print
+        self.known_findings: Container[object] = ()  # Not to be stopped at again
+        self.stops_at_findings = True
+        self.should_cancel: Callable[[], bool] = bool  # Asked often during a move
+        self.is_cancelled = False
+        self._switches = switches
+        self._load(debuggee)
+
+    def _load(self, debuggee: Debuggee) -> None:
+        first = next(debuggee.launches)  # Before anything changes, as it may be refused
+        self.debuggee = debuggee
+        self._launches = chain([first], debuggee.launches)
+        self._tables = [(LineTable(kernel), build) for kernel, build in debuggee.kernels]
+        self._places: Places | None = None
         self.views: list[View] = []  # The launches reached so far
         self._index = -1
+        self._printed: dict[View, int] = {}  # How much of each launch's output has been written
+        self._left_frame: ir.Frame | None = None
         self.moment = START
+        self.stop: Stop | None = None  # What ended the last move
         self.focus = Focus(0, 0, 0)
         # A line may open with an inlined call, which stays hidden until it is stepped into.
         self.top_depth = 0
@@ -55,35 +70,116 @@ class Session:
         return self.views[self._index]
 
     @property
+    def location(self) -> ir.Location:
+        return self.view.frames(self.focus.item)[self.focus.depth]
+
+    @property
     def has_ended(self) -> bool:
         return self.view.replay.next_warp() is None
 
-    def restart(self) -> None:
+    @property
+    def places(self) -> Places:
+        """Of every launch, reached or not."""
+        if self._places is None:
+            tables = [table for table, _ in self._tables]
+            tables += map(LineTable, self.debuggee.other_kernels)
+            sources = {
+                file: text
+                for _, build in self._tables
+                for file, text in build.module.sources.items()
+            }
+            self._places = Places(
+                sources, {line for table in tables for line in table.lines_with_code()}
+            )
+        return self._places
+
+    def cancel(self) -> None:
+        """End the move in progress soon. A signal handler or another thread may call this."""
+        self.is_cancelled = True
+
+    def findings(self) -> list[Finding]:
+        """Those made so far, and the one that is about to be."""
+        made = [finding for view in self.views for finding in view.replay.findings()]
+        return [*made, *(self.stop.findings if self.stop else ())]
+
+    def returned_value(self) -> Value | None:
+        """After a step out of a function."""
+        frame, view = self._left_frame, self.view
+        results = [
+            v
+            for v in view.launch.kernel.variables
+            if frame and (v.name, v.frame) == (RESULT, frame)
+        ]
+        return copy_of(view.read(results[0], self.focus.item)) if results else None
+
+    # Breakpoints and watchpoints
+
+    def add_breakpoint(self, point: Breakpoint, needs: Sequence[str] = ()) -> Breakpoint:
+        """On the next line with code. Its condition, and each expression in `needs`, is tried."""
+        point.line = self.places.first_with_code(point.file, point.line)
+        self.set_condition(point, point.condition)
+        for pc, depth in point.pcs(self.view).items():
+            for text in needs:
+                self.view.probe(text, pc, depth)
+        return self.points.add(point)
+
+    def watchpoint_on(self, text: str, focus: Focus | None = None) -> Watchpoint:
+        return Watchpoint(find_lvalue(self.view, text, focus or self.focus))
+
+    def add_watchpoint(self, point: Watchpoint) -> Watchpoint:
+        self.set_condition(point, point.condition)
+        return self.points.add(point)
+
+    def set_condition(self, point: Point, condition: str | None) -> None:
+        """A mistake in it is refused now, and changes nothing."""
+        trial = Point(condition=condition)
+        if isinstance(point, Watchpoint):
+            trial.probe(point.lvalue.view, point.lvalue.pc, point.lvalue.focus.depth)
+        elif isinstance(point, Breakpoint):
+            for pc, depth in point.pcs(self.view).items():
+                trial.probe(self.view, pc, depth)
+        point.condition = condition
+
+    # Moves
+
+    def restart(self) -> list[Path]:
+        """Back to the start, with a new build if files were edited, which it then gives."""
+        edited = self.debuggee.edited_files()
+        rebuilt = self.debuggee.rebuild() if edited and self.debuggee.rebuild else None
         while self._enter_previous_launch():
             pass
+        self._printed.clear()
         self._arrive(None)
+        for point in self.points:
+            point.hits = 0
+        if rebuilt:
+            self._change_build(rebuilt)
+        return edited
+
+    def pass_start(self) -> None:
+        """To the first line of the kernel's body."""
+        entries = dict[int, int | None](self.view.lines.entries)
+        self._arrive(self._search_focus(entries | self._returns()).next(START))
 
     def resume(self, *, backward: bool = False) -> Stop | None:
-        interest = Interest(self.breakpoints, self.watchpoints, findings=True)
+        interest = self._interest(backward=backward)
         return self._arrive(self._travel(interest, self.moment, backward=backward))
 
     def step(self, stride: Stride) -> Stop | None:
         """Move the work-item in focus. The others run as far as they must to let it."""
-        view, item = self.view, self.focus.item
-        if stride is Stride.INTO_CALLS and self.top_depth < len(view.frames(item)) - 1:
+        item, frame = self.focus.item, self.location.frame
+        if stride is Stride.INTO_CALLS and self.top_depth < len(self.view.frames(item)) - 1:
             return self._arrive(Stop(self.moment, item, self.top_depth + 1))
-        if view.state_of(item) is LaneState.DONE:
-            raise LaunchError("this work-item has finished; `focus` on another, or `continue`")
-        pc = view.pc_of(item)
-        stopping_pcs = self._stopping_pcs(stride)
-        interest = Interest(
-            self.breakpoints, self.watchpoints, True, self.focus, stopping_pcs, True
-        )
-        is_leaving = isinstance(view.engine.code.instructions[pc], ir.Return)
-        if is_leaving and item in view.running_items():
-            return self._arrive(self._leave_work_item())
-        after = max(self.moment, Moment(self.moment.position, Phase.BEFORE_INSTRUCTION))
-        return self._arrive(self._search(interest).next(after))
+        stop = self._run_focus_to(self._stopping_pcs(stride))
+        if stride is Stride.OUT_OF_FUNCTION and stop and stop.item == item and not stop.findings:
+            is_outside = all(each.frame is not frame for each in self.view.frames(item))
+            self._left_frame = frame if is_outside else None
+        return stop
+
+    def advance(self, file: str, line: int) -> Stop | None:
+        """Until the work-item in focus reaches a line, or leaves its function."""
+        exits = self._stopping_pcs(Stride.OUT_OF_FUNCTION) if self.focus.depth else self._returns()
+        return self._run_focus_to(exits | self.view.lines.first_pcs(file, line))
 
     def step_back(self, stride: Stride) -> Stop:
         """To the start of the line that the work-item in focus ran before this one."""
@@ -115,11 +211,25 @@ class Session:
         self.view.replay.seek(origin.position)
         raise LaunchError("the launch stopped before that work-item ran")
 
+    def focus_on_warp(self, number: int) -> None:
+        """On its first active lane, unless the focus is in that warp already."""
+        view = self.view
+        if not 0 <= number < view.engine.warps_per_group:
+            raise LaunchError(f"this group has warps 0 to {view.engine.warps_per_group - 1}")
+        self._set_focus(self.focus_in_warp(number))
+
+    def focus_in_warp(self, number: int) -> Focus:
+        view, items = self.view, self.view.items_of(number)
+        if self.focus.item in items:
+            return self.focus._replace(depth=self.top_depth)
+        states = list(LaneState)
+        return view.focus_on(min(items, key=lambda item: states.index(view.state_of(item))))
+
     def go_to_last_write(self, lvalue: Lvalue) -> Value | None:
         """Back to just before it, giving the value written. Without one, nothing moves."""
         index, origin = self._index, self.moment
         before = Moment(origin.position, Phase.BEFORE_INSTRUCTION)
-        stop = self._travel(Interest(watchpoints=[Watchpoint(0, lvalue)]), before, backward=True)
+        stop = self._travel(Interest(watchpoints=[Watchpoint(lvalue)]), before, backward=True)
         if stop is None:
             while self._index < index:
                 self.view.replay.seek(FOREVER)
@@ -137,10 +247,6 @@ class Session:
             raise LaunchError("there is no such frame; see `backtrace`")
         self.focus = self.focus._replace(depth=depth)
 
-    def lines_with_code(self) -> set[Line]:
-        """Of every launch, reached or not."""
-        return {line for lines, _ in self.programs for line in lines.lines_with_code()}
-
     def change_of(self, lvalue: Lvalue) -> tuple[Value, Value]:
         """What it held before the last instruction, and what it holds now."""
         self.view.replay.seek(self.moment.position - 1)
@@ -148,8 +254,110 @@ class Session:
         self.view.replay.seek(self.moment.position)
         return old, lvalue.read(self.view)
 
+    def _interest(self, *, backward: bool = False) -> Interest:
+        breakpoints = [
+            each for each in self.points.enabled(Breakpoint) if not (backward and each.message)
+        ]
+        return Interest(
+            breakpoints, self.points.enabled(Watchpoint), self.stops_at_findings, heeds=self._heeds
+        )
+
+    def _heeds(self, stop: Stop) -> bool:
+        """Count a hit, and say whether to stop for it."""
+        if (point := stop.point) is None:
+            return not stop.findings or any(
+                identity_of(each) not in self.known_findings for each in stop.findings
+            )
+        point.hits += 1
+        if point.ignore_count:
+            point.ignore_count -= 1
+            return False
+        if isinstance(point, Breakpoint) and point.message:
+            self._write_output()
+            for item in stop.items:
+                try:
+                    self.write(point.message(self.view, self.view.focus_on(item, stop.depth)))
+                except LaunchError as error:
+                    self.write(f"<{self.view.describe_item(item)}: {error}>\n")
+            return False
+        if point.is_temporary:
+            self.points.remove(point)
+        return True
+
+    def _write_output(self) -> None:
+        for view in self.views:
+            replay = view.replay
+            if text := replay.output[self._printed.get(view, 0) : replay.printed_bytes]:
+                self.write(text.decode(errors="backslashreplace"))
+            self._printed[view] = replay.printed_bytes
+
+    def _run_focus_to(self, pcs: Mapping[int, int | None]) -> Stop | None:
+        view, item = self.view, self.focus.item
+        if view.state_of(item) is LaneState.DONE:
+            raise LaunchError("this work-item has finished; `focus` on another, or `continue`")
+        is_leaving = isinstance(view.lines.instructions[view.pc_of(item)], ir.Return)
+        if is_leaving and item in view.running_items():
+            return self._arrive(self._leave_work_item())
+        interest = self._interest()._replace(
+            focus=self.focus, focus_pcs=pcs, breaks_for_focus_only=True
+        )
+        after = max(self.moment, Moment(self.moment.position, Phase.BEFORE_INSTRUCTION))
+        return self._arrive(self._search(interest).next(after))
+
+    def _change_build(self, debuggee: Debuggee) -> None:
+        """Breakpoints follow their lines and functions, and watchpoints their names."""
+        old, views = self.places, self.views
+        self._load(debuggee)
+        new = self.places
+
+        def follow(file: str, line: int) -> int:
+            return follow_edit(old.sources.get(file, ""), new.sources.get(file, ""), line)
+
+        for point in self.points.of(Breakpoint):
+            if point.is_pending:
+                continue
+            try:
+                if point.function and point.function in new.functions:
+                    point.file, point.line = new.start_of(point.function)
+                else:
+                    point.line = new.first_with_code(point.file, follow(point.file, point.line))
+                self.set_condition(point, point.condition)
+            except LaunchError as error:
+                self._give_up(point, error)
+        for watchpoint in self.points.of(Watchpoint):
+            lvalue = watchpoint.lvalue
+            if watchpoint.awaited is None and lvalue.view in views:
+                file, line, *_ = locations_of(lvalue.view.lines.instructions[lvalue.pc].location)[
+                    lvalue.focus.depth
+                ].span
+                watchpoint.awaited = Scope(views.index(lvalue.view), file, line)
+            if scope := watchpoint.awaited:
+                watchpoint.awaited = scope._replace(line=follow(scope.file, scope.line))
+        self._renew_watchpoints()
+
+    def _renew_watchpoints(self) -> None:
+        view = self.view
+        for point in self.points.of(Watchpoint):
+            if point.awaited and point.awaited.launch == self._index:
+                try:
+                    point.lvalue, point.awaited = (
+                        find_again(point.lvalue, view, *point.awaited[1:]),
+                        None,
+                    )
+                except LaunchError as error:
+                    self._give_up(point, error)
+
+    def _give_up(self, point: Point, error: LaunchError) -> None:
+        point.is_enabled = False
+        self.write(f"Number {point.number} does not fit the new build, and is disabled: {error}\n")
+
     def _search(self, interest: Interest) -> Search:
-        return Search(self.view, interest, lambda: self.is_cancelled)
+        def is_cancelled() -> bool:
+            if self.should_cancel():
+                self.cancel()
+            return self.is_cancelled
+
+        return Search(self.view, interest, is_cancelled)
 
     def _search_focus(self, pcs: dict[int, int | None]) -> Search:
         return self._search(Interest(focus=self.focus, focus_pcs=pcs))
@@ -162,6 +370,7 @@ class Session:
                 return stop
             if not (self._enter_previous_launch() if backward else self._enter_next_launch()):
                 return None
+            self._renew_watchpoints()
             moment = Moment(self.view.replay.position, Phase.PAST) if backward else START
 
     def _enter_next_launch(self) -> bool:
@@ -171,8 +380,8 @@ class Session:
             launch = next(self._launches, None)
             if launch is None:
                 return False
-            lines, build = self.programs[len(self.views)]
-            self.views.append(View(Replay(launch, self._checks, self._seed), lines, build))
+            replay = Replay(launch, self._switches.checks, self._switches.seed)
+            self.views.append(View(replay, *self._tables[len(self.views)]))
         self._index += 1
         self.view.replay.seek(0)
         return True
@@ -186,12 +395,13 @@ class Session:
         return True
 
     def _arrive(self, stop: Stop | None) -> Stop | None:
-        view = self.view
+        view, self.stop, self._left_frame = self.view, stop, None
+        self._write_output()
         if stop:
             self.moment = stop.moment
             self._set_focus(view.focus_on(stop.item, stop.depth))
         else:
-            self.moment = Moment(view.replay.position, Phase.AFTER_WRITE)
+            self.moment = Moment(view.replay.position, Phase.AFTER_ACCESS)
             self._set_focus(view.focus_on(next(iter(view.running_items()), 0)))
         return stop
 
@@ -201,7 +411,9 @@ class Session:
     def _leave_work_item(self) -> Stop | None:
         """Run its return, and take up whichever work-item runs next."""
         replay = self.view.replay
-        if stop := self._search(Interest(findings=True)).next(self.moment, replay.position + 1):
+        if stop := self._search(Interest(findings=self.stops_at_findings, heeds=self._heeds)).next(
+            self.moment, replay.position + 1
+        ):
             return stop
         running = self.view.running_items()
         return (
@@ -223,7 +435,14 @@ class Session:
                 for pc, stack in enumerate(lines.stacks)
                 if stack and all(line.frame is not here[-1].frame for line in stack)
             }
-        return self._line_starts(stride, lambda line: line not in here) | self._returns()
+
+        def is_wanted(line: Line) -> bool:
+            is_earlier = any(
+                line.frame is each.frame and line.number < each.number for each in here[-1:]
+            )
+            return line not in here and not (stride is Stride.PAST_LOOPS and is_earlier)
+
+        return self._line_starts(stride, is_wanted) | self._returns()
 
     def _line_starts(self, stride: Stride, wanted: Callable[[Line], bool]) -> dict[int, int | None]:
         lines = self.view.lines
@@ -237,7 +456,7 @@ class Session:
         }
 
     def _returns(self) -> dict[int, int | None]:
-        instructions = enumerate(self.view.engine.code.instructions)
+        instructions = enumerate(self.view.lines.instructions)
         return {pc: 0 for pc, instruction in instructions if isinstance(instruction, ir.Return)}
 
     def _start_of_line(self, stop: Stop, stride: Stride) -> Stop:

@@ -4,24 +4,37 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from simtlab.debugger.view import View
 from simtlab.ir.types import ArrayType, PointerType, ScalarType, StructType, VectorType
-from simtlab.simulator.engine.addresses import pointer_at
-from simtlab.simulator.engine.pointers import allocation_of, offset_of
-from simtlab.simulator.naming import name_element
 from simtlab.simulator.stepping.probe import Value
 
 UNDEFINED = "<undefined>"
 MOST_ELEMENTS = 256
 LEAST_REPEATS = 10
+STYLES = "xduotcf"  # gdb's letters: hexadecimal, signed, unsigned, octal, binary, character, float
+
+
+def copy_of(value: Value) -> Value:
+    """A value in memory would otherwise change as the launch goes on."""
+    return Value(value.ctype, value.content.copy(), value.defined.copy())
+
+
+def component_names(vector: VectorType) -> list[str]:
+    return (
+        list("xyzw"[: vector.width])
+        if vector.width <= 4
+        else [f"s{n:x}" for n in range(vector.width)]
+    )
 
 
 def to_python(value: Value) -> Any:
     """Numbers, lists and dicts, with None for what is undefined."""
     if isinstance(value.ctype, StructType):
-        return {name: to_python(part) for name, part in _parts(value)}
+        return {name: to_python(part) for name, part in parts_of(value)}
     if isinstance(value.ctype, ArrayType | VectorType):
-        return [to_python(part) for _, part in _parts(value)]
+        return [to_python(part) for _, part in parts_of(value)]
     return _number(value).item() if value.defined.all() else None
 
 
@@ -31,25 +44,26 @@ def _number(value: Value) -> Any:
     return value.content.view(dtype)[0]
 
 
-def _parts(value: Value) -> Iterator[tuple[str, Value]]:
+def parts_of(value: Value, start: int = 0) -> Iterator[tuple[str, Value]]:
+    """Members with their names, or else elements from `start` on, with none."""
     ctype, content, defined = value
     if isinstance(ctype, StructType):
         layout = iter([(each.name, each.type, each.offset) for each in ctype.members or ()])
     else:
         assert isinstance(ctype, ArrayType | VectorType)
         count = ctype.width if isinstance(ctype, VectorType) else ctype.length or 0
-        layout = (("", ctype.element, index * ctype.element.size) for index in range(count))
-    for name, part_type, start in layout:
-        extent = slice(start, start + part_type.size)
+        layout = (("", ctype.element, index * ctype.element.size) for index in range(start, count))
+    for name, part_type, offset in layout:
+        extent = slice(offset, offset + part_type.size)
         yield name, Value(part_type, content[extent], defined[extent])
 
 
 class Formatter:
     """Use one for each value, as it counts the elements shown."""
 
-    def __init__(self, view: View, *, is_hex: bool = False, room: int = MOST_ELEMENTS) -> None:
+    def __init__(self, view: View, *, style: str = "", room: int = MOST_ELEMENTS) -> None:
         self.view = view
-        self.is_hex = is_hex
+        self.style = style
         self.room = room
 
     def format(self, value: Value) -> str:
@@ -63,7 +77,7 @@ class Formatter:
     def _members(self, value: Value) -> Iterator[str]:
         is_array = isinstance(value.ctype, ArrayType)
         for _, equals in itertools.groupby(
-            _parts(value), _appearance if is_array else lambda _: object()
+            parts_of(value), _appearance if is_array else lambda _: object()
         ):
             run = list(equals)
             for name, part in run[:1] if len(run) >= LEAST_REPEATS else run:
@@ -74,19 +88,28 @@ class Formatter:
                 yield f"{name} = " * bool(name) + self.format(part) + repeats
 
     def _scalar(self, value: Value) -> str:
-        if self.is_hex:
-            return hex(int.from_bytes(value.content.tobytes(), "little"))
-        if isinstance(value.ctype, PointerType):
-            return self._pointer(value, value.ctype)
-        return str(_number(value))
+        number, style = _number(value), self.style
+        if isinstance(value.ctype, PointerType) and not style:
+            return self._pointer(int(number), value)
+        raw = value.content.tobytes()
+        bits, signed = (int.from_bytes(raw, "little", signed=each) for each in (False, True))
+        if isinstance(number, np.floating) and style in ("d", "u", "c") and np.isfinite(number):
+            bits, signed = int(number) % 256 ** len(raw), int(number)
+        styled = {
+            "x": hex(bits),
+            "d": signed,
+            "u": bits,
+            "o": f"0{bits:o}" if bits else 0,
+            "t": f"{bits:b}",
+            "c": f"{signed} {bytes([bits % 256])!r}".replace(" b", " ", 1),
+        }
+        return str(styled.get(style, number))
 
-    def _pointer(self, value: Value, ctype: PointerType) -> str:
-        engine, word = self.view.engine, int(_number(value))
-        pointer = pointer_at(engine.state.address_ranges, word)  # In memory, it may be an address.
-        number, offset = allocation_of(pointer, len(engine.regions)), offset_of(pointer)
-        if number:
-            return f"&{name_element(engine.regions[number], offset, ctype.pointee.size)}"
-        return hex(word) if word else "NULL"
+    def _pointer(self, word: int, value: Value) -> str:
+        assert isinstance(value.ctype, PointerType)
+        pointer = self.view.pointer_in(value)
+        name = self.view.name_at(pointer, value.ctype.pointee.size)
+        return f"&{name}" if name else hex(word) if word else "NULL"
 
 
 def _appearance(named: tuple[str, Value]) -> object:

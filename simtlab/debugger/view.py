@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
+from simtlab.debugger.places import is_same_file
 from simtlab.frontend.opencl.inspection import DebugBuild
 from simtlab.ir import types
 from simtlab.ir.spans import Span
 from simtlab.simulator.checks.pending import WHOLE_GROUP
-from simtlab.simulator.engine.pointers import make_pointer, offset_of
+from simtlab.simulator.engine.addresses import pointer_at
+from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.naming import name_element
 from simtlab.simulator.stepping.lines import LineTable, locations_of
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value, register_value
@@ -96,15 +98,48 @@ class View:
     def variables(self, focus: Focus) -> list[ir.Variable]:
         return self.lines.variables(self.pc_of(focus.item), focus.depth)
 
+    def own_name(self, file: str) -> str:
+        """The launch's name for a file that may have been named by another path."""
+        return next((each for each in self.launch.sources if is_same_file(each, file)), file)
+
+    def read_memory(self, pointer: int, ctype: types.CType, item: int) -> Value:
+        return memory_value(self.replay, pointer, ctype, item)
+
+    def pointer_in(self, value: Value) -> int:
+        """In memory, a pointer is the plain address that the machine or the host knows."""
+        word = int.from_bytes(value.content.tobytes(), "little", signed=value.content.size == 8)
+        return pointer_at(self.engine.state.address_ranges, word)
+
+    def elements_at(self, value: Value, item: int) -> Value | None:
+        """What a pointer points to, as an array that ends with its allocation."""
+        assert isinstance(value.ctype, types.PointerType)
+        pointer, element = self.pointer_in(value), value.ctype.pointee
+        region = self.engine.regions[allocation_of(pointer, len(self.engine.regions))]
+        if not (value.defined.all() and types.is_complete(element) and element.size):
+            return None
+        length = (region.size - offset_of(pointer)) // element.size
+        is_inside = offset_of(pointer) >= 0 and length > 0
+        return (
+            self.read_memory(pointer, types.ArrayType(element, length), item) if is_inside else None
+        )
+
+    def name_at(self, pointer: int, size: int) -> str | None:
+        """Such as `tile[3][4]`. None if the pointer is in no allocation."""
+        number = allocation_of(pointer, len(self.engine.regions))
+        return (
+            name_element(self.engine.regions[number], offset_of(pointer), size) if number else None
+        )
+
     def read(self, variable: ir.Variable, item: int) -> Value:
         storage, ctype = variable.storage, variable.ctype
         if isinstance(storage, ir.Allocation):
             pointer = make_pointer(self.launch.kernel.allocations.index(storage) + 1, 0)
         elif types.is_aggregate(ctype):
-            pointer = int(self.engine.read_operand(0, storage).view("int64")[0, 0])
+            warp, lane = divmod(item, self.engine.lanes)
+            pointer = int(self.engine.read_operand(warp, storage).view("int64")[0, lane])
         else:
             return register_value(self.replay, storage, ctype, item)
-        return memory_value(self.replay, pointer, ctype, item)
+        return self.read_memory(pointer, ctype, item)
 
     def probe(self, text: str, pc: int, depth: int, *, as_value: bool = False) -> Probe:
         """`text`, compiled in the scope of one frame of an instruction."""

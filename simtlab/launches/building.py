@@ -1,6 +1,7 @@
 """Compiling a launch file's sources, with what the user changed from outside the file."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
@@ -57,5 +58,5 @@ def _build(
     program = compile(overrides.options, None)  # The source chooses the machine.
     changed = configure_machine(program.machine, overrides.settings)
     if changed.target == program.machine.target:
-        return CompiledProgram(program.module, changed)
+        return replace(program, machine=changed)
     return compile(overrides.options, changed)

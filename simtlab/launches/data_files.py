@@ -82,6 +82,7 @@ def _read_numpy(path: Path, node: Node) -> Array:
             if isinstance(array, np.lib.npyio.NpzFile):
                 with array as archive:
                     key = _choose_key(node, archive.files)
+                    assert archive.zip
                     _require_room(archive.zip.getinfo(f"{key}.npy").file_size)
                     array = archive[key]
         _require_room(array.nbytes)

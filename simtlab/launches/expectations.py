@@ -46,10 +46,13 @@ class Expected(NamedTuple):
     def judge(
         self, arrays: Mapping[str, Array], records: Sequence[LaunchRecord]
     ) -> list[Expectation]:
-        verdicts = [_judge_buffer(each, arrays[each.name]) for each in self.buffers]
+        verdicts = self.judge_buffers(arrays)
         if self.findings or self.warnings is not None:
             verdicts.append(_judge_findings(self, records))
         return verdicts
+
+    def judge_buffers(self, arrays: Mapping[str, Array]) -> list[Expectation]:
+        return [_judge_buffer(each, arrays[each.name]) for each in self.buffers]
 
 
 def read_expected(node: Node, buffers: Mapping[str, NamedBuffer]) -> Expected:

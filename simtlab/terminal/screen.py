@@ -35,7 +35,8 @@ class Screen:
     def __init__(self, file: IO[str] | None = None, *, is_listing: bool = False) -> None:
         """A listing is wrapped in a pipe too, which then most likely leads to a pager."""
         self._console = _Console(file=file, markup=False, emoji=False, highlight=False)
-        self._wraps = is_listing or self._console.is_terminal
+        self.is_terminal = self._console.is_terminal
+        self._wraps = is_listing or self.is_terminal
         self.width = min(self._console.width, _WIDEST) if self._wraps else _WIDEST
         self.has_unicode = self._console.encoding.startswith("utf")
 

@@ -14,6 +14,7 @@ class Line(NamedTuple):
     number: int
 
 
+RESULT = "return"  # The name of the variable that holds what an inlined call returns
 Stack = tuple[Line, ...]  # From the kernel inward
 
 
@@ -83,6 +84,8 @@ class LineTable:
         span, frame, _ = locations_of(self.instructions[pc].location)[depth]
 
         def is_in_scope(variable: ir.Variable) -> bool:
+            if variable.name == RESULT:
+                return False
             if variable.frame is not frame or variable.is_parameter:
                 return variable.frame in (None, frame)
             start, end = variable.declared, variable.scope_end

@@ -14,7 +14,7 @@ from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel
-from simtlab.simulator.findings.verdict import judge
+from simtlab.simulator.findings.verdict import Verdict, judge
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.native import Module, new_table
 from simtlab.simulator.output import serve_printf
@@ -41,7 +41,7 @@ class Replay:
         self.checker = checker = Checker(engine, checks) if checks else None
         self.seed = seed
         self.output = bytearray()  # All that it has printed, as far as it has ever run
-        self._printed_bytes = 0  # By the present position
+        self.printed_bytes = 0  # By the present position
         self.scan = ScanState(
             engine=engine.state,
             next_warp=engine.next_warp.hook,
@@ -69,7 +69,12 @@ class Replay:
         return None if number < 0 else number
 
     def findings(self) -> list[Finding]:
-        return judge(self.engine, self.checker).findings
+        """All that would fail the run."""
+        verdict = self.verdict()
+        return verdict.findings + verdict.warnings * verdict.is_strict
+
+    def verdict(self) -> Verdict:
+        return judge(self.engine, self.checker)
 
     def finish(self) -> None:
         """At the end, pass on which bytes have been written, for the next launch."""
@@ -95,8 +100,8 @@ class Replay:
             serve_printf(self.engine, self._print)
 
     def _print(self, text: bytes) -> None:
-        self.output[self._printed_bytes : self._printed_bytes + len(text)] = text
-        self._printed_bytes += len(text)
+        self.output[self.printed_bytes : self.printed_bytes + len(text)] = text
+        self.printed_bytes += len(text)
 
     def _save_if_due(self) -> None:
         if self._snapshots and self.position < self._snapshots[-1].position + self._spacing:
@@ -108,14 +113,14 @@ class Replay:
             del self._snapshots[1::2]
             self._spacing *= 2
         contents = [array.copy() for array in arrays]
-        self._snapshots.append(_Snapshot(self.position, arrays, contents, self._printed_bytes))
+        self._snapshots.append(_Snapshot(self.position, arrays, contents, self.printed_bytes))
 
     def _restore(self, snapshot: _Snapshot) -> None:
         for array in self._checker_arrays():  # Some came into use after the snapshot.
             array[...] = 0
         for array, content in zip(snapshot.arrays, snapshot.contents, strict=True):
             array[...] = content
-        self._printed_bytes = snapshot.printed_bytes
+        self.printed_bytes = snapshot.printed_bytes
 
     def _checker_arrays(self) -> list[NDArray[Any]]:
         return self.checker.changing_arrays() if self.checker else []

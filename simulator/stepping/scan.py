@@ -6,7 +6,7 @@ from typing import NamedTuple
 from simtlab.simulator.engine.access import host_address
 from simtlab.simulator.engine.log import logged_integer, operand_address
 from simtlab.simulator.engine.shapes import is_plausible, logged_shape
-from simtlab.simulator.engine.state import EngineState, Event, Kind, Warp
+from simtlab.simulator.engine.state import EngineState, Event, Kind, Operand, Warp
 from simtlab.simulator.engine.transfers import next_run
 from simtlab.simulator.native import Bytes, Hook, Integers, Row, Table, call_hook, native
 from simtlab.simulator.native.primitives import has_lane, lowest_lane, without_lowest_lane
@@ -24,7 +24,11 @@ class Watch(Row):
     start: int
     end: int
     group: int  # Local and private memory and registers pass from group to group.
-    writer: int  # The work-item that the last instruction wrote it for, or -1
+    on_write: bool
+    on_read: bool
+    # The lanes in which the last instruction made such an access
+    writers: int
+    readers: int
 
 
 class Query(Row):
@@ -38,7 +42,7 @@ class Query(Row):
 class Halt(IntEnum):
     AT_LIMIT = 0
     AT_MARK = 1
-    AFTER_STEP = 2  # It wrote watched bytes, met a new problem, or needs Python.
+    AFTER_STEP = 2  # It accessed watched bytes, met a new problem, or needs Python.
     AT_END = 3
 
 
@@ -74,10 +78,14 @@ def scan_until(scan: ScanState, last_step: int, passes_first_mark: int) -> int:
         halts = query.has_new_problem or control.printing_warps != 0
         for index in range(query.watch_count):
             watch = scan.watches[index]
-            watch.writer = -1
-            if watch.group in (ANY_GROUP, group):
-                _note_writer(engine, warp, watch)
-            halts |= watch.writer >= 0
+            is_live = watch.group in (ANY_GROUP, group)
+            watch.writers = (
+                _accessors(engine, warp, watch, True) if is_live and watch.on_write else 0
+            )
+            watch.readers = (
+                _accessors(engine, warp, watch, False) if is_live and watch.on_read else 0
+            )
+            halts |= watch.writers != 0 or watch.readers != 0
         # A transfer can take as long as many instructions, so Python gets to look up.
         if halts or engine.instructions[engine.events[0].pc].kind == Kind.TRANSFER:
             return Halt.AFTER_STEP.value
@@ -100,44 +108,51 @@ def _is_marked(scan: ScanState, warp: Warp) -> bool:
 
 
 @native
-def _note_writer(engine: EngineState, warp: Warp, watch: Watch) -> None:
-    """Of several lanes that write the watched bytes, the last is the one whose value stays."""
+def _accessors(engine: EngineState, warp: Warp, watch: Watch, writes: bool) -> int:
+    """The lanes in which the last instruction wrote, or read, the watched bytes."""
     event = engine.events[0]
     instruction = engine.instructions[event.pc]
-    kind = instruction.kind
-    if instruction.result >= 0:
-        result = engine.operands[instruction.result]
-        index = (watch.start - operand_address(engine, warp, result)) // result.element_size
-        lanes = engine.geometry.lanes
-        if 0 <= index < lanes * result.width and has_lane(event.mask, index % lanes):
-            watch.writer = warp.first_item + index % lanes
-    if kind != Kind.STORE and kind != Kind.ATOMIC and kind != Kind.TRANSFER:
-        return
+    first = instruction.result if writes else instruction.first_operand
+    count = int(instruction.result >= 0) if writes else instruction.operand_count
+    lanes = 0
+    for index in range(first, first + count):
+        lanes |= event.mask & _lane_in_register(engine, warp, engine.operands[index], watch)
+    kind, plain_access = instruction.kind, Kind.STORE if writes else Kind.LOAD
+    if kind != plain_access and kind != Kind.ATOMIC and kind != Kind.TRANSFER:
+        return lanes
     remaining = event.effective
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
         item = warp.first_item + lane
         if kind == Kind.TRANSFER:
-            writes = _transfer_reaches(engine, event, lane, item, watch)
+            reaches = _transfer_reaches(engine, event, lane, item, watch, writes)
         else:
             pointer = logged_integer(event, engine.operands[instruction.first_operand], lane)
-            pointer += instruction.offset
-            writes = _reaches(engine, item, pointer, instruction.size, watch)
-        if writes:
-            watch.writer = item
+            reaches = _reaches(engine, item, pointer + instruction.offset, instruction.size, watch)
+        if reaches:
+            lanes |= 1 << lane
+    return lanes
+
+
+@native
+def _lane_in_register(engine: EngineState, warp: Warp, operand: Operand, watch: Watch) -> int:
+    """The bit of the lane whose part of the operand is watched, or 0."""
+    index = (watch.start - operand_address(engine, warp, operand)) // operand.element_size
+    lanes = engine.geometry.lanes
+    return 1 << index % lanes if 0 <= index < lanes * operand.width else 0
 
 
 @native
 def _transfer_reaches(
-    engine: EngineState, event: Event, lane: int, item: int, watch: Watch
+    engine: EngineState, event: Event, lane: int, item: int, watch: Watch, writes: bool
 ) -> bool:
     shape = logged_shape(engine, event, lane)
     for plane in range(shape.planes if is_plausible(shape) else 0):
         byte = 0
         while byte < shape.size:
-            target, _, length = next_run(engine, shape, plane, byte)
-            if _reaches(engine, item, target, length, watch):
+            target, source, length = next_run(engine, shape, plane, byte)
+            if _reaches(engine, item, target if writes else source, length, watch):
                 return True
             byte += length
     return False

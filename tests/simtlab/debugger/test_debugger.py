@@ -311,8 +311,6 @@ def test_delete_may_be_spelt_in_full(debugger):
         ("break .:5", "has no file"),
         ("break *:5", "has no file"),
         ("list 6,4", "from 6 up"),
-        ("print/t 5", "no flag '/t'; there is only /x"),
-        ("watch out[0] if rounds", "takes no condition"),
     ],
 )
 def test_a_command_that_cannot_be_followed_says_why(debugger, command, cause):
