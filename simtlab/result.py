@@ -6,12 +6,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from simtlab.simulator.launch import Launch
-from simtlab.simulator.results import Finding
 from simtlab.simulator.run import Outcome, Switches, simulate
 from simtlab.traces.recording import record_launch
 from simtlab.traces.records import Expectation, LaunchRecord
 from simtlab.traces.trace import Trace
 from simtlab.traces.windows import EventBudget
+
+MOST_TRACED_OUTPUT = 4 << 20  # Bytes of streamed output of which a trace keeps a copy
+_CUT = b"\n[The trace holds no more of the output.]\n"
 
 
 class Result(Trace):
@@ -33,14 +35,25 @@ class Runner:
     def __init__(self, switches: Switches, launch_count: int = 1) -> None:
         self._switches = switches
         self._budget = EventBudget(switches.window, launch_count)
+        self._room = MOST_TRACED_OUTPUT
         self.records: list[LaunchRecord] = []
 
     def run(self, launch: Launch) -> Outcome:
-        outcome = simulate(launch, self._switches._replace(window=self._budget.window_for(launch)))
-        self.records.append(record := record_launch(outcome))
+        switches = self._switches._replace(window=self._budget.window_for(launch))
+        kept = bytearray()
+
+        def print_and_keep(data: bytes) -> None:
+            assert self._switches.print_to
+            self._switches.print_to(data)
+            if self._room >= 0:
+                kept.extend(data[: self._room] + _CUT * (len(data) > self._room))
+                self._room -= len(data)
+
+        if switches.print_to and switches.window:
+            outcome = simulate(launch, switches._replace(print_to=print_and_keep))
+            record = record_launch(outcome._replace(output=bytes(kept)))
+        else:
+            record = record_launch(outcome := simulate(launch, switches))
+        self.records.append(record)
         self._budget.spend(record)
         return outcome
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [finding for record in self.records for finding in record.findings]

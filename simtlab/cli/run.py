@@ -20,6 +20,7 @@ from simtlab.launches.file import LaunchPlan, files_of, run_file, warnings_of
 from simtlab.program import make_switches
 from simtlab.result import Result
 from simtlab.simulator.timing.records import DEFAULT_EVENTS, MOST_EVENTS, Window
+from simtlab.terminal.printing import KernelOutput
 from simtlab.terminal.progress import showing_progress
 from simtlab.traces.windows import NO_END, choose_window
 
@@ -82,8 +83,11 @@ def execute(arguments: argparse.Namespace) -> int:
         arguments.threads,
     )
     _check_outputs(arguments, plan)
-    with showing_progress():
+    with showing_progress() as progress:
+        output = KernelOutput(progress)
+        switches = switches._replace(print_to=None if arguments.json else output.write)
         result = run_file(plan, switches, arguments.max_steps)
+    output.end()
     saved, failures = _save(arguments, result)
     if arguments.json:
         dumps = {name: result.buffers[name].tolist() for name, _ in plan.dumps}

@@ -213,13 +213,12 @@ class Session:
 
     def focus_on_warp(self, number: int) -> None:
         """On its first active lane, unless the focus is in that warp already."""
-        view = self.view
-        if not 0 <= number < view.engine.warps_per_group:
-            raise LaunchError(f"this group has warps 0 to {view.engine.warps_per_group - 1}")
         self._set_focus(self.focus_in_warp(number))
 
     def focus_in_warp(self, number: int) -> Focus:
         view, items = self.view, self.view.items_of(number)
+        if not 0 <= number < view.warp_count:
+            raise LaunchError(f"this group has warps 0 to {view.warp_count - 1}")
         if self.focus.item in items:
             return self.focus._replace(depth=self.top_depth)
         states = list(LaneState)

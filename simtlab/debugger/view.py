@@ -53,6 +53,10 @@ class View:
     def group_size(self) -> int:
         return self.launch.ndrange.size_of(self.group)
 
+    @property
+    def warp_count(self) -> int:
+        return -(-self.group_size // self.engine.lanes)
+
     def describe_item(self, item: int) -> str:
         return self.launch.ndrange.describe_item(self.group, item)
 

@@ -18,6 +18,7 @@ _BAR_WIDTH = 20
 class ProgressLine(progress.Listener):
     def __init__(self) -> None:
         self._is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self.is_held = False  # Drawing would wipe out a line of output that is not yet ended.
         self._is_shown = False
         self._started = time.monotonic()
         self._next_draw = self._started + _QUIET_SECONDS
@@ -49,7 +50,7 @@ class ProgressLine(progress.Listener):
 
     def show(self, text: str, fraction: float | None = None) -> None:
         now = time.monotonic()
-        if not self._is_terminal or now < self._next_draw:
+        if not self._is_terminal or self.is_held or now < self._next_draw:
             return
         self._next_draw = now + _REDRAW_SECONDS
         bar = "" if fraction is None else f"[{'#' * int(fraction * _BAR_WIDTH):.<{_BAR_WIDTH}}] "

@@ -18,10 +18,6 @@ FINDINGS_SHOWN = 20
 def show_report(file: LaunchPlan, result: Result, saved: Mapping[str, Path]) -> None:
     screen = Screen()
     _show_title(screen, file, result)
-    if result.output:
-        screen.line()
-        screen.line(("Output", "bold"))
-        screen.verbatim(result.output)
     if file.dumps:
         from simtlab.launches.oclgrind import format_dumps
 

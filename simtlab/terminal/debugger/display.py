@@ -248,7 +248,7 @@ class Display:
             f"after {plural(view.replay.position, 'warp instruction')}"
         )
         rows: list[list[Piece]] = [heading("", "warp", "active mask", "lanes")]
-        for number in range(view.engine.warps_per_group):
+        for number in range(view.warp_count):
             items = view.items_of(number)
             mark = ">" if self.session.focus.item in items else ""
             rows.append([(mark, "bold"), str(number), self._mask(items), self._whereabouts(items)])

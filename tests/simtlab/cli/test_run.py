@@ -63,13 +63,32 @@ def test_json_stays_valid_with_warnings_printf_and_nan(capsys, tmp_path):
 
 
 def test_users_text_stays_text(capsys, tmp_path):
-    code = 'kernel void copy(global int *a) { printf("\\x1b[2J[red]"); a[9] = 1; /* \x1b]0;x */ }'
+    code = "kernel void copy(global int *a) { a[9] = 1; /* \x1b]0;x */ }"
     args = [{"name": "a", "dtype": "int", "count": 1}]
     path = write_launch(tmp_path, code, args=args, about="[bold]:smile:\x1b[31m")
     out = run_command(capsys, "run", path).out
     assert "\x1b" not in out
     assert r"[bold]:smile:\x1b[31m" in out
-    assert r"\x1b[2J[red]" in out
+
+
+def test_printf_reaches_a_pipe_byte_for_byte_and_a_trace_in_part(
+    capsysbinary, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("simtlab.result.MOST_TRACED_OUTPUT", 6)
+    code = """kernel void copy(global int *in, global int *out) {
+        for (int byte = 0; byte < 256; byte++) printf("%c", (byte + 'a') % 256);
+    }"""
+    words = ("run", write_launch(tmp_path, code, **{"global": 1}), "--trace", tmp_path / "t")
+    out = run_command(capsysbinary, *words).out
+    assert out.startswith(bytes((byte + ord("a")) % 256 for byte in range(256)) + b"\n\ncopy: ")
+    assert simtlab.load_trace(tmp_path / "t").output.startswith("abcdef\n[The trace holds no more")
+
+
+def test_printf_cannot_control_a_terminal(capsys, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    code = 'kernel void copy(global int *in, global int *out) { printf("\\x1b[2J\xe9\\xff"); }'
+    out = run_command(capsys, "run", write_launch(tmp_path, code, **{"global": 1})).out
+    assert out.startswith("\\x1b[2J\xe9\\xff\n")
 
 
 @pytest.mark.parametrize(
