@@ -110,6 +110,8 @@ class Buffer(NamedTuple):
     written: NDArray[np.uint8] | None = None
     is_writeonly: bool = False
     image: ImageLayout | None = None
+    # If given, the checker adds to each byte's bits: 1 if it is read, 2 written, 4 used atomically
+    touched: NDArray[np.uint8] | None = None
 
 
 class HostAllocation(NamedTuple):

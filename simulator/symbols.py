@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from simtlab import ir
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.launch import Buffer, HostAllocation
 from simtlab.simulator.native import Bytes
 
@@ -12,6 +13,11 @@ from simtlab.simulator.native import Bytes
 # machine's address bits, these lie where neither small integers nor a host's own pointers do.
 _FIRST_ADDRESS = {32: 1 << 20, 64: 1 << 44}
 _SPACING = 1 << 16
+
+
+def changes_variables(kernel: ir.Kernel) -> bool:
+    """Whether it could. Until one does, there is no need to lower the others to find them all."""
+    return any(each.symbol and each.space is AddressSpace.GLOBAL for each in kernel.allocations)
 
 
 def program_variables(module: ir.Module) -> dict[str, HostAllocation]:

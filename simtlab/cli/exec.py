@@ -11,6 +11,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simtlab.base.errors import Error
 from simtlab.base.files import check_output, make_folder
@@ -19,7 +20,7 @@ from simtlab.cli.outputs import naming
 from simtlab.driver.hosting import run_host
 from simtlab.driver.journal import HOST, Cause, Journal, Tally
 from simtlab.driver.opencl.dispatch import OpenCLProcess
-from simtlab.driver.recorder import Choice, Recorder
+from simtlab.driver.recorder import Choice, Recorder, readable_name
 from simtlab.driver.session import Process
 from simtlab.program import DEFAULT_MAX_STEPS, make_switches
 from simtlab.simulator.machine import configure_machine
@@ -27,6 +28,9 @@ from simtlab.simulator.results import Finding
 from simtlab.terminal.findings import show_finding
 from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.wording import plural
+
+if TYPE_CHECKING:
+    from simtlab.debugger.hosts import HostDebugger
 
 APIS: dict[int, type[Process]] = {0: OpenCLProcess}  # By the number in a library's greeting
 _KILLED = 128  # A shell adds this to the number of the signal.
@@ -60,20 +64,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=_choice,
         metavar="WHICH",
-        help="capture and trace only this: launch N, every launch of KERNEL, or its nth, KERNEL:N",
+        help="save or debug only this: launch N, every launch of KERNEL, or its nth, KERNEL:N",
     )
+    add("--debug", action="store_true", help="enter the debugger at a finding, or at --launch")
     add("--keep-status", action="store_true", help="exit as the host did, even with findings")
 
 
 def _choice(text: str) -> Choice:
-    match = re.fullmatch(r"(?!\d)([\w$]+)(?::([1-9]\d{0,17}))?|([1-9]\d{0,17})", text)
+    match = re.fullmatch(r"(?!\d)([\w$](?:[^:]|::)*)(?::([1-9]\d{0,17}))?|([1-9]\d{0,17})", text)
     if not match:
         raise argparse.ArgumentTypeError(f"expected N, KERNEL or KERNEL:N, from 1, not {text!r}")
     kernel, number = match[1], match[2] or match[3]
     return Choice(kernel, int(number) if number else None)
 
 
-def execute(arguments: argparse.Namespace) -> int:
+def execute(arguments: argparse.Namespace, debugger: "HostDebugger | None" = None) -> int:
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command:
         raise Error("name the host program, as in `simtlab exec -- ./my_program`")
@@ -88,6 +93,7 @@ def execute(arguments: argparse.Namespace) -> int:
         _recorder(arguments),
         display,
     )
+    journal.debugger = debugger or (_terminal_debugger() if arguments.debug else None)
     status = run_host(command, journal, APIS)
     with display.writing() as screen:
         _show_summary(screen, journal, status)
@@ -100,9 +106,16 @@ def execute(arguments: argparse.Namespace) -> int:
     return status or FAILED * bool(has_failed and not arguments.keep_status)
 
 
+def _terminal_debugger() -> "HostDebugger":
+    from simtlab.debugger.hosts import HostDebugger
+    from simtlab.terminal.debugger.prompt import Prompt
+
+    return HostDebugger(Prompt(Screen(sys.stderr), prefers_terminal=True))
+
+
 def _recorder(arguments: argparse.Namespace) -> Recorder:
-    if arguments.launch and not (arguments.trace or arguments.capture):
-        raise Error("--launch chooses what --capture or --trace saves; add one of those")
+    if arguments.launch and not (arguments.trace or arguments.capture or arguments.debug):
+        raise Error("--launch chooses what --capture, --trace or --debug takes; add one of those")
     for flag, folder in (("--trace", arguments.trace), ("--capture", arguments.capture)):
         if folder:
             with naming(flag):
@@ -160,7 +173,7 @@ def _show_summary(screen: Screen, journal: Journal, status: int) -> None:
         rows = [heading("kernel", "launches", *["modelled cycles"] * is_timed, "findings")]
         rows += [
             [
-                name,
+                readable_name(name),
                 *(f"{n:,}" * (name != HOST) for n in (tally.launches, *[tally.cycles] * is_timed)),
                 _describe(tally),
             ]

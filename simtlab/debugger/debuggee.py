@@ -8,7 +8,8 @@ from pathlib import Path
 
 from simtlab import ir
 from simtlab.frontend.opencl.inspection import DebugBuild
-from simtlab.launches.file import LaunchPlan, Memory, StepLimit, files_of, launches_of
+from simtlab.launches.file import LaunchPlan, StepLimit, files_of, launches_of
+from simtlab.launches.memory import Memory
 from simtlab.program import CompiledProgram, find_kernel, recompile
 from simtlab.simulator.arguments import Binding
 from simtlab.simulator.launch import Launch

@@ -15,6 +15,7 @@ session       a host process, and the call that is being served
 in_flight     transfers that the host has not waited for
 journal       runs the launches, and keeps what the user will be told
 recorder      captures and traces
+variables     a program's own variables
 allocations   memory that plain pointers name
 storage       the bytes of device memory, and whether they were written
 hazards       finds commands that touch the same bytes in no fixed order

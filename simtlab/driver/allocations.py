@@ -6,6 +6,7 @@ from enum import Enum
 
 import numpy as np
 
+from simtlab import ir
 from simtlab.driver.boxes import Box
 from simtlab.driver.channel import WORD_SIZE, HostMemoryError, host
 from simtlab.driver.storage import Part, Storage
@@ -24,11 +25,13 @@ class Placement(Enum):
 
 class Allocation:
     def __init__(self, name: str, address: int, storage: Storage, placement: Placement) -> None:
-        self.name = name
+        self.name = storage.name = name
         self.address = address
         self.size = storage.data.size
         self.storage: Storage | None = storage  # None once it is freed
         self.placement = placement
+        self.is_readonly = self.is_writeonly = False  # To kernels
+        self.variable: ir.Allocation | None = None  # If it is one of a program's
         self.owner: object = None  # For the API to use
 
 

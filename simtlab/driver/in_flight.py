@@ -16,7 +16,7 @@ from simtlab.driver.storage import Storage
 # Beyond these the oldest are finished early, as a device might.
 _MOST_TRANSFERS = 1024
 _MOST_BYTES = 1 << 30
-_WAIT = "wait for its event or its queue, or make it blocking"
+_WAIT = "wait for the command, or make it blocking"
 
 
 class Download(NamedTuple):
@@ -29,7 +29,7 @@ class Download(NamedTuple):
             write_host(self.box, self.content)
         except HostMemoryError as error:
             words = f"{self.command.name} cannot deliver its result: {error}"
-            journal.found_in_host(self.command, words, f"keep the memory until you {_WAIT}")
+            journal.found_in_host(self.command, words, f"before freeing the memory, {_WAIT}")
 
 
 class Upload(NamedTuple):

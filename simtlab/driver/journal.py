@@ -5,7 +5,7 @@ import dataclasses
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,16 +13,18 @@ from simtlab.base.errors import Error
 from simtlab.driver.boxes import Bytes
 from simtlab.driver.call_sites import users_line
 from simtlab.driver.order import Command
-from simtlab.driver.recorder import Recorder
+from simtlab.driver.recorder import Recorder, readable_name
 from simtlab.driver.source_files import SourceFiles
 from simtlab.driver.storage import Part
 from simtlab.ir.spans import Span
 from simtlab.launches.saving import Capture, capture, safe_name
-from simtlab.simulator.images import Image
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.results import Finding, FindingKind, Related
 from simtlab.simulator.run import Outcome, Switches, simulate
+
+if TYPE_CHECKING:
+    from simtlab.debugger.hosts import HostDebugger
 
 HOST = "(host)"  # The tally of what is no launch's fault
 # Of one error code from one call. Their words often differ only in a number.
@@ -78,6 +80,7 @@ class Journal:
         self.max_steps = max_steps
         self.recorder = recorder
         self.is_checking = switches.checks is not None
+        self.debugger: HostDebugger | None = None
         self.files = SourceFiles()
         self.tallies: dict[str, Tally] = {}
         self.launch_count = 0
@@ -119,7 +122,7 @@ class Journal:
             words = "every event takes 1 ns; use `simtlab exec --timing` for modelled times"
         self.warn(words, "note")
 
-    def run(self, launch: Launch, images: Mapping[str, Image], command: Command) -> Outcome:
+    def run(self, launch: Launch, command: Command, print_to: Callable[[bytes], object]) -> Outcome:
         name, recorder = launch.kernel.name, self.recorder
         tally = self.tallies.setdefault(name, Tally())
         tally.launches += 1
@@ -127,23 +130,35 @@ class Journal:
         self.files.add(launch.sources)
         choices = recorder.choose(name, tally.launches, self.launch_count)
         is_wanted, is_first = bool(choices or not recorder.choices), tally.launches == 1
-        stem = f"{self.launch_count:04}-{safe_name(name)}"
+        stem = f"{self.launch_count:04}-{safe_name(readable_name(name))}"
 
         inputs = None  # Kept until it is known whether the launch finds something new
         if recorder.captures and is_wanted:
-            inputs = capture(launch, images, f"Launch {self.launch_count} of a host program.")
+            inputs = capture(
+                launch, f"Launch {self.launch_count} of a host program.", self.files.binaries
+            )
             if choices or is_first:
                 self._save_capture(inputs, stem)
                 inputs = None
-        trace = None
-        if recorder.traces and is_wanted:
+        switches, traces = self.switches._replace(print_to=print_to), []
+
+        def run_plainly() -> Outcome:
+            if not (recorder.traces and is_wanted):
+                return simulate(launch, switches)
             is_in_full = is_first or any(each.number for each in choices)
-            outcome, trace = recorder.trace(launch, self.switches, is_in_full)
+            outcome, trace = recorder.trace(launch, switches, is_in_full)
+            traces.append(trace)
+            return outcome
+
+        title = f"launch {self.launch_count}, of kernel '{readable_name(name)}'"
+        if self.debugger:
+            is_chosen = bool(choices) if recorder.choices else None
+            outcome = self.debugger.run(launch, self.switches, run_plainly, title, is_chosen)
         else:
-            outcome = simulate(launch, self.switches)
-        if self._count(outcome, tally, command) and inputs:
+            outcome = run_plainly()
+        if self._count(outcome, tally, command, title) and inputs:
             self._save_capture(inputs, stem)
-        if trace:
+        for trace in traces:
             with self._saving("trace"):
                 recorder.save_trace(trace, stem)
         return outcome
@@ -189,7 +204,7 @@ class Journal:
         if new := self._tally(findings, tally.findings, by_wording=True):
             self._display.findings("the host's commands", new, [], self.files.texts)
 
-    def _count(self, outcome: Outcome, tally: Tally, command: Command) -> bool:
+    def _count(self, outcome: Outcome, tally: Tally, command: Command, title: str) -> bool:
         """Show what is new, and say whether anything new fails the run."""
         findings = self._tally(outcome.findings, tally.findings)
         warnings = self._tally(outcome.warnings, tally.warnings)
@@ -198,10 +213,9 @@ class Journal:
             tally.cycles += outcome.timing.cycles
             self.remarks |= {caveat: caveat for caveat in outcome.timing.caveats}
         if findings or warnings:
-            heading = f"launch {self.launch_count}, of kernel '{outcome.launch.kernel.name}'"
             note = self._note(command, "the host launches the kernel here")
             findings = [dataclasses.replace(f, related=f.related + note) for f in findings]
-            self._display.findings(heading, findings, warnings, self.files.texts)
+            self._display.findings(title, findings, warnings, self.files.texts)
         return bool(findings or (warnings and outcome.is_strict))
 
     def _tally(

@@ -1,18 +1,24 @@
 """Running a kernel on a host's memory."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from simtlab import ir
 from simtlab.driver import transfers
-from simtlab.driver.boxes import Bytes
-from simtlab.driver.channel import host
+from simtlab.driver.allocations import Allocation
+from simtlab.driver.boxes import Box, Bytes
+from simtlab.driver.channel import WORD_SIZE
+from simtlab.driver.hazards import Access, runs_by_kind
+from simtlab.driver.recorder import readable_name
 from simtlab.driver.session import caller
 from simtlab.driver.storage import Part
+from simtlab.ir import types
+from simtlab.simulator import images
 from simtlab.simulator.arguments import Binding
-from simtlab.simulator.images import Image
-from simtlab.simulator.launch import Buffer, Launch, NDRange
+from simtlab.simulator.launch import Buffer, HostAllocation, Launch, NDRange
 from simtlab.simulator.sizes import check_memory
 
 
@@ -21,49 +27,126 @@ class View(NamedTuple):
 
     part: Part
     is_readonly: bool = False
-    as_image: Callable[[Bytes], Image] | None = None
+    is_writeonly: bool = False
+    as_image: Callable[[Bytes], images.Image] | None = None
+
+
+class _Use(NamedTuple):
+    part: Part
+    buffer: Buffer
+    who: str
+    parameter: ir.Parameter | None
 
 
 def run_kernel(
-    module: ir.Module, kernel: ir.Kernel, ndrange: NDRange, values: Sequence[object]
+    module: ir.Module,
+    kernel: ir.Kernel,
+    ndrange: NDRange,
+    values: Sequence[object],
+    variables: Iterable[Allocation] = (),
+    dynamic_local_bytes: int = 0,
 ) -> int | None:
-    """Gives the modelled nanoseconds. A value is a View, or anything that `Binding` takes."""
-    journal = caller().journal
-    command = caller().process.schedule.running
+    """Gives the modelled nanoseconds.
+
+    A value is a View, or anything that `Binding` takes. A plain pointer is an `ir.Constant`.
+    """
+    journal, command = caller().journal, caller().process.schedule.running
     assert command
-    given = {
-        parameter.name: _open(kernel, parameter, value) if isinstance(value, View) else value
+    uses: list[_Use] = []
+    given = [
+        _open(value, kernel, parameter, uses) if isinstance(value, View) else value
         for parameter, value in zip(kernel.parameters, values, strict=True)
-    }
-    binding = Binding(kernel, given)
+    ]
+    heap = tuple(_open_heap(kernel, given, variables, uses))
     launch = Launch(
         kernel,
         module.sources,
         journal.machine,
         ndrange,
-        binding.arguments,
+        Binding(kernel, given).arguments,
         journal.max_steps,
         module.recipes,
+        heap=heap,
+        dynamic_local_bytes=dynamic_local_bytes,
     )
     check_memory(launch)
-    outcome = journal.run(launch, {n: v for n, v in given.items() if isinstance(v, Image)}, command)
-    binding.write_back()
-    if outcome.output:
-        host().print(outcome.output)
+    outcome = journal.run(launch, command, caller().process.print)
+    caller().process.launched(outcome)
+    for part, buffer, who, parameter in uses:
+        if buffer.touched is not None and buffer.touched.size:
+            for kind, runs in runs_by_kind(buffer.touched, part.box.start).items():
+                access = Access(command, kind, runs, who, parameter.declared if parameter else None)
+                transfers.record(part.storage.history, access, part.storage.name)
     return outcome.timing and math.ceil(1000 * outcome.timing.cycles / journal.machine.clock_mhz)
 
 
-def _open(kernel: ir.Kernel, parameter: ir.Parameter, view: View) -> Buffer | Image:
+def _open(
+    view: View, kernel: ir.Kernel, parameter: ir.Parameter | None, uses: list[_Use]
+) -> Buffer:
     """The result shares the storage's bytes."""
     storage, box, _ = view.part
     transfers.refresh(view.part, will_change=True)
-    content = box.within(storage.data)
-    if not view.is_readonly and not getattr(parameter.ctype, "to_const", False):
-        storage.last_writer = f"argument '{parameter.name}' of kernel '{kernel.name}'"
-    if view.as_image:
-        if parameter.image_access == "write_only":  # Which pixels it writes is not followed.
-            storage.write(box, content)
-        return view.as_image(content)
-    written = storage.written_in(box)
-    marks = None if written is None else written.reshape(-1)
-    return Buffer(content.reshape(-1), view.is_readonly, marks)
+    if view.as_image and parameter:
+        buffer = images.as_buffer(view.as_image(box.within(storage.data)), str(parameter.ctype))
+    else:
+        buffer = Buffer(storage.data[box.start : box.end])
+    is_followed = caller().journal.is_checking and caller().process.schedule.may_overlap
+    buffer = buffer._replace(
+        is_readonly=view.is_readonly,
+        is_writeonly=view.is_writeonly,
+        written=None if storage.written is None else storage.written[box.start : box.end],
+        touched=np.zeros(box.span, np.uint8) if is_followed else None,
+    )
+    who = f"kernel '{readable_name(kernel.name)}'" + (
+        f" (argument '{parameter.name}')" if parameter else ""
+    )
+    if not view.is_readonly and not (parameter and _is_input(parameter)):
+        storage.last_writer = who
+    uses.append(_Use(view.part, buffer, who, parameter))
+    return buffer
+
+
+def _is_input(parameter: ir.Parameter) -> bool:
+    ctype = parameter.ctype
+    if isinstance(ctype, types.PointerType):
+        return ctype.to_const or ctype.space is types.AddressSpace.CONSTANT
+    return parameter.image_access == "read_only"
+
+
+def _open_heap(
+    kernel: ir.Kernel, given: Sequence[object], variables: Iterable[Allocation], uses: list[_Use]
+) -> Iterator[HostAllocation]:
+    """Whatever the launch's pointers could reach, found as a conservative collector would."""
+    allocations = caller().process.allocations
+    parameters = _parameters_by_target(kernel, given)
+    roots = [each.buffer.data.data for each in uses]
+    for value in given:
+        if isinstance(value, bytes):  # A struct may be packed.
+            roots += [memoryview(value)[shift:] for shift in range(WORD_SIZE)]
+    reached = list(dict.fromkeys([*parameters, *allocations.pointed_at(roots), *variables]))
+    seen = set(reached)
+    for each in reached:
+        parameter = parameters.get(each)
+        name = parameter.name if parameter else each.name
+        if not each.storage:
+            nothing = Buffer(np.broadcast_to(np.uint8(0), each.size))
+            yield HostAllocation(name, each.address, nothing, is_freed=True)
+            continue
+        view = View(Part(each.storage, Box(0, each.size)), each.is_readonly, each.is_writeonly)
+        buffer = _open(view, kernel, parameter, uses)
+        yield HostAllocation(name, each.address, buffer, variable=each.variable)
+        further = [new for new in allocations.pointed_at([buffer.data.data]) if new not in seen]
+        reached += further
+        seen.update(further)
+
+
+def _parameters_by_target(
+    kernel: ir.Kernel, given: Sequence[object]
+) -> Mapping[Allocation, ir.Parameter]:
+    targets: dict[Allocation, ir.Parameter] = {}
+    for parameter, value in zip(kernel.parameters, given, strict=True):
+        if isinstance(value, ir.Constant) and isinstance(parameter.ctype, types.PointerType):
+            address = value.bits[0].to_bytes(WORD_SIZE, "little")
+            for target in caller().process.allocations.pointed_at([address]):
+                targets.setdefault(target, parameter)
+    return targets

@@ -1,5 +1,9 @@
 """Chooses the launches to capture, trace or debug, and saves their files."""
 
+import functools
+import re
+import shutil
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +26,19 @@ class Choice(NamedTuple):
         return ":".join(str(part) for part in self if part)
 
 
+@functools.lru_cache(maxsize=4096)
+def readable_name(kernel: str) -> str:
+    """SYCL names a kernel by a mangled type. This gives the type's own name, without its scope."""
+    if not kernel.startswith("_ZTS") or not shutil.which("c++filt"):
+        return kernel
+    name = subprocess.run(["c++filt", kernel], capture_output=True, text=True).stdout.strip()
+    while (plainer := re.sub(r"<[^<>]*>|\([^()]*\)| const\b", "", name)) != name:
+        name = plainer
+    scopes = name.removeprefix("typeinfo name for ").split("::")
+    named = [scope for scope in scopes if not scope.startswith(("{", "operator"))] or [kernel]
+    return named[-1] + "::lambda" * scopes[-1].startswith("{")
+
+
 class Recorder:
     def __init__(
         self,
@@ -38,7 +55,10 @@ class Recorder:
 
     def choose(self, kernel: str, repeat: int, number: int) -> set[Choice]:
         """The choices that name this launch."""
-        names = {Choice(kernel, None), Choice(kernel, repeat), Choice(None, number)}
+        template = kernel.partition("<")[0]
+        spellings = kernel, readable_name(kernel), kernel.replace(" ", ""), template
+        names = {Choice(name, count) for name in spellings for count in (None, repeat)}
+        names.add(Choice(None, number))
         self.unused_choices -= names
         return names & self.choices
 

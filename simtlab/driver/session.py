@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from simtlab.driver.allocations import Allocations
-from simtlab.driver.channel import Channel, HostGoneError
+from simtlab.driver.channel import Channel, HostGoneError, host
 from simtlab.driver.hazards import History
 from simtlab.driver.in_flight import InFlight
 from simtlab.driver.journal import Journal
 from simtlab.driver.order import Command, Schedule
+from simtlab.simulator.run import Outcome
 
 _POLL_SECONDS = 0.1
 
@@ -22,6 +23,7 @@ class Process:
     """Each API has a subclass. A forked child gets a deep copy."""
 
     default_machine = "vortex"
+    queue_word = "queue"
 
     def __init__(self) -> None:
         self.connections = 0
@@ -46,6 +48,13 @@ class Process:
     def serve(self, slot: int, words: list[int]) -> int:
         """Run a call, and give the word that it returns. Only HostGoneError may come out."""
         raise NotImplementedError
+
+    def print(self, content: bytes) -> None:
+        """A kernel's `printf`."""
+        host().print(content)
+
+    def launched(self, outcome: Outcome) -> None:
+        """Called when a kernel has run."""
 
     def end(self) -> None:
         """Called when the host has gone."""

@@ -34,6 +34,7 @@ class _Piece(NamedTuple):
 class SourceFiles:
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}  # By name or path
+        self.binaries: dict[str, bytes] = {}  # SPIR-V modules, by name
         self.hints: dict[Path, None] = {}  # Files, and folders to search, likeliest first
         self._pieces: dict[str, list[_Piece]] = {}
 
@@ -55,7 +56,7 @@ class SourceFiles:
         return re.sub(rf"({_UNNAMED.pattern}):(\d+)", moved, message)
 
     def locate(self, name: str, line: int) -> tuple[str, int]:
-        if not (_UNNAMED.fullmatch(name) and name in self.texts):
+        if not (_UNNAMED.fullmatch(name) and self.texts.get(name)):
             return name, line
         if name not in self._pieces:
             self._pieces[name] = list(self._find_pieces(normalise(self.texts[name])))

@@ -21,6 +21,7 @@ class Storage:
         self.host_address = host_address
         # As `Buffer.written`. What the host writes in place cannot be followed.
         self.written = np.zeros(size, np.uint8) if is_checked and not host_address else None
+        self.name = "a buffer"
         self.history = History()
         self.last_writer = ""  # The last kernel's argument that could write it
         self._in_host = np.zeros(size if host_address else 0, np.uint8)  # When last looked at

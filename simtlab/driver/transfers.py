@@ -89,7 +89,7 @@ def read_back(source: Part) -> Bytes:
 
 def use(part: Part, kind: Kind) -> None:
     refresh(part, will_change=kind is not Kind.READS)
-    _record_transfer(part.storage.history, kind, part.box, "a buffer")
+    _record_transfer(part.storage.history, kind, part.box, part.storage.name)
 
 
 def refresh(part: Part, will_change: bool) -> None:
@@ -119,14 +119,15 @@ def _report(race: Race, memory: str) -> None:
     earlier, later, shared = race
     verbs = [each.kind.name.lower().replace("_", " ") for each in (later, earlier)]
     is_one_queue = earlier.command.queue is later.command.queue
-    where = "on the same out-of-order queue" if is_one_queue else "on another queue"
+    queue = caller().process.queue_word
+    where = f"on the same out-of-order {queue}" if is_one_queue else f"on another {queue}"
     what = f"bytes {shared.start:,} to {shared.stop - 1:,} of {memory}" if memory else "host memory"
     caller().journal.found_in_host(
         later.command,
         f"{later.who} {verbs[0]} {what}, which {earlier.who} {verbs[1]} {where}, and nothing "
         "orders the two",
         "make the later command wait for the earlier one's event, or have the host wait for that "
-        "event or queue between them",
+        f"event or {queue} between them",
         declared=later.declared or earlier.declared,
         other=earlier.command,
     )
@@ -146,10 +147,12 @@ def _on_device(box: Box) -> Part | None:
 
 def _use_host(box: Box, kind: Kind) -> None:
     process = caller().process
+    if not process.schedule.running:  # No queue orders this after anything in flight.
+        return
     process.in_flight.finish_before_use(box, caller().journal, is_read=kind is Kind.READS)
     if part := process.allocations.part_at(box):
-        _record_transfer(part.storage.history, kind, part.box, "an allocation")
-    elif process.schedule.running and not process.schedule.running.is_blocking:
+        _record_transfer(part.storage.history, kind, part.box, part.storage.name)
+    elif not process.schedule.running.is_blocking:
         _record_transfer(process.host_history, kind, box, "")
 
 

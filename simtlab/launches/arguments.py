@@ -1,6 +1,6 @@
 """The arguments of a launch file, and the named buffers that they share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,17 +15,37 @@ from simtlab.launches.numbers import Array, read_array, read_dtype, read_number
 from simtlab.simulator.arguments import Local
 from simtlab.simulator.machine.kinds import did_you_mean
 
-BUFFER_KEYS = (*contents.KEYS, "uninitialized", "readonly", "image")
+_ACCESS_KEYS = ("readonly", "writeonly")
+_PLACE_KEYS = ("within", "offset", "strides", "address", "symbol", "freed")
+BUFFER_KEYS = (*contents.KEYS, "uninitialized", "image", *_ACCESS_KEYS, *_PLACE_KEYS)
 # Each form of argument that is not a new buffer, with the other keys that it may have
 _FORMS = {
     "value": ("dtype",),
     "local_bytes": (),
-    "buffer": ("readonly",),
+    "buffer": _ACCESS_KEYS,
+    "pointer": (),
     "null": (),
     "bytes": (),
     "sampler": (),
 }
+_ADDRESS_LIMIT = 1 << 47
 _ARGUMENT_KEYS = ("name", *_FORMS, *BUFFER_KEYS)
+
+
+class Within(NamedTuple):
+    """Where a buffer lies in another, whose bytes it shares."""
+
+    whole: str
+    offset: int
+    strides: tuple[int, ...] | None
+
+
+class Placement(NamedTuple):
+    """How pointers that are plain numbers reach a buffer."""
+
+    address: int
+    symbol: str  # Of the program-scope variable that it is, if any
+    is_freed: bool
 
 
 class NamedBuffer(NamedTuple):
@@ -33,6 +53,9 @@ class NamedBuffer(NamedTuple):
     is_readonly: bool = False
     written: Array | bool = True  # For all bytes, or for each
     image: tuple[str | None, str | None] | None = None  # Its channel order and type
+    is_writeonly: bool = False
+    within: Within | None = None
+    placement: Placement | None = None
 
 
 class BufferUse(NamedTuple):
@@ -40,16 +63,61 @@ class BufferUse(NamedTuple):
 
     name: str
     is_readonly: bool = False
+    is_writeonly: bool = False
 
 
-def read_buffer(node: Node, name: str) -> NamedBuffer:
+def read_buffer(node: Node, name: str, earlier: Mapping[str, NamedBuffer]) -> NamedBuffer:
     content = read_contents(node, name)
     image = None
     if "image" in node:
         node["image"].allow(["order", "channel_type"], "an image")
         order, channel_type = (node["image"].optional(key) for key in ("order", "channel_type"))
         image = order.text() if order else None, channel_type.text() if channel_type else None
-    return NamedBuffer(content, node.get("readonly", False).flag(), _written(node, content), image)
+    is_readonly, is_writeonly = (node.get(key, False).flag() for key in _ACCESS_KEYS)
+    places = _within(node, content, earlier), _placement(node, content, earlier)
+    return NamedBuffer(content, is_readonly, _written(node, content), image, is_writeonly, *places)
+
+
+def _within(node: Node, content: Contents, earlier: Mapping[str, NamedBuffer]) -> Within | None:
+    if "within" not in node:
+        _refuse(node, ("offset", "strides"), "goes only with 'within'")
+        return None
+    _refuse(node, ("file", "data", "fill", "uninitialized", "address"), "does not go with 'within'")
+    whole, offset = node["within"].text(), node.get("offset", 0).integer(least=0)
+    if whole not in earlier or earlier[whole].within:
+        raise node["within"].must_be("an earlier buffer that has bytes of its own")
+    strides, span = None, content.nbytes
+    if "strides" in node:
+        strides = tuple(each.integer(least=1) for each in node["strides"].items())
+        if len(strides) != len(content.shape) or "image" not in node:
+            raise node["strides"].error("is for an image, and has one number for each of its sizes")
+        steps = zip(content.shape, strides, strict=True)
+        span = content.dtype.itemsize + sum((size - 1) * stride for size, stride in steps)
+    if offset + span > (room := earlier[whole].contents.nbytes):
+        raise node.error(f"ends at byte {offset + span:,} of '{whole}', which has {room:,}")
+    return Within(whole, offset, strides)
+
+
+def _placement(
+    node: Node, content: Contents, earlier: Mapping[str, NamedBuffer]
+) -> Placement | None:
+    if "address" not in node:
+        _refuse(node, ("symbol", "freed"), "goes only with 'address'")
+        return None
+    address = node["address"].integer(least=1)
+    if address + content.nbytes >= _ADDRESS_LIMIT:
+        raise node["address"].must_be(f"below {_ADDRESS_LIMIT:#x}")
+    for name, other in earlier.items():
+        start = other.placement and other.placement.address
+        if start and start - content.nbytes <= address <= start + other.contents.nbytes:
+            raise node["address"].error(f"leaves no gap between this buffer and '{name}'")
+    return Placement(address, node.get("symbol", "").text(), node.get("freed", False).flag())
+
+
+def _refuse(node: Node, keys: Iterable[str], cause: str) -> None:
+    for key in keys:
+        if key in node:
+            raise node[key].error(cause)
 
 
 def _written(node: Node, content: Contents) -> Array | bool:
@@ -87,7 +155,7 @@ def read_arguments(
 def _read_argument(node: Node, ctype: types.CType, buffers: dict[str, NamedBuffer]) -> object:
     name = node["name"].text()
     form = next((key for key in _FORMS if key in node), None)
-    if form is None and set(node.table()) - {"name", "readonly"}:
+    if form is None and set(node.table()) - {"name", *_ACCESS_KEYS}:
         return _new_buffer(node, name, ctype, buffers)
     for key in node.table():
         if form and key not in ("name", form, *_FORMS[form]):
@@ -102,6 +170,8 @@ def _read_argument(node: Node, ctype: types.CType, buffers: dict[str, NamedBuffe
             if not node[form].flag():
                 raise node[form].must_be("true")
             return None
+        case "pointer":
+            return ir.Constant.of(ir.PTR, node[form].integer(least=0) % (1 << 64))
         case "bytes":
             return _bytes(node[form])
         case "sampler":
@@ -115,7 +185,8 @@ def _check_form(node: Node, form: str, ctype: types.CType) -> None:
         case types.PointerType(space=types.AddressSpace.LOCAL):
             forms, needs = ["local_bytes"], "'local_bytes'"
         case types.PointerType():
-            forms, needs = ["buffer", "null"], "a buffer: 'file', or 'dtype' and 'count' or 'data'"
+            forms = ["buffer", "null", "pointer"]
+            needs = "a buffer: 'file', or 'dtype' and 'count' or 'data'"
             if "value" in node and node["value"].value is None:
                 return
         case types.OpaqueType(is_image=True):
@@ -137,7 +208,7 @@ def _new_buffer(
             f"there is already a buffer '{name}'. To pass it again, give only the name; "
             "for a second one, define it in 'buffers' under another name"
         )
-    buffers[name] = read_buffer(node, name)
+    buffers[name] = read_buffer(node, name, buffers)
     return BufferUse(name)
 
 
@@ -146,7 +217,7 @@ def _use(node: Node, name: str, buffers: Mapping[str, NamedBuffer]) -> BufferUse
     if used not in buffers:
         hint = did_you_mean(used, buffers) or "; give it a 'file', or a 'dtype' and a 'count'"
         raise node.error(f"there is no buffer '{used}'{hint}")
-    return BufferUse(used, node.get("readonly", False).flag())
+    return BufferUse(used, *(node.get(key, False).flag() for key in _ACCESS_KEYS))
 
 
 def _value(node: Node, ctype: types.CType) -> object:

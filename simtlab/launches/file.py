@@ -1,7 +1,7 @@
 """A launch file once it is read and compiled, and how it runs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import EllipsisType
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from simtlab.base.files import FilePath
 from simtlab.ir import types
 from simtlab.launches.arguments import BufferUse, NamedBuffer
 from simtlab.launches.expectations import Expected
+from simtlab.launches.memory import Memory
 from simtlab.launches.numbers import Array
 from simtlab.program import (
     DEFAULT_MAX_STEPS,
@@ -24,7 +25,7 @@ from simtlab.program import (
 from simtlab.result import Result, Runner
 from simtlab.simulator.arguments import Binding
 from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.launch import Buffer, Launch
+from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Switches
 from simtlab.simulator.sizes import check_memory
@@ -55,31 +56,6 @@ class Dump(NamedTuple):
 
     name: str
     is_hex: bool
-
-
-class Memory:
-    """The buffers of one run, which pass from launch to launch."""
-
-    def __init__(self, buffers: Mapping[str, NamedBuffer]) -> None:
-        self._named = buffers
-        try:
-            self.arrays = {name: buffer.contents.make() for name, buffer in buffers.items()}
-            self._written = {
-                name: np.full(buffer.contents.nbytes, buffer.written, np.uint8)
-                for name, buffer in buffers.items()
-                if buffer.written is not True
-            }
-        except MemoryError:
-            raise LaunchError("the buffers do not fit in this computer's memory") from None
-
-    def argument(self, use: BufferUse, ctype: types.CType) -> object:
-        array, named = self.arrays[use.name], self._named[use.name]
-        if isinstance(ctype, types.OpaqueType):
-            from simtlab.simulator.images import Image
-
-            return Image(array, *(named.image or ()))
-        is_readonly = use.is_readonly or named.is_readonly
-        return Buffer(array.reshape(-1).view(np.uint8), is_readonly, self._written.get(use.name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +136,7 @@ def _prepare(step: Step, memory: Memory, max_steps: StepLimit) -> tuple[Launch, 
         launch, binding = prepare_launch(
             step.program, step.kernel, step.global_size, step.local_size, args, limit, step.offset
         )
+        launch = replace(launch, heap=memory.heap(step.program.module, launch.kernel))
         check_memory(launch)
     except LaunchError as error:
         raise LaunchError(f"{step.place}: {error}") from None

@@ -74,11 +74,11 @@ def launch_from_data(
     _check_format(root)
     root.allow(KEYS, "a launch file")
     _read_parameters(root.get("parameters", {}), overrides)
-    buffers = {}
+    buffers: dict[str, NamedBuffer] = {}
     for key in root.get("buffers", {}).table():
         _check_name(root["buffers"], key)
         root["buffers"][key].allow(BUFFER_KEYS, "a buffer")
-        buffers[key] = read_buffer(root["buffers"][key], key)
+        buffers[key] = read_buffer(root["buffers"][key], key, buffers)
     reader = _StepReader(root, overrides, buffers)
     steps = [reader.read(node) for node in _launch_nodes(root)]
     if not fits_in_memory(sum(buffer.contents.nbytes for buffer in buffers.values())):

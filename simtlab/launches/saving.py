@@ -21,12 +21,11 @@ from simtlab.launches.building import quote
 from simtlab.launches.data_files import npy_bytes
 from simtlab.launches.numbers import Array
 from simtlab.launches.reader import FORMAT
-from simtlab.simulator.images import Image, Sampler
-from simtlab.simulator.launch import Argument, Buffer, Launch, LocalBuffer
+from simtlab.simulator.images import CHANNEL_TYPES, KINDS, Sampler
+from simtlab.simulator.launch import Argument, Buffer, HostAllocation, Launch, LocalBuffer
 from simtlab.simulator.machine import Machine, load_machine, machine_names
 
 _DIGESTS = ".sha256"  # What was saved in a folder, as `sha256sum` lists it
-_OVERLAP_NOTE = "Some of its buffers overlapped in the host program; here they are apart."
 
 
 class Capture(NamedTuple):
@@ -69,18 +68,21 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def capture(launch: Launch, images: Mapping[str, Image] | None = None, about: str = "") -> Capture:
-    """Of a launch that has not yet run. `images` are by parameter name."""
+def capture(
+    launch: Launch, about: str = "", binaries: Mapping[str, bytes] | None = None
+) -> Capture:
+    """Of a launch that has not yet run. `binaries` has the SPIR-V of any unit, by its name."""
     kernel, ndrange = launch.kernel, launch.ndrange
     writer = _Writer()
-    source, options = writer.add_sources(launch)
-    args = [
-        {"name": parameter.name} | writer.argument(parameter, argument, images or {})
-        for parameter, argument in zip(kernel.parameters, launch.arguments, strict=True)
-    ]
+    if binary := (binaries or {}).get(launch.recipes[0].file):
+        source, options = "program.spv", launch.recipes[0].options
+        writer.files[source] = binary
+    else:
+        source, options = writer.add_sources(launch)
+    args = writer.add_memory(launch)
     data = {
         "format": FORMAT,
-        "about": f"{about} {_OVERLAP_NOTE * writer.has_overlaps()}".strip(),
+        "about": about,
         "source": _literal(source),
         "options": _literal(options),
         "machine": _machine(launch.machine),
@@ -90,7 +92,12 @@ def capture(launch: Launch, images: Mapping[str, Image] | None = None, about: st
         "offset": ndrange.offset[: ndrange.dimensions],
         "max_steps": launch.max_steps,
     }
+    if launch.dynamic_local_bytes:
+        data["shared_bytes"] = launch.dynamic_local_bytes
     head = "".join(f" {json.dumps(key)}: {json.dumps(value)},\n" for key, value in data.items())
+    if writer.buffers:
+        rows = ",\n".join(f'  "{key}": {json.dumps(each)}' for key, each in writer.buffers.items())
+        head += f' "buffers": {{\n{rows}\n }},\n'
     rows = ",\n".join(f"  {json.dumps(each)}" for each in args)
     name = f"{safe_name(kernel.name)}.json"
     writer.files[name] = f'{{\n{head} "args": [\n{rows}\n ]\n}}\n'.encode()
@@ -114,7 +121,8 @@ def _machine(machine: Machine) -> str | dict[str, Any]:
 class _Writer:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
-        self._buffers: dict[tuple[int, int], str] = {}  # Names, by address and size
+        self.buffers: dict[str, dict[str, Any]] = {}  # Those that no argument makes
+        self._names: set[str] = set()  # Of all the buffers
 
     def add_sources(self, launch: Launch) -> tuple[str, str]:
         """Keep the files' places relative to each other, so that each #include finds its file.
@@ -139,35 +147,65 @@ class _Writer:
             self.files["linked.cl"] = "".join(f'#include "{main}"\n' for main in mains).encode()
         return "linked.cl" if len(mains) > 1 else mains[0], " ".join([*includes, options]).strip()
 
-    def argument(
-        self, parameter: ir.Parameter, argument: Argument, images: Mapping[str, Image]
-    ) -> dict[str, Any]:
-        name, ctype = parameter.name, parameter.ctype
-        if name in images:
-            image = images[name]
-            layout = {"order": image.order, "channel_type": image.channel_type}
-            return {"file": self._add_array(name, image.pixels), "image": layout}
-        if isinstance(argument, LocalBuffer):
-            return {"local_bytes": argument.size}
-        if isinstance(argument, ir.Constant):
-            return _constant(argument, ctype)
-        if isinstance(ctype, types.PointerType):
-            return self._buffer(name, argument, ctype.pointee)
-        return {"bytes": argument.data.tobytes().hex()}
+    def add_memory(self, launch: Launch) -> list[dict[str, Any]]:
+        """Gives the arguments. Buffers that share bytes in the launch do so in the file."""
+        pairs = list(zip(launch.kernel.parameters, launch.arguments, strict=True))
+        uses = [
+            _Use(parameter.name, argument, parameter.ctype)
+            for parameter, argument in pairs
+            if isinstance(argument, Buffer) and not isinstance(parameter.ctype, types.StructType)
+        ]
+        self._names.update(use.name for use in uses)
+        pointers = {parameter.name: parameter.ctype for parameter, _ in pairs}
+        uses += [
+            _Use(self._new_name(each.name), each.buffer, pointers.get(each.name), each)
+            for each in launch.heap
+        ]
+        entries: dict[str, dict[str, Any]] = {}
+        for group in _sharing_bytes(uses):
+            entries |= self._add_group(group)
+        return [
+            {"name": parameter.name}
+            | (entries.get(parameter.name) or _plain(argument, parameter.ctype))
+            for parameter, argument in pairs
+        ]
 
-    def _buffer(self, name: str, buffer: Buffer, pointee: types.CType) -> dict[str, Any]:
-        entry: dict[str, Any] = {"readonly": True} if buffer.is_readonly else {}
-        first_name = self._buffers.setdefault((buffer.data.ctypes.data, buffer.data.size), name)
-        if first_name != name:
-            return {"buffer": first_name} | entry
-        element = types.element_of(pointee)
-        is_typed = element and buffer.data.size % element.size == 0
-        array = buffer.data.view(element.dtype) if element and is_typed else buffer.data
-        entry["file"] = self._add_array(name, array)
-        if buffer.written is not None and not buffer.written.any():
+    def _add_group(self, group: list["_Use"]) -> dict[str, dict[str, Any]]:
+        first = next((use for use in group if use.placed), group[0])
+        arguments = [use for use in group if not use.placed]
+        if first.placed:
+            whole, start = first.name, first.start
+            self.buffers[whole] = self._contents(first) | _placement(first.placed) | first.access
+        elif all(use.is_like(first) for use in group) and first.array.flags.c_contiguous:
+            others = {use.name: {"buffer": first.name} | use.access for use in group[1:]}
+            if all(use.access == first.access for use in group):
+                return {first.name: self._contents(first) | first.image | first.access} | others
+            whole, start = self._add_union(group)
+        else:
+            whole, start = self._add_union(group)
+        return {use.name: use.within(whole, start) for use in arguments}
+
+    def _add_union(self, group: list["_Use"]) -> tuple[str, int]:
+        start = min(use.start for use in group)
+        data = np.zeros(max(use.end for use in group) - start, np.uint8)
+        written = np.ones_like(data)
+        for use in group:
+            data[use.start - start : use.end - start] = use.buffer.data
+            if use.buffer.written is not None:
+                written[use.start - start : use.end - start] = use.buffer.written
+        name = self._new_name(f"{group[0].name}_memory")
+        self.buffers[name] = self._contents(_Use(name, Buffer(data, written=written), None))
+        return name, start
+
+    def _contents(self, use: "_Use") -> dict[str, Any]:
+        if use.placed and use.placed.is_freed:
+            return {"dtype": "uint8", "count": use.buffer.data.size}
+        entry: dict[str, Any] = {"file": self._add_array(use.name, use.array)}
+        undefined = np.zeros(0, bool) if use.buffer.written is None else use.buffer.written != 1
+        if undefined.any() and undefined.all():
             entry["uninitialized"] = True
-        elif buffer.written is not None and not buffer.written.all():
-            mask = self._add_array(f"{name}.uninitialized", buffer.written == 0)
+        elif undefined.any():
+            mask = self._add_array(f"{use.name}.uninitialized", undefined)
             entry["uninitialized"] = {"file": mask}
         return entry
 
@@ -175,9 +213,97 @@ class _Writer:
         self.files[f"{name}.npy"] = npy_bytes(array)
         return f"{name}.npy"
 
-    def has_overlaps(self) -> bool:
-        pairs = itertools.pairwise(sorted(self._buffers))
-        return any(start + size > next_start for (start, size), (next_start, _) in pairs)
+    def _new_name(self, wish: str) -> str:
+        stem = re.sub(r"\W+|^(?=\d)", "_", wish, flags=re.ASCII)[:200]
+        names = itertools.chain([stem], (f"{stem}_{count}" for count in itertools.count(2)))
+        self._names.add(name := next(each for each in names if each not in self._names))
+        return name
+
+
+class _Use(NamedTuple):
+    """A buffer as one argument, or one allocation of the heap, has it."""
+
+    name: str
+    buffer: Buffer
+    ctype: types.CType | None
+    placed: HostAllocation | None = None
+
+    @property
+    def start(self) -> int:
+        return self.buffer.data.ctypes.data
+
+    @property
+    def end(self) -> int:
+        return self.start + self.buffer.data.size
+
+    @property
+    def array(self) -> Array:
+        """As the kernel sees it."""
+        data = self.buffer.data
+        if layout := self.buffer.image:
+            dtype = np.dtype(CHANNEL_TYPES[layout.channel_type].dtype)
+            row = layout.pixels_per_row * layout.pixel_bytes
+            shape = *layout.size[::-1], layout.pixel_bytes // dtype.itemsize
+            strides = layout.rows_per_slice * row, row, layout.pixel_bytes, dtype.itemsize
+            unused = 3 - len(KINDS[str(self.ctype)])
+            return np.ndarray(shape[unused:], dtype, data.data, 0, strides[unused:])
+        ctype = self.ctype
+        element = types.element_of(ctype.pointee) if isinstance(ctype, types.PointerType) else None
+        return data.view(element.dtype) if element and data.size % element.size == 0 else data
+
+    @property
+    def image(self) -> dict[str, Any]:
+        layout = self.buffer.image
+        return (
+            {"image": {"order": layout.order, "channel_type": layout.channel_type}}
+            if layout
+            else {}
+        )
+
+    @property
+    def access(self) -> dict[str, Any]:
+        flags = {"readonly": self.buffer.is_readonly, "writeonly": self.buffer.is_writeonly}
+        return {key: True for key, is_set in flags.items() if is_set}
+
+    def is_like(self, other: "_Use") -> bool:
+        mine, theirs = ((use.start, use.end, use.buffer.image) for use in (self, other))
+        return mine == theirs and self.array.dtype == other.array.dtype
+
+    def within(self, whole: str, start: int) -> dict[str, Any]:
+        array = self.array
+        place = {"within": whole, "offset": self.start - start}
+        gaps = {} if array.flags.c_contiguous else {"strides": array.strides}
+        form = {"dtype": array.dtype.name, "shape": array.shape}
+        return place | form | gaps | self.image | self.access
+
+
+def _sharing_bytes(uses: list[_Use]) -> list[list[_Use]]:
+    """Groups that overlap among themselves, each in the order of `uses`."""
+    groups: list[list[_Use]] = [[use] for use in uses if use.placed and use.placed.is_freed]
+    end = 0
+    for use in sorted(uses, key=lambda use: use.start):
+        if not (use.placed and use.placed.is_freed):
+            if use.start >= end:
+                groups.append([])
+            groups[-1].append(use)
+            end = max(end, use.end)
+    rank = {use.name: index for index, use in enumerate(uses)}
+    ordered = [sorted(group, key=lambda use: rank[use.name]) for group in groups]
+    return sorted(ordered, key=lambda group: rank[group[0].name])
+
+
+def _placement(placed: HostAllocation) -> dict[str, Any]:
+    symbol = placed.variable.symbol if placed.variable else None
+    details = {"address": placed.address, "symbol": symbol, "freed": placed.is_freed}
+    return {key: value for key, value in details.items() if value}
+
+
+def _plain(argument: Argument, ctype: types.CType) -> dict[str, Any]:
+    if isinstance(argument, LocalBuffer):
+        return {"local_bytes": argument.size}
+    if isinstance(argument, ir.Constant):
+        return _constant(argument, ctype)
+    return {"bytes": argument.data.tobytes().hex()}
 
 
 def _file_name(source_name: str) -> str:
@@ -189,7 +315,7 @@ def _file_name(source_name: str) -> str:
 
 def _constant(constant: ir.Constant, ctype: types.CType) -> dict[str, Any]:
     if isinstance(ctype, types.PointerType):
-        return {"null": True}
+        return {"pointer": constant.bits[0]} if constant.bits[0] else {"null": True}
     element = types.element_of(ctype)
     if element is None:
         return {"sampler": vars(Sampler.from_bits(constant.bits[0]))}

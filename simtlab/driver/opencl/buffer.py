@@ -6,7 +6,13 @@ from simtlab.driver.opencl.calls import UInt, entry
 from simtlab.driver.opencl.context import Context
 from simtlab.driver.opencl.device import BUFFER_ALIGNMENT
 from simtlab.driver.opencl.errors import Code, require
-from simtlab.driver.opencl.memory import Memory, checked_flags, inherited_flags, new_storage
+from simtlab.driver.opencl.memory import (
+    Memory,
+    checked_flags,
+    inherited_flags,
+    new_storage,
+    no_properties,
+)
 
 _CREATE_TYPE_REGION = 0x1220
 
@@ -29,8 +35,18 @@ class Buffer(Memory):
 def create_buffer(context: Context, flags: int, size: int, host_ptr: int) -> Buffer:
     checked, box = checked_flags(flags), Box(0, size)
     require(size, Code.INVALID_BUFFER_SIZE, "the size is 0")
-    storage = new_storage(checked, box, host_ptr, Code.INVALID_BUFFER_SIZE)
+    storage, box = new_storage(checked, box, host_ptr, Code.INVALID_BUFFER_SIZE)
     return Buffer(context, checked, storage, box, None)
+
+
+@entry("clCreateBufferWithProperties")
+def create_buffer_with_properties(
+    context: Context, properties: int, flags: int, size: int, host_ptr: int
+) -> Buffer:
+    listed = no_properties(properties)
+    buffer = create_buffer(context, flags, size, host_ptr)
+    buffer.properties = listed
+    return buffer
 
 
 @entry("clCreateSubBuffer")

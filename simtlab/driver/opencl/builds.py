@@ -1,5 +1,6 @@
 """Compiling for a host: units of source, the binaries that hold them, and a cache of builds."""
 
+import base64
 import contextlib
 import json
 import os
@@ -28,6 +29,7 @@ class Unit(NamedTuple):
     source: str
     options: str
     headers: tuple[tuple[str, str], ...] = ()  # Names and texts
+    il: bytes = b""  # A SPIR-V module, in place of the source
 
 
 class BinaryType(IntEnum):
@@ -44,7 +46,11 @@ class Binary(NamedTuple):
     units: tuple[Unit, ...]
 
     def encode(self) -> bytes:
-        units = [{**unit._asdict(), "headers": dict(unit.headers)} for unit in self.units]
+        units = [
+            {"source": unit.source, "options": unit.options, "headers": dict(unit.headers)}
+            | ({"il": base64.b64encode(unit.il).decode()} if unit.il else {})
+            for unit in self.units
+        ]
         return _MAGIC + json.dumps({"type": self.type.name, "units": units}).encode()
 
 
@@ -55,7 +61,13 @@ def decode_binary(content: bytes) -> Binary | None:
     try:
         data = json.loads(content.removeprefix(_MAGIC).rstrip(b"\0"))
         units = [
-            Unit(u["source"], u["options"], tuple(u["headers"].items())) for u in data["units"]
+            Unit(
+                u["source"],
+                u["options"],
+                tuple(u["headers"].items()),
+                base64.b64decode(u.get("il", "")),
+            )
+            for u in data["units"]
         ]
         binary = Binary(BinaryType[data["type"]], tuple(units))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -78,7 +90,7 @@ class Build(NamedTuple):
 class Builder:
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._numbers: dict[str, int] = {}  # Of each source that has been seen
+        self._numbers: dict[str | bytes, int] = {}  # Of each source that has been seen
         self._cache: OrderedDict[tuple[Unit, ...], Build] = OrderedDict()
 
     def build(self, units: Sequence[Unit], folder: str, *, link: bool) -> Build:
@@ -103,12 +115,14 @@ class Builder:
     def names(self, units: Sequence[Unit]) -> tuple[str, ...]:
         names: list[str] = []
         for unit in units:
-            number = self._numbers.setdefault(unit.source, len(self._numbers) + 1)
+            number = self._numbers.setdefault(unit.il or unit.source, len(self._numbers) + 1)
             is_repeat = f"<program {number}>" in names
             names.append(f"<program {number}{f'.{len(names)}' * is_repeat}>")
         return tuple(names)
 
     def _build_afresh(self, units: Sequence[Unit], names: tuple[str, ...], link: bool) -> Build:
+        if units[0].il:
+            return self._import(tuple(units), names, link)
         if link and len(units) == 1:  # As clBuildProgram does, so an earlier run may have kept it
             module = self._compile(compile_cached, units[0], names[0])
             whole = _with_every_header(units[0], module.sources)
@@ -120,6 +134,17 @@ class Builder:
             return Build(complete, names, module.warnings, module)
         warnings = tuple(warning for each in compiled for warning in each.sources.warnings)
         return Build(complete, names, warnings, None)
+
+    def _import(self, units: tuple[Unit, ...], names: tuple[str, ...], link: bool) -> Build:
+        from simtlab.frontend.spirv import compile_module
+
+        if not link:
+            return Build(units, names, (), None)
+        options = " ".join(dict.fromkeys(unit.options for unit in units))
+        module = compile_module(
+            b"".join(unit.il for unit in units), names[0], options, self._target
+        )
+        return Build(units, names, module.warnings, module)
 
     def _compile(self, compiler: Callable[..., Compiled], unit: Unit, name: str) -> Compiled:
         return compiler(unit.source, name, unit.options, self._target, headers=dict(unit.headers))

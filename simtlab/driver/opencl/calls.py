@@ -14,7 +14,7 @@ argument in C, `errcode_ret`. An object that it returns is retained for the host
 import struct
 import traceback
 import typing
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple, NewType, NoReturn, Self, TypeVar
 
@@ -32,7 +32,7 @@ Words = Iterator[int]
 Function = TypeVar("Function", bound=Callable[..., object])
 
 ENTRY_POINTS: dict[str, Callable[..., object]] = {}
-_VENDORS_QUERIES = range(0x4000, 0x5000)
+_EXTENSIONS_QUERIES = range(0x106A, 0x106F), range(0x1073, 0x1080), range(0x2000, 0x11000)
 _LONGEST_LIST = 1 << 20
 
 
@@ -68,6 +68,21 @@ def as_uint(*values: int) -> bytes:
 def as_size(*values: int) -> bytes:
     """Also for a cl_ulong, a bitfield or a pointer."""
     return struct.pack(f"{len(values)}Q", *values)
+
+
+def as_versions(versions: Iterable[tuple[str, str]]) -> bytes:
+    """An array of cl_name_version, from names and versions such as "1.2"."""
+    return b"".join(as_version(text) + name.encode().ljust(64, b"\0") for name, text in versions)
+
+
+def as_version(text: str) -> bytes:
+    major, minor = map(int, text.split("."))
+    return as_uint(major << 22 | minor << 12)
+
+
+def as_properties(properties: list[tuple[int, int]], address: int) -> bytes:
+    """The list that was read from `address`, as a query gives it back."""
+    return as_size(*(word for pair in properties for word in pair), 0) * bool(address)
 
 
 def as_handle(target: ClObject | None) -> bytes:
@@ -120,12 +135,14 @@ class Query(Group):
         self.room, self.address, self._size_address = next(words), next(words), next(words)
 
     def answer(self, answers: Mapping[str, bytes]) -> None:
-        if self._number in _VENDORS_QUERIES:
-            raise AbsentError(Code.INVALID_VALUE, "this is another vendor's query")
+        if self.name not in answers and any(self._number in each for each in _EXTENSIONS_QUERIES):
+            raise AbsentError(
+                Code.INVALID_VALUE, "this query is of an extension that simtlab lacks"
+            )
         require(
             self.name in answers,
             Code.INVALID_VALUE,
-            f"{self.name} is not something that OpenCL 1.2 can ask of this object",
+            f"{self.name} is not something that can be asked of this object",
         )
         value = answers[self.name]
         require(

@@ -7,7 +7,7 @@ from simtlab.driver.opencl.calls import (
     Notify,
     Query,
     as_handle,
-    as_size,
+    as_properties,
     as_uint,
     entry,
     read_properties,
@@ -20,14 +20,30 @@ from simtlab.driver.opencl.handles import ClObject, Platform, handles
 _PLATFORM, _INTEROP_USER_SYNC = 0x1084, 0x1085
 
 
-class Context(ClObject):
+class Announced(ClObject):
+    """An object of whose deletion the host may ask to be told."""
+
+    destructors: tuple[Notify, ...] = ()  # In the order of their calls
+
+    def __init__(self) -> None:
+        self.process = handles()
+        super().__init__()
+
+    def __del__(self) -> None:
+        for notify in self.destructors:
+            self.process.call_later(notify.function, self.handle, notify.user_data)
+
+    def add_destructor(self, notify: Notify) -> None:
+        require(notify.function, Code.INVALID_VALUE, "the function is NULL")
+        self.destructors = notify, *self.destructors
+
+
+class Context(Announced):
     type_name, invalid = "cl_context", Code.INVALID_CONTEXT
 
     def __init__(self, properties_address: int, notify: Notify) -> None:
-        properties = _checked_properties(properties_address)
+        self.properties = as_properties(_checked_properties(properties_address), properties_address)
         super().__init__()
-        words = [word for pair in properties for word in pair]
-        self.properties = as_size(*words, 0) if properties_address else b""
         self._notify = notify
 
     @property
@@ -85,6 +101,11 @@ def create_context(properties: int, devices: Devices, notify: Notify) -> Context
 def create_context_from_type(properties: int, device_type: int, notify: Notify) -> Context:
     check_device_type(device_type)
     return Context(properties, notify)
+
+
+@entry("clSetContextDestructorCallback")
+def set_destructor_callback(context: Context, notify: Notify) -> None:
+    context.add_destructor(notify)
 
 
 @entry("clGetContextInfo")

@@ -3,10 +3,21 @@
 from functools import cache
 
 from simtlab.base.version import VERSION
-from simtlab.driver.opencl.calls import Listing, Query, as_handle, as_size, as_text, as_uint, entry
+from simtlab.driver.opencl.calls import (
+    Listing,
+    Query,
+    as_handle,
+    as_size,
+    as_text,
+    as_uint,
+    as_version,
+    as_versions,
+    entry,
+)
 from simtlab.driver.opencl.errors import AbsentError, ClError, Code, require
 from simtlab.driver.opencl.handles import Device, Platform, handles
 from simtlab.driver.session import caller
+from simtlab.frontend.opencl.features import FEATURE_MACROS
 from simtlab.frontend.opencl.preprocessor import extensions
 from simtlab.ir import types
 from simtlab.simulator.machine import Machine
@@ -22,10 +33,11 @@ LIMITS = {
     "MAX_CONSTANT_ARGS": (64, "constant arguments"),
     "MAX_READ_IMAGE_ARGS": (128, "images to read"),
     "MAX_WRITE_IMAGE_ARGS": (64, "images to write"),
+    "MAX_READ_WRITE_IMAGE_ARGS": (64, "images to write, or to read and write"),
     "MAX_SAMPLERS": (16, "samplers"),
 }
 
-_VERSION = f"OpenCL 1.2 simtlab {VERSION}"
+_VERSION = f"OpenCL 3.0 simtlab {VERSION}"
 _TYPE_DEFAULT, _TYPE_GPU, _KNOWN_TYPES, _TYPE_ALL = 1, 4, 0x1F, 0xFFFFFFFF
 # Denormals, infinities and NaNs, rounding to nearest, and fused multiply-add
 _FP_CONFIG = 1 | 2 | 4 | 32
@@ -33,6 +45,17 @@ _FP_DIRECTED_ROUNDING = 8 | 16  # The specification demands it for double; conve
 _FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 128
 _READ_WRITE_CACHE, _DEDICATED_LOCAL_MEMORY, _EXECUTES_KERNELS = 2, 1, 1
 _OUT_OF_ORDER_AND_PROFILING = 3
+_COARSE_GRAINED, _ACCESS_AND_ATOMICS = 1, 3
+_RELAXED, _ACQ_REL, _GROUP_SCOPE = 1, 2, 16
+_OPTIONAL_ATOMICS = {
+    "order_acq_rel": _ACQ_REL,
+    "order_seq_cst": 4,
+    "scope_device": 32,
+    "scope_all_devices": 64,
+}
+_PACKED_AND_VECTOR_BYTES = 3
+_FP_ATOMICS = 0x70007  # Load and store, add, and minimum and maximum; global and local
+_SPIRV_VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6")
 
 
 def largest_allocation(machine: Machine) -> int:
@@ -81,13 +104,17 @@ def get_platform_ids(listing: Listing) -> None:
 
 @entry("clGetPlatformInfo")
 def get_platform_info(platform: Platform | None, query: Query) -> None:
+    names = _extensions(caller().machine)
     query.answer(
         {
             "CL_PLATFORM_PROFILE": as_text("FULL_PROFILE"),
             "CL_PLATFORM_VERSION": as_text(_VERSION),
             "CL_PLATFORM_NAME": as_text("simtlab"),
             "CL_PLATFORM_VENDOR": as_text("simtlab"),
-            "CL_PLATFORM_EXTENSIONS": as_text("cl_khr_icd"),
+            "CL_PLATFORM_NUMERIC_VERSION": as_version("3.0"),
+            "CL_PLATFORM_EXTENSIONS": as_text(" ".join(names)),
+            "CL_PLATFORM_EXTENSIONS_WITH_VERSION": as_versions((name, "1.0") for name in names),
+            "CL_PLATFORM_HOST_TIMER_RESOLUTION": as_size(0),
             "CL_PLATFORM_ICD_SUFFIX_KHR": as_text("SIMTLAB"),
         }
     )
@@ -123,6 +150,7 @@ def get_device_info(device: Device, query: Query) -> None:
 @cache
 def _describe(machine: Machine) -> dict[str, bytes]:
     answers = {**_identity(machine), **_execution(machine), **_memory(machine), **_IMAGES}
+    answers |= _language(machine) | _pointers(machine) | _ABSENT
     for scalar in (types.CHAR, types.SHORT, types.INT, types.LONG, *types.FLOATS):
         width = as_uint(max(1, machine.vector_bytes // scalar.size))
         for sense in ("PREFERRED", "NATIVE"):
@@ -131,6 +159,57 @@ def _describe(machine: Machine) -> dict[str, bytes]:
         answers[name] = as_size(most) if name.endswith("SIZE") else as_uint(most)
     named = {f"CL_DEVICE_{name}": answer for name, answer in answers.items()}
     return {**named, "CL_DRIVER_VERSION": as_text(VERSION)}
+
+
+def _extensions(machine: Machine) -> list[str]:
+    of_hosts = ["cl_khr_icd", "cl_khr_il_program"]
+    of_hosts += ["cl_intel_unified_shared_memory"] * (machine.address_bits == 64)
+    return list(dict.fromkeys([*extensions(machine.target), *of_hosts]))
+
+
+def _language(machine: Machine) -> dict[str, bytes]:
+    names = [name for group in FEATURE_MACROS.values() for name in group]
+
+    def has(feature: str) -> bool:
+        return f"__opencl_c_{feature}" in names
+
+    atomics = sum(bit for feature, bit in _OPTIONAL_ATOMICS.items() if has(f"atomic_{feature}"))
+    # As a device with OpenCL C 2.0 has pipes, that version is not listed, though it compiles.
+    versions = [("OpenCL C", each) for each in ("1.0", "1.1", "1.2", "3.0")]
+    variable_bytes = largest_allocation(machine) * has("program_scope_global_variables")
+    return {
+        "OPENCL_C_ALL_VERSIONS": as_versions(versions),
+        "OPENCL_C_FEATURES": as_versions((name, "3.0") for name in names),
+        "ATOMIC_MEMORY_CAPABILITIES": as_size(_RELAXED | _GROUP_SCOPE | atomics),
+        "ATOMIC_FENCE_CAPABILITIES": as_size(_RELAXED | _ACQ_REL | _GROUP_SCOPE | atomics),
+        "GENERIC_ADDRESS_SPACE_SUPPORT": as_uint(has("generic_address_space")),
+        "WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT": as_uint(has("work_group_collective_functions")),
+        "NON_UNIFORM_WORK_GROUP_SUPPORT": as_uint(True),
+        "MAX_GLOBAL_VARIABLE_SIZE": as_size(variable_bytes),
+        "GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE": as_size(variable_bytes),
+        "MAX_NUM_SUB_GROUPS": as_uint(-(-machine.max_group_size // machine.lanes)),
+        "SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS": as_uint(True),
+        "INTEGER_DOT_PRODUCT_CAPABILITIES_KHR": as_size(_PACKED_AND_VECTOR_BYTES),
+        "SINGLE_FP_ATOMIC_CAPABILITIES_EXT": as_size(_FP_ATOMICS),
+        "DOUBLE_FP_ATOMIC_CAPABILITIES_EXT": as_size(_FP_ATOMICS),
+        "HALF_FP_ATOMIC_CAPABILITIES_EXT": as_size(_FP_ATOMICS),
+        "SUB_GROUP_SIZES_INTEL": as_size(machine.lanes),
+        "PREFERRED_WORK_GROUP_SIZE_MULTIPLE": as_size(machine.lanes),
+    }
+
+
+def _pointers(machine: Machine) -> dict[str, bytes]:
+    """The host's pointers do not fit in 32 bits."""
+    can_share = machine.address_bits == 64
+    unified = as_size(_ACCESS_AND_ATOMICS * can_share)
+    return {
+        "SVM_CAPABILITIES": as_size(_COARSE_GRAINED * can_share),
+        "HOST_MEM_CAPABILITIES_INTEL": unified,
+        "DEVICE_MEM_CAPABILITIES_INTEL": unified,
+        "SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL": unified,
+        "CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL": as_size(0),
+        "SHARED_SYSTEM_MEM_CAPABILITIES_INTEL": as_size(0),
+    }
 
 
 def _identity(machine: Machine) -> dict[str, bytes]:
@@ -142,7 +221,13 @@ def _identity(machine: Machine) -> dict[str, bytes]:
         "PROFILE": as_text("FULL_PROFILE"),
         "VERSION": as_text(_VERSION),
         "OPENCL_C_VERSION": as_text("OpenCL C 1.2 simtlab"),
-        "EXTENSIONS": as_text(" ".join(extensions(machine.target))),
+        "NUMERIC_VERSION": as_version("3.0"),
+        "LATEST_CONFORMANCE_VERSION_PASSED": as_text("v0000-01-01-00"),  # None
+        "EXTENSIONS": as_text(" ".join(_extensions(machine))),
+        "EXTENSIONS_WITH_VERSION": as_versions((name, "1.0") for name in _extensions(machine)),
+        "IL_VERSION": as_text(" ".join(f"SPIR-V_{each}" for each in _SPIRV_VERSIONS)),
+        "ILS_WITH_VERSION": as_versions(("SPIR-V", each) for each in _SPIRV_VERSIONS),
+        "BUILT_IN_KERNELS_WITH_VERSION": b"",
         "AVAILABLE": as_uint(True),
         "COMPILER_AVAILABLE": as_uint(True),
         "LINKER_AVAILABLE": as_uint(True),
@@ -204,4 +289,15 @@ _IMAGES = {
     # A 2D image cannot be made from a buffer.
     "IMAGE_PITCH_ALIGNMENT": as_uint(0),
     "IMAGE_BASE_ADDRESS_ALIGNMENT": as_uint(0),
+}
+
+# Pipes and device-side enqueue; an alignment of 0 means the type's own.
+_ABSENT = {
+    **dict.fromkeys(("QUEUE_ON_DEVICE_PROPERTIES", "DEVICE_ENQUEUE_CAPABILITIES"), as_size(0)),
+    **dict.fromkeys(("QUEUE_ON_DEVICE_PREFERRED_SIZE", "QUEUE_ON_DEVICE_MAX_SIZE"), as_uint(0)),
+    **dict.fromkeys(("MAX_ON_DEVICE_QUEUES", "MAX_ON_DEVICE_EVENTS", "PIPE_SUPPORT"), as_uint(0)),
+    **dict.fromkeys(
+        ("MAX_PIPE_ARGS", "PIPE_MAX_ACTIVE_RESERVATIONS", "PIPE_MAX_PACKET_SIZE"), as_uint(0)
+    ),
+    **{f"PREFERRED_{s}_ATOMIC_ALIGNMENT": as_uint(0) for s in ("PLATFORM", "GLOBAL", "LOCAL")},
 }

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from simtlab.driver.channel import WORD_SIZE, host
 from simtlab.driver.opencl import (  # noqa: F401
     buffer,
     context,
@@ -13,14 +14,15 @@ from simtlab.driver.opencl import (  # noqa: F401
     launch,
     mapping,
     memory,
+    pointers,
     program,
     queue,
     sampler,
     transfers,
     unsupported,
 )
-from simtlab.driver.opencl.calls import ENTRY_POINTS, serve
-from simtlab.driver.opencl.handles import Handles
+from simtlab.driver.opencl.calls import ENTRY_POINTS, Plain, entry, serve
+from simtlab.driver.opencl.handles import Handles, Platform
 from simtlab.driver.opencl.shim import host_environment
 
 # The dispatch table of cl_khr_icd, in order
@@ -66,7 +68,36 @@ _SLOT_NAMES = """
     clSetContextDestructorCallback
 """
 SLOTS = dict(enumerate(_SLOT_NAMES.split()))
-unsupported.refuse(set(SLOTS.values()) - set(ENTRY_POINTS))
+# Hosts ask for these by name. They fill the last slots, which no loader will call.
+_EXTENSION_SLOTS = dict(
+    enumerate(sorted(name for name in ENTRY_POINTS if name.endswith("INTEL")), start=0xC0)
+)
+_BY_NAME = {name: slot for slot, name in (SLOTS | _EXTENSION_SLOTS).items()}
+_ALIASES = {
+    "clIcdGetPlatformIDsKHR": "clGetPlatformIDs",
+    "clCreateProgramWithILKHR": "clCreateProgramWithIL",
+    # SYCL's runtime asks for this one by name.
+    "clSetProgramSpecializationConstant": "clSetProgramSpecializationConstant",
+}
+
+
+@entry("clGetExtensionFunctionAddress")
+def get_extension_function(func_name: int) -> Plain:
+    name = host().read_text(func_name)
+    is_ours = name in _ALIASES or (name.endswith(("INTEL", "KHR")) and name in _IMPLEMENTED)
+    if not is_ours:
+        return Plain(0)
+    slot = _BY_NAME[_ALIASES.get(name, name)]
+    return Plain(host().read_words(host().greeting.api_table + slot * WORD_SIZE, 1)[0])
+
+
+@entry("clGetExtensionFunctionAddressForPlatform")
+def get_extension_function_for_platform(platform: Platform, func_name: int) -> Plain:
+    return get_extension_function(func_name)
+
+
+_IMPLEMENTED = frozenset(ENTRY_POINTS)
+unsupported.refuse(set(SLOTS.values()) - _IMPLEMENTED)
 
 
 class OpenCLProcess(Handles):
@@ -75,7 +106,7 @@ class OpenCLProcess(Handles):
         return host_environment(scratch)
 
     def serve(self, slot: int, words: list[int]) -> int:
-        self.call = SLOTS.get(slot, unsupported.LATER_CALL)
+        self.call = SLOTS.get(slot) or _EXTENSION_SLOTS.get(slot, unsupported.LATER_CALL)
         result = serve(self.call, words)
         while self.chores:
             self.chores.pop()()

@@ -53,6 +53,16 @@ class Command(IntEnum):
     MIGRATE_MEM_OBJECTS = 0x1206
     FILL_BUFFER = 0x1207
     FILL_IMAGE = 0x1208
+    SVM_FREE = 0x1209
+    SVM_MEMCPY = 0x120A
+    SVM_MEMFILL = 0x120B
+    SVM_MAP = 0x120C
+    SVM_UNMAP = 0x120D
+    SVM_MIGRATE_MEM = 0x120E
+    MEMFILL_INTEL = 0x4204
+    MEMCPY_INTEL = 0x4205
+    MIGRATEMEM_INTEL = 0x4206
+    MEMADVISE_INTEL = 0x4207
 
 
 class Event(InContext):
@@ -224,6 +234,7 @@ def get_event_profiling_info(event: Event, query: Query) -> None:
             "CL_PROFILING_COMMAND_QUEUED": as_size(event.work.queued_at),
             "CL_PROFILING_COMMAND_SUBMIT": as_size(event.work.started_at),
             "CL_PROFILING_COMMAND_START": as_size(event.work.started_at),
+            "CL_PROFILING_COMMAND_COMPLETE": as_size(event.work.ended_at),
             "CL_PROFILING_COMMAND_END": as_size(event.work.ended_at),
         }
     )

@@ -20,6 +20,7 @@ from simtlab.driver.opencl.memory import (
     checked_flags,
     inherited_flags,
     new_storage,
+    no_properties,
 )
 from simtlab.simulator import images
 
@@ -36,6 +37,7 @@ _SHAPES = {
     0x10F5: ("image1d_array_t", {"width": LARGEST_IMAGE, "array_size": LARGEST_IMAGE_3D}),
     0x10F6: ("image1d_buffer_t", {"width": LARGEST_IMAGE_BUFFER}),
 }
+_KERNEL_READ_AND_WRITE = 1 << 12
 _PADDED_ORDERS = range(0x10BA, 0x10BD)  # CL_Rx, CL_RGx and CL_RGBx
 
 
@@ -202,7 +204,7 @@ def _create(
         flags, storage, box = inherited_flags(flags, parent), parent.storage, parent.locate(box)
     else:
         require(not description.buffer, code, "only a 1D image buffer is made from a buffer")
-        storage = new_storage(flags, box, host_ptr, Code.MEM_OBJECT_ALLOCATION_FAILURE)
+        storage, box = new_storage(flags, box, host_ptr, Code.MEM_OBJECT_ALLOCATION_FAILURE)
     return Image(context, flags, storage, box, parent, format, description.image_type)
 
 
@@ -213,6 +215,16 @@ def create_image(
     require(image_desc, Code.INVALID_IMAGE_DESCRIPTOR, "image_desc is NULL")
     description = Description(*_DESCRIPTION.unpack(host().read(image_desc, _DESCRIPTION.size)))
     return _create(context, flags, image_format, description, host_ptr)
+
+
+@entry("clCreateImageWithProperties")
+def create_image_with_properties(
+    context: Context, properties: int, flags: int, format: int, image_desc: int, host_ptr: int
+) -> Image:
+    listed = no_properties(properties)
+    image = create_image(context, flags, format, image_desc, host_ptr)
+    image.properties = listed
+    return image
 
 
 @entry("clCreateImage2D")
@@ -241,7 +253,7 @@ def create_image_3d(
 
 @entry("clGetSupportedImageFormats")
 def get_supported_formats(context: Context, flags: int, image_type: UInt, listing: Listing) -> None:
-    checked_flags(flags)
+    checked_flags(flags & ~_KERNEL_READ_AND_WRITE)
     require(image_type in _SHAPES, Code.INVALID_VALUE, f"{image_type:#x} is not a type of image")
     listing.check().answer(list(_FORMATS))
 

@@ -1,5 +1,6 @@
 """Kernels and their arguments (section 5.7)."""
 
+import math
 from typing import NamedTuple
 
 from simtlab import ir
@@ -36,7 +37,9 @@ _ADDRESS_QUALIFIERS = {
     AddressSpace.CONSTANT: 0x119D,
     AddressSpace.PRIVATE: 0x119E,
 }
-_ACCESS_QUALIFIERS = {"read_only": 0x11A0, "write_only": 0x11A1, None: 0x11A3}
+_ACCESS_QUALIFIERS = {"read_only": 0x11A0, "write_only": 0x11A1, "read_write": 0x11A2, None: 0x11A3}
+_FINE_GRAIN_SYSTEM = 0x11B7
+_EXEC_INFO = (0x11B6, _FINE_GRAIN_SYSTEM, *range(0x4200, 0x4204))
 _CONST, _RESTRICT, _VOLATILE = 1, 2, 4
 
 
@@ -46,7 +49,7 @@ class Handle(NamedTuple):
     value: int
 
 
-Setting = bytes | LocalBuffer | Handle | None  # None is a null pointer.
+Setting = bytes | LocalBuffer | Handle | ir.Constant | None  # The last two are plain pointers.
 
 
 class Kernel(InContext):
@@ -142,6 +145,42 @@ def set_kernel_arg(kernel: Kernel, index: UInt, size: int, address: int) -> None
         kernel.settings[index] = Handle(handle)
 
 
+@entry("clSetKernelArgSVMPointer", "clSetKernelArgMemPointerINTEL")
+def set_pointer_argument(kernel: Kernel, index: UInt, pointer: int) -> None:
+    parameter = kernel.parameter(index)
+    require(
+        isinstance(parameter.ctype, types.PointerType)
+        and parameter.ctype.space is not AddressSpace.LOCAL,
+        Code.INVALID_ARG_VALUE,
+        f"{kernel.describe(index)} is not a global or constant pointer",
+    )
+    require(
+        caller().machine.address_bits == 64,
+        Code.INVALID_OPERATION,
+        "a device with 32-bit addresses cannot share the host's pointers",
+    )
+    kernel.settings[index] = ir.Constant.of(ir.PTR, pointer) if pointer else None
+
+
+@entry("clSetKernelExecInfo")
+def set_exec_info(kernel: Kernel, name: UInt, size: int, address: int) -> None:
+    """A launch finds for itself what the kernel's pointers reach."""
+    require(name in _EXEC_INFO, Code.INVALID_VALUE, f"{name:#x} is not information for a kernel")
+    require(address or not size, Code.INVALID_VALUE, "param_value is NULL")
+    require(
+        name != _FINE_GRAIN_SYSTEM or not any(host().read(address, size)),
+        Code.INVALID_OPERATION,
+        "this device has only coarse-grained SVM",
+    )
+
+
+@entry("clCloneKernel")
+def clone_kernel(source_kernel: Kernel) -> Kernel:
+    clone = Kernel(source_kernel.program, source_kernel.name)
+    clone.settings = dict(source_kernel.settings)
+    return clone
+
+
 def find_argument(parameter: ir.Parameter, handle: int, name: str) -> Buffer | Image | Sampler:
     process = handles()
     if parameter.ctype == types.SAMPLER:
@@ -152,9 +191,11 @@ def find_argument(parameter: ir.Parameter, handle: int, name: str) -> Buffer | I
     require(
         image.kind == str(parameter.ctype), Code.INVALID_ARG_VALUE, f"{name} got an {image.kind}"
     )
-    forbidden = Flags.WRITE_ONLY if parameter.image_access == "read_only" else Flags.READ_ONLY
+    enough = {"read_only": Flags.READ_ONLY, "write_only": Flags.WRITE_ONLY}
+    limits = Flags.READ_ONLY | Flags.WRITE_ONLY
+    forbidden = image.flags & limits & ~enough.get(parameter.image_access, Flags(0))
     require(
-        not image.flags & forbidden,
+        not forbidden,
         Code.INVALID_ARG_VALUE,
         f"{name} is {parameter.image_access}, and the image is CL_MEM_{forbidden.name}",
     )
@@ -214,6 +255,39 @@ def get_kernel_work_group_info(kernel: Kernel, device: Device | None, query: Que
             "CL_KERNEL_COMPILE_WORK_GROUP_SIZE": as_size(*code.required_group_size or (0, 0, 0)),
             "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": as_size(machine.lanes),
             "CL_KERNEL_LOCAL_MEM_SIZE": as_size(kernel.declared_bytes(AddressSpace.LOCAL) + given),
+            "CL_KERNEL_SPILL_MEM_SIZE_INTEL": as_size(0),
             "CL_KERNEL_PRIVATE_MEM_SIZE": as_size(kernel.declared_bytes(AddressSpace.PRIVATE)),
         }
     )
+
+
+@entry("clGetKernelSubGroupInfo", "clGetKernelSubGroupInfoKHR")
+def get_kernel_sub_group_info(
+    kernel: Kernel,
+    device: Device | None,
+    name: int,
+    input_size: int,
+    input_value: int,
+    room: int,
+    address: int,
+    size_address: int,
+) -> None:
+    query, machine = Query(iter([name, room, address, size_address])), caller().machine
+    largest = largest_group(kernel.code, machine)
+    answers = {
+        "CL_KERNEL_MAX_NUM_SUB_GROUPS": as_size(-(-largest // machine.lanes)),
+        "CL_KERNEL_COMPILE_NUM_SUB_GROUPS": as_size(0),
+        "CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL": as_size(kernel.code.required_warp_width or 0),
+    }
+    if query.name not in answers:
+        is_sound = input_value and input_size in (WORD_SIZE, 2 * WORD_SIZE, 3 * WORD_SIZE)
+        require(is_sound, Code.INVALID_VALUE, "input_value must be one to three size_t")
+        given = host().read_words(input_value, input_size // WORD_SIZE)
+        items, wanted = math.prod(given), given[0] * machine.lanes
+        shape = (wanted, 1, 1) if 0 < wanted <= largest else (0, 0, 0)
+        answers = {
+            "CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE": as_size(machine.lanes),
+            "CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE": as_size(-(-items // machine.lanes)),
+            "CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT": as_size(*shape[: room // WORD_SIZE or 3]),
+        }
+    query.answer(answers)

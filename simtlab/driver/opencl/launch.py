@@ -19,6 +19,7 @@ from simtlab.driver.session import caller
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator import launch
 from simtlab.simulator.sizes import can_count, make_ndrange
+from simtlab.simulator.symbols import changes_variables
 
 Sizes = Sequence[int]
 
@@ -38,6 +39,13 @@ def enqueue_ndrange(
         host().read_words(address, work_dim) if address else ()
         for address in (global_work_offset, global_work_size, local_work_size)
     )
+    if not whole or not all(whole):
+        caller().journal.warn(
+            f"kernel '{kernel.name}' is launched with no work-items, an error before OpenCL 2.1"
+        )
+        queue.require_same_context(kernel)
+        enqueue(queue, Command.NDRANGE_KERNEL, ordering)
+        return
     ndrange = _ndrange(kernel.code, whole, group, offset)
     _enqueue(queue, Command.NDRANGE_KERNEL, ordering, kernel, ndrange)
 
@@ -49,16 +57,15 @@ def enqueue_task(queue: Queue, kernel: Kernel, ordering: Ordering) -> None:
 
 def _ndrange(code: ir.Kernel, whole: Sizes, group: Sizes, offset: Sizes) -> launch.NDRange:
     machine = caller().machine
-    require(whole, Code.INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL")
-    require(
-        group or not code.required_group_size,
-        Code.INVALID_WORK_GROUP_SIZE,
-        f"kernel '{code.name}' has a reqd_work_group_size, so local_work_size may not be NULL",
-    )
+    if code.required_group_size and not group:
+        caller().journal.warn(
+            f"kernel '{code.name}' has a reqd_work_group_size, so a local_work_size of NULL is an "
+            "error before OpenCL 3.0"
+        )
     try:
         return make_ndrange(code, machine, whole, group or None, offset or None)
     except LaunchError as error:
-        if not all(whole) or not can_count(machine, whole, [0] * len(whole)):
+        if not can_count(machine, whole, [0] * len(whole)):
             failure = Code.INVALID_GLOBAL_WORK_SIZE
         elif offset and not can_count(machine, whole, offset):
             failure = Code.INVALID_GLOBAL_OFFSET
@@ -78,12 +85,15 @@ def _enqueue(
     # Later calls may change the arguments, or release the kernel and build its program again.
     values = [_argument(kernel, index) for index in range(len(kernel.code.parameters))]
     code, (_, module) = kernel.code, kernel.program.executable
+    if changes_variables(code):
+        kernel.program.place_variables()
+    variables = kernel.program.variables.values()
     _check_limits(code, values)
 
     def run() -> int | None:
         given = [_value(code, *each) for each in zip(code.parameters, values, strict=True)]
         try:
-            return run_kernel(module, code, ndrange, given)
+            return run_kernel(module, code, ndrange, given, variables)
         except LaunchError as error:
             raise ClError(Code.OUT_OF_RESOURCES, str(error)) from None
 
@@ -108,7 +118,7 @@ def _value(code: ir.Kernel, parameter: ir.Parameter, value: object) -> object:
         return value.argument if isinstance(value, Sampler) else value
     part = Region(value, value.box).use(f"argument '{parameter.name}' of kernel '{code.name}'")
     as_image = value.as_argument if isinstance(value, Image) else None
-    return View(part, bool(value.flags & Flags.READ_ONLY), as_image)
+    return View(part, Flags.READ_ONLY in value.flags, Flags.WRITE_ONLY in value.flags, as_image)
 
 
 def _check_limits(code: ir.Kernel, values: Sequence[object]) -> None:
@@ -126,6 +136,7 @@ def _check_limits(code: ir.Kernel, values: Sequence[object]) -> None:
         "MAX_CONSTANT_ARGS": len(constants),
         "MAX_READ_IMAGE_ARGS": accesses.count("read_only"),
         "MAX_WRITE_IMAGE_ARGS": accesses.count("write_only"),
+        "MAX_READ_WRITE_IMAGE_ARGS": accesses.count("write_only") + accesses.count("read_write"),
         "MAX_SAMPLERS": sum(isinstance(value, Sampler) for value in values),
     }
     for name, count in needs.items():

@@ -19,7 +19,7 @@ from simtlab.driver.opencl.transfers import bytes_of
 _READ, _WRITE, _WRITE_INVALIDATE_REGION = 1, 2, 4
 
 
-def _map(
+def map_region(
     queue: Queue, command: Command, ordering: Ordering, place: Region, flags: int, blocking: int
 ) -> int:
     memory, box = place
@@ -61,7 +61,7 @@ def map_buffer(
     ordering: Ordering,
 ) -> int:
     place = bytes_of(buffer, Box(offset, size))
-    return _map(queue, Command.MAP_BUFFER, ordering, place, flags, blocking)
+    return map_region(queue, Command.MAP_BUFFER, ordering, place, flags, blocking)
 
 
 @entry("clEnqueueMapImage")
@@ -82,17 +82,23 @@ def map_image(
     require(image_slice_pitch or not slice_pitch, Code.INVALID_VALUE, "image_slice_pitch is NULL")
     host().write(image_row_pitch, as_size(row_pitch))
     host().write_if_asked(image_slice_pitch, as_size(slice_pitch))
-    return _map(queue, Command.MAP_IMAGE, ordering, place, flags, blocking)
+    return map_region(queue, Command.MAP_IMAGE, ordering, place, flags, blocking)
 
 
 @entry("clEnqueueUnmapMemObject")
 def unmap(queue: Queue, memobj: Memory, mapped_ptr: int, ordering: Ordering) -> None:
+    unmap_region(queue, Command.UNMAP_MEM_OBJECT, ordering, memobj, mapped_ptr)
+
+
+def unmap_region(
+    queue: Queue, command: Command, ordering: Ordering, memobj: Memory, mapped_ptr: int
+) -> None:
     queue.require_same_context(memobj)
     # Of two maps at one address, the later is taken to end first.
     mapping = next((each for each in memobj.mappings[::-1] if each.address == mapped_ptr), None)
     if mapping is None:
         raise ClError(Code.INVALID_VALUE, f"this object is not mapped at {mapped_ptr:#x}")
-    enqueue(queue, Command.UNMAP_MEM_OBJECT, ordering, lambda: _copy_back(memobj, mapping))
+    enqueue(queue, command, ordering, lambda: _copy_back(memobj, mapping))
     memobj.storage.mappings.remove(mapping)
 
 

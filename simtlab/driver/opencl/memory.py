@@ -4,7 +4,8 @@ from enum import IntFlag
 from functools import partial
 from typing import NamedTuple
 
-from simtlab.driver.boxes import Box, read_host
+from simtlab.driver import transfers
+from simtlab.driver.boxes import Box
 from simtlab.driver.channel import host
 from simtlab.driver.opencl.calls import (
     Notify,
@@ -15,9 +16,10 @@ from simtlab.driver.opencl.calls import (
     as_uint,
     entry,
     read_objects,
+    read_properties,
     reference_counted,
 )
-from simtlab.driver.opencl.context import Context, InContext
+from simtlab.driver.opencl.context import Announced, Context, InContext
 from simtlab.driver.opencl.device import largest_allocation, require_room
 from simtlab.driver.opencl.errors import ClError, Code, require
 from simtlab.driver.opencl.event import Command, Ordering, enqueue
@@ -61,8 +63,9 @@ class Mapping(NamedTuple):
 class Backing(Storage):
     """What a buffer shares with its sub-buffers, or what an image holds."""
 
-    def __init__(self, size: int, host_address: int = 0) -> None:
+    def __init__(self, size: int, host_address: int = 0, svm_address: int = 0) -> None:
         self._window = 0  # Memory in the host for maps, made when first needed
+        self.svm_address = svm_address  # SVM is mapped at its own address instead.
         self._process = handles()
         self._size = size
         self._process.device_bytes += size
@@ -74,38 +77,43 @@ class Backing(Storage):
         if window := self._window:
             self._process.callbacks.append(lambda host: host.free(window))
 
+    def is_mapped(self, box: Box) -> bool:
+        return any(
+            each.box.start <= box.start and box.end <= each.box.end for each in self.mappings
+        )
+
     def write_mappings(self, box: Box) -> list[Mapping]:
         return [each for each in self.mappings if each.is_for_writing and each.box.overlaps(box)]
 
     def map_address(self) -> int:
         """Where the host sees the first byte."""
-        if not self.host_address and not self._window:
+        if fixed := self.host_address or self.svm_address:
+            return fixed
+        if not self._window:
             self._window = host().allocate(self.data.size)
-        return self.host_address or self._window
+        return self._window
 
 
-class Memory(InContext):
+class Memory(InContext, Announced):
     type_name, invalid = "cl_mem", Code.INVALID_MEM_OBJECT
     object_type: int
+    properties = b""
 
     def __init__(
         self, context: Context, flags: Flags, storage: Backing, box: Box, parent: "Memory | None"
     ) -> None:
-        self.destructors: list[Notify] = []
         self.storage = storage
         super().__init__(context)
         self.flags = flags
         self.box = box  # All of it, within the storage
         self.parent = parent
-        self._process = handles()
 
     def __del__(self) -> None:
         for mapping in self.mappings:
             self.storage.mappings.remove(mapping)
         if self.destructors or self.storage.host_address:
-            self._process.chores.append(partial(_hand_back, self.storage, bool(self.destructors)))
-        for notify in reversed(self.destructors):
-            self._process.call_later(notify.function, self.handle, notify.user_data)
+            self.process.chores.append(partial(_hand_back, self.storage, bool(self.destructors)))
+        super().__del__()
 
     @property
     def mappings(self) -> list[Mapping]:
@@ -187,8 +195,14 @@ def inherited_flags(flags: Flags, parent: Memory) -> Flags:
     return flags | parent.flags & _PLACEMENT
 
 
-def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> Backing:
-    """`box` is the layout of both the storage and the memory at `host_ptr`."""
+def no_properties(address: int) -> bytes:
+    """OpenCL 3.0 defines none for memory objects. Gives the list as queries return it."""
+    require(not read_properties(address), Code.INVALID_PROPERTY, "the list must be empty")
+    return as_size(0) * bool(address)
+
+
+def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> tuple[Backing, Box]:
+    """`box` is the layout at `host_ptr`. Gives the storage, and the same layout in that."""
     largest = largest_allocation(caller().machine)
     require(
         box.span <= largest,
@@ -202,11 +216,15 @@ def new_storage(flags: Flags, box: Box, host_ptr: int, too_large: Code) -> Backi
         Code.INVALID_HOST_PTR,
         "a host_ptr needs CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR",
     )
+    shared = handles().allocations.part_at(box.moved(host_ptr))
+    if shared and flags & Flags.USE_HOST_PTR:
+        assert isinstance(shared.storage, Backing)
+        return shared.storage, shared.box
     require_room(box.span)
     storage = Backing(box.span, host_ptr if flags & Flags.USE_HOST_PTR else 0)
     if flags & Flags.COPY_HOST_PTR:
-        storage.write(box, read_host(box.moved(host_ptr)))
-    return storage
+        transfers.upload(Part(storage, box), box.moved(host_ptr))
+    return storage, box
 
 
 reference_counted(Memory, "MemObject")
@@ -214,11 +232,15 @@ reference_counted(Memory, "MemObject")
 
 @entry("clGetMemObjectInfo")
 def get_memory_info(memobj: Memory, query: Query) -> None:
-    base = memobj.storage.host_address
+    storage = memobj.storage
+    base = storage.host_address or storage.svm_address
+    is_shared = handles().allocations.find(base) is not None
     query.answer(
         {
             "CL_MEM_TYPE": as_uint(memobj.object_type),
             "CL_MEM_FLAGS": as_size(memobj.flags),
+            "CL_MEM_USES_SVM_POINTER": as_uint(is_shared),
+            "CL_MEM_PROPERTIES": memobj.properties,
             "CL_MEM_SIZE": as_size(memobj.size),
             "CL_MEM_HOST_PTR": as_size(base and base + memobj.box.start),
             "CL_MEM_MAP_COUNT": as_uint(len(memobj.mappings)),
@@ -226,7 +248,7 @@ def get_memory_info(memobj: Memory, query: Query) -> None:
             "CL_MEM_CONTEXT": as_handle(memobj.context),
             "CL_MEM_ASSOCIATED_MEMOBJECT": as_handle(memobj.parent),
             "CL_MEM_OFFSET": as_size(
-                memobj.box.start - (memobj.parent.box.start if memobj.parent else 0)
+                memobj.box.start - memobj.parent.box.start if memobj.parent else 0
             ),
         }
     )
@@ -234,8 +256,7 @@ def get_memory_info(memobj: Memory, query: Query) -> None:
 
 @entry("clSetMemObjectDestructorCallback")
 def set_destructor_callback(memobj: Memory, notify: Notify) -> None:
-    require(notify.function, Code.INVALID_VALUE, "the function is NULL")
-    memobj.destructors.append(notify)
+    memobj.add_destructor(notify)
 
 
 @entry("clEnqueueMigrateMemObjects")

@@ -1,11 +1,11 @@
 """Programs: creating, building, compiling and linking them (section 5.6)."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.base.text import decode_text
+from simtlab.driver.allocations import Allocation
 from simtlab.driver.channel import host
 from simtlab.driver.opencl.builds import Binary, BinaryType, Build, Unit, builder_of, decode_binary
 from simtlab.driver.opencl.calls import (
@@ -26,11 +26,15 @@ from simtlab.driver.opencl.context import Context, InContext
 from simtlab.driver.opencl.errors import ClError, Code, require
 from simtlab.driver.opencl.handles import Device, Platform, handles
 from simtlab.driver.session import caller
+from simtlab.driver.variables import new_variables
 from simtlab.frontend.opencl.options import parse_options
+from simtlab.ir.types import AddressSpace
 
 _BUILD_SUCCESS, _BUILD_NONE, _BUILD_ERROR = 0, -1, -2
-_LATER_STANDARD = re.compile(r"(?<!\S)-cl-std=CL[23]\.0(?!\S)")
+_SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 _LINKER_OPTIONS = (
+    "-g",
+    "-cl-no-subgroup-ifp",
     "-create-library",
     "-enable-link-options",
     "-cl-denorms-are-zero",
@@ -46,11 +50,18 @@ class Program(InContext):
     type_name, invalid = "cl_program", Code.INVALID_PROGRAM
 
     def __init__(
-        self, context: Context, source: bytes | None = None, binary: Binary | None = None
+        self,
+        context: Context,
+        source: bytes | None = None,
+        binary: Binary | None = None,
+        il: bytes = b"",
     ) -> None:
         super().__init__(context)
         self.source = source
+        self.il = il
+        self.specialisations: dict[int, bytes] = {}
         self.binary = binary
+        self.variables: dict[str, Allocation] = {}
         self.build: Build | None = None
         self.status, self.options, self.log = _BUILD_NONE, "", ""
         self.kernel_count = 0
@@ -62,43 +73,51 @@ class Program(InContext):
             raise ClError(Code.INVALID_PROGRAM_EXECUTABLE, f"the program {cause}")
         return self.build, self.build.module
 
+    def place_variables(self) -> None:
+        if not self.variables:
+            self.variables = new_variables(self.executable[1], caller().journal.is_checking)
+
     def text(self) -> str:
         require(self.source is not None, Code.INVALID_OPERATION, "the program has no source")
         return decode_text(self.source or b"")
 
-    def begin(self, options: int, invalid_options: Code) -> str:
-        """Start a build, and give the options for the compiler."""
+    def begin(self, options: int) -> None:
         require(not self.kernel_count, Code.INVALID_OPERATION, "the program still has kernels")
         self.options = host().read_text(options)
-        # Khronos's C++ bindings ask for 2.0 by default, whatever the device and the source.
-        if later := _LATER_STANDARD.search(self.options):
-            caller().journal.warn(
-                f"the host builds with {later[0]}, but simtlab compiles OpenCL C 1.2: "
-                "a later feature is an error, and __OPENCL_C_VERSION__ is 120"
+
+    def unit(self, invalid_options: Code, headers: Mapping[str, str]) -> Unit:
+        if self.il:
+            given = (
+                f"-spec-constant={id}:{data.hex()}" for id, data in self.specialisations.items()
             )
-        usable = _LATER_STANDARD.sub("-cl-std=CL1.2", self.options)
+            return Unit("", " ".join([self.options, *given]).strip(), il=self.il)
         try:
-            parse_options(usable)
+            parse_options(self.options)
         except CompileError as error:
             raise self.fail(invalid_options, error) from None
-        return usable
+        return Unit(self.text(), self.options, tuple(headers.items()))
 
     def make(self, type: BinaryType, units: Sequence[Unit], notify: Notify, failure: Code) -> None:
         notify.schedule(self)
         builder, folder = builder_of(caller().session), str(host().process_folder() / "cwd")
-        caller().journal.files.add(
-            dict(zip(builder.names(units), (u.source for u in units), strict=True))
-        )
+        files = caller().journal.files
+        for name, unit in zip(builder.names(units), units, strict=True):
+            files.add({name: unit.source})
         try:
             self.build = builder.build(units, folder, link=type is BinaryType.EXECUTABLE)
         except CompileError as error:
             raise self.fail(failure, error) from None
         self.binary = Binary(type, self.build.units)
+        self.variables = {}
+        if units[0].il:
+            for warning in self.build.warnings:  # SYCL's runtime shows no build log.
+                caller().journal.warn(warning, "note")
+            files.binaries[self.build.names[0]] = b"".join(unit.il for unit in units)
         self.status, self.log = _BUILD_SUCCESS, "".join(f"{w}\n" for w in self.build.warnings)
 
     def fail(self, code: Code, error: CompileError) -> ClError:
         self.status, self.log, self.build = _BUILD_ERROR, f"{error}\n", None
-        if self.source is not None:
+        if self.source is not None or self.il:
             self.binary = None
         return ClError(code, f"the build log says\n{error}", self)
 
@@ -134,6 +153,29 @@ def create_with_binary(
     return Program(context, binary=binary)
 
 
+@entry("clCreateProgramWithIL")
+def create_with_il(context: Context, il: int, length: int) -> Program:
+    require(il and length, Code.INVALID_VALUE, "il is NULL, or its length is 0")
+    content = host().read(il, length)
+    require(content[:4] in _SPIRV_MAGIC, Code.INVALID_VALUE, "this is not a SPIR-V module")
+    return Program(context, il=content)
+
+
+@entry("clSetProgramSpecializationConstant")
+def set_specialisation(program: Program, spec_id: UInt, size: int, value: int) -> None:
+    from simtlab.frontend.spirv import specialisation_sizes
+
+    require(program.il, Code.INVALID_PROGRAM, "the program was not made from SPIR-V")
+    try:
+        expected = specialisation_sizes(program.il).get(spec_id)
+    except CompileError as error:
+        raise ClError(Code.INVALID_PROGRAM, str(error)) from None
+    require(expected, Code.INVALID_SPEC_ID, f"no specialisation constant has the id {spec_id}")
+    words = f"specialisation constant {spec_id} needs a value of {expected} bytes"
+    require(value and size == expected, Code.INVALID_VALUE, words)
+    program.specialisations[spec_id] = host().read(value, size)
+
+
 @entry("clCreateProgramWithBuiltInKernels")
 def create_with_built_in_kernels(context: Context, devices: Devices, kernel_names: int) -> Program:
     raise ClError(Code.INVALID_VALUE, "this device has no built-in kernels")
@@ -141,11 +183,11 @@ def create_with_built_in_kernels(context: Context, devices: Devices, kernel_name
 
 @entry("clBuildProgram")
 def build_program(program: Program, devices: Devices, options: int, notify: Notify) -> None:
-    usable = program.begin(options, Code.INVALID_BUILD_OPTIONS)
-    if program.source is None and program.binary:
+    program.begin(options)
+    if program.source is None and not program.il and program.binary:
         units = program.binary.units
     else:
-        units = (Unit(program.text(), usable),)
+        units = (program.unit(Code.INVALID_BUILD_OPTIONS, {}),)
     program.make(BinaryType.EXECUTABLE, units, notify, Code.BUILD_PROGRAM_FAILURE)
 
 
@@ -166,9 +208,8 @@ def compile_program(
     texts: dict[str, str] = {}
     for name, header in zip(names, headers, strict=True):
         texts.setdefault(host().read_text(name), header.text())  # The first of a name counts.
-    source = program.text()
-    usable = program.begin(options, Code.INVALID_COMPILER_OPTIONS)
-    unit = Unit(source, usable, tuple(texts.items()))
+    program.begin(options)
+    unit = program.unit(Code.INVALID_COMPILER_OPTIONS, texts)
     program.make(BinaryType.COMPILED_OBJECT, [unit], notify, Code.COMPILE_PROGRAM_FAILURE)
 
 
@@ -184,13 +225,15 @@ def link_program(
     inputs = read_objects(num_input_programs, input_programs, Program, "input_programs")
     require(inputs, Code.INVALID_VALUE, "the list of programs is empty")
     text = host().read_text(options)
-    type = _linked_type(text.split())
     units: list[Unit] = []
     for index, each in enumerate(inputs):
         if not each.binary or each.binary.type is BinaryType.EXECUTABLE:
             cause = f"input_programs[{index}] is neither a compiled object nor a library"
             raise ClError(Code.INVALID_OPERATION, cause)
         units += each.binary.units
+    is_il = {bool(unit.il) for unit in units}
+    require(len(is_il) == 1, Code.INVALID_OPERATION, "simtlab cannot link SPIR-V with OpenCL C")
+    type = _linked_type(text.split())
     program = Program(context)
     program.options = text
     program.make(type, units, notify, Code.LINK_PROGRAM_FAILURE)
@@ -226,6 +269,9 @@ def get_program_info(program: Program, query: Query) -> None:
         "CL_PROGRAM_CONTEXT": as_handle(program.context),
         "CL_PROGRAM_NUM_DEVICES": as_uint(1),
         "CL_PROGRAM_DEVICES": as_handle(handles().device),
+        "CL_PROGRAM_IL": program.il,
+        "CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT": as_uint(False),
+        "CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT": as_uint(False),
         "CL_PROGRAM_SOURCE": (program.source or b"") + b"\0",
     }
     if query.name in ("CL_PROGRAM_NUM_KERNELS", "CL_PROGRAM_KERNEL_NAMES"):
@@ -245,8 +291,17 @@ def get_program_info(program: Program, query: Query) -> None:
 
 @entry("clGetProgramBuildInfo")
 def get_program_build_info(program: Program, device: Device, query: Query) -> None:
+    if (
+        query.name == "CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE"
+        and program.build
+        and program.build.module
+    ):
+        program.place_variables()
+    variables = (each.variable for each in program.variables.values() if each.variable)
+    total = sum(each.ctype.size for each in variables if each.space is AddressSpace.GLOBAL)
     query.answer(
         {
+            "CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE": as_size(total),
             "CL_PROGRAM_BUILD_STATUS": as_uint(program.status),
             "CL_PROGRAM_BUILD_OPTIONS": as_text(program.options),
             "CL_PROGRAM_BUILD_LOG": as_text(program.log),

@@ -16,7 +16,7 @@ enum { GET_PLATFORM_IDS, GET_PLATFORM_INFO };
 #define ALL_SLOTS(DO)                                                                             \
     SIXTEEN(DO, 0x0) SIXTEEN(DO, 0x1) SIXTEEN(DO, 0x2) SIXTEEN(DO, 0x3) SIXTEEN(DO, 0x4)          \
     SIXTEEN(DO, 0x5) SIXTEEN(DO, 0x6) SIXTEEN(DO, 0x7) SIXTEEN(DO, 0x8) SIXTEEN(DO, 0x9)          \
-    SIXTEEN(DO, 0xa)
+    SIXTEEN(DO, 0xa) SIXTEEN(DO, 0xb) SIXTEEN(DO, 0xc)
 ALL_SLOTS(ENTRY)
 static void *dispatch[] = {ALL_SLOTS(ADDRESS)};
 static const word api_number = 0;

@@ -21,7 +21,13 @@ _FLAGS = ("-shared", "-fPIC", "-O1", "-pthread", "-Wl,-z,nodelete")
 def host_environment(scratch: Path) -> dict[str, str | None]:
     """`scratch` is an empty folder that lasts as long as the host."""
     (scratch / "simtlab.icd").write_bytes(bytes(_library(scratch)) + b"\n")
-    return {"OCL_ICD_VENDORS": f"{scratch}/", "OCL_ICD_FILENAMES": None}
+    return {
+        "OCL_ICD_VENDORS": f"{scratch}/",
+        "OCL_ICD_FILENAMES": None,
+        # Intel's SYCL runtime hides devices that it does not know, and prefers its own back ends.
+        "SYCL_DEVICE_ALLOWLIST": "BackendName:opencl",
+        "ONEAPI_DEVICE_SELECTOR": None,
+    }
 
 
 def _library(scratch: Path) -> Path:

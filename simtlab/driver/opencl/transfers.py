@@ -89,6 +89,21 @@ def enqueue_fill(
     enqueue(queue, command, ordering, lambda: transfers.fill(place.use(), pattern))
 
 
+def read_pattern(pattern: int, pattern_size: int, offset: int, size: int) -> bytes:
+    require(pattern, Code.INVALID_VALUE, "pattern is NULL")
+    require(
+        pattern_size in _PATTERN_SIZES,
+        Code.INVALID_VALUE,
+        f"pattern_size must be a power of two up to 128, not {pattern_size}",
+    )
+    require(
+        offset % pattern_size == size % pattern_size == 0,
+        Code.INVALID_VALUE,
+        f"the offset {offset:,} and size {size:,} must be multiples of pattern_size",
+    )
+    return host().read(pattern, pattern_size)
+
+
 def at_pointer(box: Box, ptr: int) -> Box:
     require(ptr, Code.INVALID_VALUE, "ptr is NULL")
     return box.moved(ptr)
@@ -182,19 +197,9 @@ def fill_buffer(
     size: int,
     ordering: Ordering,
 ) -> None:
-    require(pattern, Code.INVALID_VALUE, "pattern is NULL")
-    require(
-        pattern_size in _PATTERN_SIZES,
-        Code.INVALID_VALUE,
-        f"pattern_size must be a power of two up to 128, not {pattern_size}",
-    )
-    require(
-        offset % pattern_size == size % pattern_size == 0,
-        Code.INVALID_VALUE,
-        f"the offset {offset:,} and size {size:,} must be multiples of pattern_size",
-    )
+    content = read_pattern(pattern, pattern_size, offset, size)
     if not size and offset <= buffer.size:  # Unlike an empty read or copy, this is no error.
         enqueue(queue, Command.FILL_BUFFER, ordering)
         return
     place = bytes_of(buffer, Box(offset, size))
-    enqueue_fill(queue, Command.FILL_BUFFER, ordering, place, host().read(pattern, pattern_size))
+    enqueue_fill(queue, Command.FILL_BUFFER, ordering, place, content)

@@ -1,4 +1,4 @@
-"""Extensions and later versions of OpenCL, which fail cleanly."""
+"""Extensions and optional features that simtlab lacks, whose calls fail cleanly."""
 
 from collections.abc import Callable, Iterable
 from typing import NoReturn
@@ -6,7 +6,6 @@ from typing import NoReturn
 from simtlab.driver.channel import host
 from simtlab.driver.opencl.calls import Group, Plain, Words, as_uint, entry
 from simtlab.driver.opencl.errors import ClError, Code
-from simtlab.driver.opencl.handles import Platform
 
 LATER_CALL = "a call newer than OpenCL 3.0"
 
@@ -28,12 +27,6 @@ MAKERS = {
     "clCreateFromD3D11Texture3DKHR": 4,
     "clCreateFromDX9MediaSurfaceKHR": 5,
     "clCreatePipe": 5,
-    "clCreateSamplerWithProperties": 2,
-    "clCloneKernel": 1,
-    "clCreateProgramWithIL": 3,
-    "clCreateBufferWithProperties": 5,
-    "clCreateImageWithProperties": 6,
-    "clSVMAlloc": None,
 }
 
 
@@ -51,7 +44,9 @@ def refuse(names: Iterable[str]) -> None:
 
 
 def _refuse() -> NoReturn:
-    raise ClError(Code.INVALID_OPERATION, "simtlab is an OpenCL 1.2 device that lacks this call")
+    raise ClError(
+        Code.INVALID_OPERATION, "simtlab's device lacks the feature that this call is for"
+    )
 
 
 def _refusal(errcode_position: int | None) -> Callable[[_AnyArguments], Plain]:
@@ -63,16 +58,3 @@ def _refusal(errcode_position: int | None) -> Callable[[_AnyArguments], Plain]:
         _refuse()
 
     return refuse_to_make
-
-
-@entry("clGetExtensionFunctionAddress")
-def get_extension_function(func_name: int) -> Plain:
-    if host().read_text(func_name) != "clIcdGetPlatformIDsKHR":
-        return Plain(0)
-    first_entry, *_ = host().read_words(host().greeting.api_table, 1)
-    return Plain(first_entry)
-
-
-@entry("clGetExtensionFunctionAddressForPlatform")
-def get_extension_function_for_platform(platform: Platform, func_name: int) -> Plain:
-    return get_extension_function(func_name)

@@ -63,9 +63,9 @@ def test_threads_a_fork_and_calls_after_main(host):
 
 
 def test_printf_keeps_its_place_in_the_hosts_output(host, tmp_path):
-    done = run_exec("--", "sh", "-c", '"$0" print greet print > out', host, cwd=tmp_path)
+    done = run_exec("--", "sh", "-c", '"$0" print greet bytes print > out', host, cwd=tmp_path)
     assert done.stdout == ""
-    assert (tmp_path / "out").read_text() == "host\nkernel 42\nhost\n"
+    assert (tmp_path / "out").read_bytes() == b"host\nkernel 42\n\xff\xe9\0!host\n"
 
 
 def test_a_repeated_finding_is_shown_once_and_counted(host):
@@ -134,6 +134,20 @@ def test_a_captured_launch_shows_the_same_finding(host, tmp_path):
     result = simtlab.load_launch(tmp_path / "0006-add/add.json").run(timing=False)
     assert {(each.kind, each.line) for each in result.findings} == {("out-of-bounds", 2)}
     assert result.buffers["data"].tolist() == list(range(1, 65))
+
+
+def test_the_debugger_stops_at_a_finding_and_the_host_goes_on(host):
+    done = run_exec(
+        "--debug",
+        "--",
+        host,
+        "overrun",
+        "add",
+        input="print amount + 41\ncontinue\n",
+        start_new_session=True,
+    )
+    assert re.search(r"= 42\b", done.stderr)
+    assert (done.stdout, launches_in(done.stderr)) == ("", {"add": 55})
 
 
 def test_a_second_capture_keeps_what_the_user_has_edited(host, tmp_path):

@@ -12,7 +12,6 @@ MESSAGES = {
     "scan": "the barrier between them does not fence global memory",
     "profiling": "every event takes 1 ns; use `simtlab exec --timing`",
     "definedness": "uninitialized: ",
-    "a_later_standard": "builds with -cl-std=CL2.0, but simtlab compiles OpenCL C 1.2",
     "a_required_group_size": "CL_INVALID_WORK_GROUP_SIZE: kernel 'pairs' requires the local size 2",
     "read_only_buffers": "readonly-write: ",
     "a_launch_while_mapped": "argument 'a' of kernel 'twice' is still mapped for writing",
@@ -35,12 +34,21 @@ def test_pyopencl(tmp_path):
     reported = re.findall(r"of kernel '(\w+)':", cases["definedness"].stderr)
     assert reported == [name for name in kernels if name.startswith("undefined")]
 
+    assert (
+        "Of 40 bytes that the host read back from kernel 'most' (argument 'out'), 8 were never "
+        "written; the first is byte 32." in " ".join(done.stderr.split())
+    )
+
     def replay(kernel):
         return simtlab.load_launch(*tmp_path.glob(f"*/{kernel}.json")).run(timing=False)
 
     assert replay("linked").buffers["a"].tolist() == [27]
     assert replay("answer").buffers["a"].tolist() == [42]
-    assert replay("version").buffers["a"].tolist() == [120]
+    assert replay("version").buffers["a"].tolist() == [200, 41, 0, 0, 0]
+    assert replay("walk").buffers["node"][8] == 321 % 256
+    aliased = replay("aliases").buffers
+    assert aliased["whole"][[2, 32, 33]].tolist() == [5, 3, 4]
+    assert aliased["a"].ravel().tolist() == [1, 0, 0, 2]
     assert replay("halfway").buffers["out"].all()
     assert [each.kind for each in replay("undefined_beside_that").findings] == ["uninitialized"]
 

@@ -29,7 +29,8 @@ def test_constants(headers):
     prefixes = {Code: "", Command: "COMMAND_", Flags: "MEM_", BinaryType: "PROGRAM_BINARY_TYPE_"}
     for enumeration, prefix in prefixes.items():
         ours |= {f"CL_{prefix}{member.name}": member.value for member in enumeration}
-    assert ours == {name: theirs.get(name) for name in ours}
+    newer = {name for name in ours if name.endswith("_EXT")} - theirs.keys()  # Than Debian 12's
+    assert all(theirs.get(name) == ours[name] for name in ours.keys() - newer)
 
 
 def test_the_order_of_the_dispatch_table(headers):

@@ -61,7 +61,7 @@ def test_images_and_samplers_are_saved(tmp_path):
     image = simtlab.Image(np.uint8([0, 255]), "R", "UNORM_INT8")
     args = [image, simtlab.Sampler(True, "repeat", "linear"), np.zeros(1, np.float32)]
     launch, _ = prepare_launch(simtlab.compile(code), "k", 1, 1, args)
-    path = capture(launch, {"row": image}).save(tmp_path)
+    path = capture(launch).save(tmp_path)
     assert simtlab.load_launch(path).run(timing=False).buffers["out"].tolist() == [0.5]
 
 

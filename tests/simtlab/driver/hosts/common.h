@@ -32,7 +32,7 @@ static void open_device(void) {
     OK(error);
 }
 
-static cl_kernel build_kernel(const char *source, const char *name) {
+static inline cl_kernel build_kernel(const char *source, const char *name) {
     cl_int error;
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &error);
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));

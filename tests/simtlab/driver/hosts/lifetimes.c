@@ -15,7 +15,7 @@ static const char *SOURCE =
     "    while (data[0] != -amount) {}\n"
     "}\n"
     "kernel void greet(global int *data, int amount) {\n"
-    "    printf(\"kernel %d\\n\", amount);\n"
+    "    if (amount) printf(\"kernel %d\\n\", amount); else printf(\"\\xff\\xe9%c!\", 0);\n"
     "}\n";
 
 static cl_mem counting_buffer(void) {
@@ -115,6 +115,7 @@ int main(int count, char **words) {
         else if (!strcmp(step, "atexit")) atexit(use_after_main);
         else if (!strcmp(step, "kill")) raise(SIGKILL);
         else if (!strcmp(step, "greet")) launch("greet", buffer, 1, 42, 1);
+        else if (!strcmp(step, "bytes")) launch("greet", buffer, 1, 0, 1);
         else if (!strcmp(step, "spin")) launch("spin", buffer, 1, 1, 1);
         else if (!strcmp(step, "print")) puts("host");
         else if (!strcmp(step, "flush")) fflush(stdout);

@@ -1,4 +1,4 @@
-/* Makes the mistakes that the OpenCL 1.2 specification lists, and expects the codes it gives. */
+/* Makes the mistakes that the OpenCL specification lists, and expects the codes it gives. */
 #include "common.h"
 #include <sys/mman.h>
 
@@ -53,7 +53,7 @@ static void handles(void) {
     OK(clReleaseMemObject(parent));
     OK(clEnqueueWriteBuffer(queue, parent, 1, 0, 4, data, ALONE)); /* It lives on. */
     CREATING(CL_INVALID_OPERATION, clCreatePipe(context, 0, 4, 4, NULL, &error));
-    TRUE(clSVMAlloc(context, 0, 16, 0) == NULL);
+    TRUE(clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 16, 0) == NULL);
     GIVES(CL_INVALID_OPERATION, clGetHostTimer(device, (cl_ulong *)data));
 }
 
@@ -210,8 +210,8 @@ static void kernels(void) {
     OK(clSetKernelArg(kernel, 2, 4, NULL));
     OK(LAUNCH(1, NULL, SIZES(4), NULL));
     GIVES(CL_INVALID_WORK_DIMENSION, LAUNCH(4, NULL, SIZES(1, 1, 1, 1), NULL));
-    GIVES(CL_INVALID_GLOBAL_WORK_SIZE, LAUNCH(1, NULL, NULL, NULL));
-    GIVES(CL_INVALID_GLOBAL_WORK_SIZE, LAUNCH(2, NULL, SIZES(4, 0), NULL));
+    GIVES(CL_INVALID_GLOBAL_WORK_SIZE, LAUNCH(1, NULL, SIZES(-1), NULL));
+    OK(LAUNCH(2, NULL, SIZES(4, 0), NULL));
     GIVES(CL_INVALID_GLOBAL_OFFSET, LAUNCH(1, SIZES(-2), SIZES(4), NULL));
     GIVES(CL_INVALID_WORK_GROUP_SIZE, LAUNCH(1, NULL, SIZES(10), SIZES(4)));
     GIVES(CL_INVALID_WORK_GROUP_SIZE, LAUNCH(2, NULL, SIZES(64, 64), SIZES(64, 64)));

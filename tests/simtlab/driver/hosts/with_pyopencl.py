@@ -271,26 +271,85 @@ def case_definedness():
 
 
 def case_a_later_standard():
-    source = "kernel void version(global int *a) { *a = __OPENCL_C_VERSION__; }"
-    buffer = upload(np.int32([0]))
-    cl.Program(context, source).build("-cl-std=CL2.0").version(queue, (1,), None, buffer)
-    assert download(buffer)[0] == 120
-    with assert_raises_regex(cl.Error, "OpenCL C 2.0 function"):
-        cl.Program(context, "kernel void k() { get_local_linear_id(); }").build("-cl-std=CL2.0")
+    source = """global int total = 40;
+        global int *global where = &total;
+        kernel void version(global int *a) { a[0] = __OPENCL_C_VERSION__; a[1] = ++*where; }
+        kernel void uneven(global int *a) { a[get_global_id(0)] = get_local_size(0); }"""
+    buffer = upload(np.zeros(5, np.int32))
+    first, second = (cl.Program(context, source).build("-cl-std=CL2.0") for _ in range(2))
+    for program in (first, second, first):
+        cl.Kernel(program, "version")(queue, (1,), None, buffer)
+    assert_array_equal(download(buffer)[:2], [200, 42])
+    first.uneven(queue, (5,), (3,), buffer)
+    assert_array_equal(download(buffer), [3, 3, 3, 2, 2])
+
+
+def case_sub_groups():
+    source = """kernel void warps(global ulong *a) {
+        a[0] = get_max_sub_group_size(), a[1] = get_num_sub_groups();
+    }"""
+    warps, out = cl.Program(context, source).build("-cl-std=CL3.0").warps, upload(np.zeros(2))
+    warps(queue, (5, 7), (5, 7), out)
+    info, (device,) = cl.kernel_sub_group_info, context.devices
+    queries = info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE, info.SUB_GROUP_COUNT_FOR_NDRANGE
+    said = [warps.get_sub_group_info(device, query, (5, 7)) for query in queries]
+    assert_array_equal(download(out, np.int64), said)
+
+
+def case_a_linked_list_in_svm():
+    source = """typedef struct Node { global struct Node *next; long value; } Node;
+        kernel void walk(global Node *node) {
+            global Node *head = node;
+            for (; node->next; node = node->next) head->value += node->next->value;
+            node->next = head;
+        }"""
+    nodes = [cl.SVM(cl.csvm_empty(context, 2, np.int64)) for _ in range(3)]
+    for node, after, value in zip(nodes, [*nodes[1:], None], (1, 20, 300), strict=True):
+        with node.map_rw(queue) as fields:
+            fields[:] = after.svm_ptr if after else 0, value
+    cl.Program(context, source).build("-cl-std=CL2.0").walk(queue, (1,), None, nodes[0]).wait()
+    assert nodes[0].mem[1] == 1  # Coarse-grained memory needs a map.
+    with nodes[0].map_ro(queue) as head, nodes[2].map_ro(queue) as tail:
+        assert (head[1], tail[0]) == (321, nodes[0].svm_ptr)
 
 
 def case_a_required_group_size():
     pairs = kernel("kernel __attribute__((reqd_work_group_size(2, 1, 1))) void pairs() {}")
     pairs(queue, (4,), (2,))
-    for wrong in (None, (4,)):
-        with assert_raises_regex(cl.Error, "INVALID_WORK_GROUP_SIZE"):
-            pairs(queue, (4,), wrong)
+    with assert_raises_regex(cl.Error, "INVALID_WORK_GROUP_SIZE"):
+        pairs(queue, (4,), (4,))
 
 
 def case_read_only_buffers():
     buffer = upload(np.int32([3]), FLAGS.READ_ONLY)
-    kernel("kernel void scribble(global int *a) { *a = 0; }")(queue, (1,), None, buffer)
-    assert download(buffer)[0] == 3
+    kernel("kernel void scribble(global int *a) { *a = 7; }")(queue, (1,), None, buffer)
+    assert download(buffer)[0] == 7
+
+
+def case_aliases():
+    source = """kernel void aliases(write_only image2d_t a, write_only image2d_t b,
+            global int *whole, global int *part, write_only image1d_buffer_t row) {
+        write_imagei(a, (int2)(0, 0), 1);
+        write_imagei(b, (int2)(1, 1), 2);
+        whole[32] = 3;
+        part[1] = part[0] + 1;
+        write_imagei(row, 2, 5);
+    }"""
+    format = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)
+    padded, whole = np.zeros((2, 3), np.int32), upload(np.zeros(40, np.int32))
+    image = cl.create_image(context, FLAGS.USE_HOST_PTR, format, (2, 2), (12,), padded)
+    row = cl.create_image(context, 0, format, (8,), buffer=whole)
+    kernel(source)(queue, (1,), None, image, image, whole, whole.get_sub_region(128, 32), row)
+    assert_array_equal(download(whole)[[2, 32, 33]], [5, 3, 4])
+    assert_array_equal(padded, [[1, 0, 0], [0, 2, 0]])
+
+
+def case_a_partly_written_result():
+    out = cl.Buffer(context, 0, 40)
+    kernel("kernel void most(global int *out) { out[get_global_id(0)] = 1; }")(
+        queue, (8,), None, out
+    )
+    download(out)
 
 
 def case_a_launch_while_mapped():
