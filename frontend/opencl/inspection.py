@@ -127,7 +127,7 @@ class _ExpressionLowering(FunctionLowering):
     def find(self, node: typed.Place | typed.Value) -> tuple[ir.Operand, bool, ir.Register | None]:
         """The last three fields of an Expression."""
         builder = self.builder
-        found = self._reference(node) if isinstance(node, typed.Place) else self.evaluate(node)
+        found = self._reference(node, []) if isinstance(node, typed.Place) else self.evaluate(node)
         if isinstance(found, memory.Components) and isinstance(found.whole, Memory):
             first, *rest = found.picks
             if rest == list(range(first + 1, first + 1 + len(rest))):

@@ -235,13 +235,8 @@ class _Inliner:
 
     def _mark(self, allocations: Iterable[ir.Allocation], call: ir.Call, is_alive: bool) -> None:
         self._code += (
-            ir.Lifetime(None, (ir.Address(each),), call.location, is_alive)
-            for each in allocations
-            if _EMITS_LIFETIMES
+            ir.Lifetime(None, (ir.Address(each),), call.location, is_alive) for each in allocations
         )
-
-
-_EMITS_LIFETIMES = False
 
 
 def _reached_allocations(kernel: ir.Kernel) -> tuple[ir.Allocation, ...]:

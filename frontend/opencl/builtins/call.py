@@ -35,6 +35,12 @@ class Call:
         """A Python number becomes a constant of the other operands' type."""
         return self.builder.compute(op, *_typed(operands))
 
+    def restricted(self, domain: ir.Domain, op: Op, *operands: Operand, type: ir.Type) -> Operand:
+        """An operation that OpenCL C defines only for operands in `domain`."""
+        result = ir.Register(type)
+        self.builder.emit(ir.Compute(result, operands, self.location, op, domain=domain))
+        return result
+
     def by_sign(self, signed: Op, unsigned: Op) -> Op:
         return signed if self.scalar.is_signed else unsigned
 

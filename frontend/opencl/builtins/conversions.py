@@ -14,7 +14,7 @@ FAMILY = Family()
 
 
 def _convert(to: ScalarType, rounding: Rounding, call: Call, x: Operand) -> Operand:
-    return convert(call, x, to, rounding)
+    return convert(call, x, to, rounding, saturates=False)
 
 
 def _convert_saturating(to: ScalarType, rounding: Rounding, call: Call, x: Operand) -> Operand:

@@ -18,13 +18,18 @@ FAMILY.add("gentype popcount(gentype)", operation(Op.POPCOUNT), INTEGERS)
 FAMILY.add("gentype rotate(gentype, gentype)", operation(Op.ROTATE), INTEGERS)
 FAMILY.add("gentype add_sat(gentype, gentype)", _by_sign(Op.SADD_SAT, Op.UADD_SAT), INTEGERS)
 FAMILY.add("gentype sub_sat(gentype, gentype)", _by_sign(Op.SSUB_SAT, Op.USUB_SAT), INTEGERS)
-# Operands beyond 24 bits are left to the device. Most devices multiply all 32.
-FAMILY.add("gentype mul24(gentype, gentype)", operation(Op.MUL), (INT, UINT))
+
+
+@FAMILY.define("gentype mul24(gentype, gentype)", (INT, UINT))
+def _mul24(call: Call, a: Operand, b: Operand) -> Operand:
+    """Operands beyond 24 bits are left to the device. Most devices multiply all 32."""
+    domain = ir.Domain.SIGNED_24_BITS if call.scalar.is_signed else ir.Domain.UNSIGNED_24_BITS
+    return call.restricted(domain, Op.MUL, a, b, type=a.type)
 
 
 @FAMILY.define("gentype mad24(gentype, gentype, gentype)", (INT, UINT))
 def _mad24(call: Call, a: Operand, b: Operand, c: Operand) -> Operand:
-    return call.op(Op.ADD, call.op(Op.MUL, a, b), c)
+    return call.op(Op.ADD, _mul24(call, a, b), c)
 
 
 @FAMILY.define("ugentype abs(gentype)", INTEGERS)
@@ -67,7 +72,7 @@ def _mad_hi(call: Call, a: Operand, b: Operand, c: Operand) -> Operand:
 @FAMILY.define("gentype mad_sat(gentype, gentype, gentype)", INTEGERS)
 def _mad_sat(call: Call, a: Operand, b: Operand, c: Operand) -> Operand:
     """The exact sum has two words, and fits in one if the high word only extends the low."""
-    low, high = _mad24(call, a, b, c), _mul_hi(call, a, b)
+    low, high = call.op(Op.ADD, call.op(Op.MUL, a, b), c), _mul_hi(call, a, b)
     high = call.select(call.compare(Op.ULT, low, c), call.op(Op.ADD, high, 1), high)
     if not call.scalar.is_signed:
         return call.select(call.compare(Op.NE, high, 0), -1, low)

@@ -4,7 +4,7 @@ import math
 from enum import StrEnum
 
 from simtlab.frontend.opencl.builtins.call import Call
-from simtlab.ir import Op, Operand
+from simtlab.ir import Domain, Op, Operand
 from simtlab.ir.types import ScalarType
 
 
@@ -22,11 +22,16 @@ _TO_WHOLE_NUMBER = {Rounding.NEAREST_EVEN: Op.RINT, Rounding.UP: Op.CEIL, Roundi
 _SIGNIFICAND_BITS = {16: 11, 32: 24, 64: 53}
 
 
-def convert(call: Call, value: Operand, to: ScalarType, rounding: Rounding) -> Operand:
+def convert(
+    call: Call, value: Operand, to: ScalarType, rounding: Rounding, *, saturates: bool = True
+) -> Operand:
     """Convert `value`, whose components are of the call's scalar type."""
     source = call.scalar
     if source.is_float and not to.is_float and rounding in _TO_WHOLE_NUMBER:
         value = call.op(_TO_WHOLE_NUMBER[rounding], value)
+    if source.is_float and not to.is_float and not saturates:
+        op = Op.FLOAT_TO_SIGNED if to.is_signed else Op.FLOAT_TO_UNSIGNED
+        return call.restricted(Domain.FITS_RESULT, op, value, type=call.result_type)
     nearest = call.builder.convert(value, source, to)
     is_directed = rounding not in (Rounding.DEFAULT, Rounding.NEAREST_EVEN)
     if to.is_float and is_directed and not _is_exact(source, to):

@@ -31,7 +31,7 @@ def lower_companion(
     outside = builder.location
     draft = ir.Builder(builder.target, ir.Location(companion.span, ir.Frame(companion.name)))
     lowering = FunctionLowering(draft, storage, companion)
-    lowering.lower(arguments, may_alias=True)
+    lowering.lower(arguments, in_place=True)
     inlined = lowering.as_kernel()
     builder.paste(inlined.blocks, partial(_emit_as_first, builder, storage))
     meet(builder)

@@ -1,7 +1,9 @@
 """Lowers the expressions of a function."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.frontend.opencl.lowering import memory
@@ -19,6 +21,24 @@ _ZERO, _ONE = ir.Constant.of(ir.I32, 0), ir.Constant.of(ir.I32, 1)
 _MOST_SPECULATED_NODES = 64
 _DIVISIONS = ir.INTEGER_DIVISIONS | {Op.FDIV}
 _COMPARISONS = (ir.Form.COMPARE_INTEGER, ir.Form.COMPARE_FLOAT)
+_TO_INTEGER = (Op.FLOAT_TO_SIGNED, Op.FLOAT_TO_UNSIGNED)
+
+
+class _IndexCheck(NamedTuple):
+    value: ir.Operand
+    array: str
+    bound: typed.Bound
+
+
+def _is_typed(place: Place) -> bool:
+    """Whether it is a scalar that no union lets the source read as another type."""
+    source = place.source
+    while isinstance(source, typed.Part):
+        if isinstance(source.whole.type, types.StructType) and source.whole.type.is_union:
+            return False
+        source = source.whole.source
+    is_component = isinstance(source, typed.Components | typed.Subscript)
+    return isinstance(place.type, types.ScalarType) and not is_component
 
 
 def can_speculate(*nodes: Value) -> bool:
@@ -50,6 +70,8 @@ class ExpressionLowering(ABC):
         # Registers by variable, and parameters that are simply their argument
         self.bindings: dict[Symbol, ir.Operand | Memory] = {}
         self._inputs: dict[bool, ir.Operand] = {}
+        self._is_speculating = False
+        self.may_alias = True
 
     @abstractmethod
     def statements(self, nodes: Sequence[typed.Statement]) -> None: ...
@@ -63,7 +85,6 @@ class ExpressionLowering(ABC):
         return result
 
     def evaluate(self, node: Value) -> Result:
-        builder = self.builder
         match node:
             case typed.Literal():
                 return node.constant
@@ -72,7 +93,7 @@ class ExpressionLowering(ABC):
             case typed.Operation() | typed.Shuffle() | typed.Extract():
                 return self._compute(node)
             case typed.AddressOf():
-                return memory.address(builder, self._memory(node.place))
+                return self.address(node.place)
             case typed.Assign():
                 return self._assign(node)
             case typed.Update():
@@ -105,7 +126,22 @@ class ExpressionLowering(ABC):
             return ir.Register(register_type(symbol.type), symbol.name)
         return self.storage.memory(symbol)
 
-    def _reference(self, place: Place) -> Reference:
+    def accessed(self, place: Place) -> Reference:
+        """Find a place that is about to be read or written, and check its subscripts."""
+        checks: list[_IndexCheck] = []
+        reference = self._reference(place, checks)
+        self.builder.at(place.span)
+        for index, array, (subscript, length, dimension) in checks:
+            is_signed = isinstance(subscript.type, types.ScalarType) and subscript.type.is_signed
+            location = self.builder.location
+            self.builder.emit(
+                ir.CheckIndex(None, (index,), location, length, array, dimension, is_signed)
+            )
+        if isinstance(reference, Memory) and not self.may_alias and _is_typed(place):
+            return reference._replace(is_typed=True)
+        return reference
+
+    def _reference(self, place: Place, checks: list[_IndexCheck]) -> Reference:
         source = place.source
         found: Reference | Result
         match source:
@@ -119,11 +155,9 @@ class ExpressionLowering(ABC):
             case typed.Pointee():
                 found = Memory(self.value(source.pointer), 0, place.space, 1, "", place.span)
             case typed.Part():
-                whole, offset = self._memory(source.whole), self.value(source.offset)
-                self.builder.at(place.span)
-                found = memory.displaced(self.builder, whole, offset)
+                found = self._part(place, source, checks)
             case typed.Components() | typed.Subscript():
-                return self._within_vector(place, source)
+                return self._within_vector(place, source, checks)
         if isinstance(found, ir.Register):
             return found
         assert isinstance(found, Memory)
@@ -133,8 +167,31 @@ class ExpressionLowering(ABC):
             pointer, distance, space, place.alignment, place.text, place.span, is_volatile
         )
 
-    def _within_vector(self, place: Place, source: typed.Components | typed.Subscript) -> Reference:
-        whole, whole_type = self._reference(source.whole), register_type(source.whole.type)
+    def _part(self, place: Place, part: typed.Part, checks: list[_IndexCheck]) -> Memory:
+        builder, whole = self.builder, self._reference(part.whole, checks)
+        assert isinstance(whole, Memory)
+        if part.bound:
+            index = self.value(part.bound.subscript)
+            checks.append(_IndexCheck(index, part.whole.text, part.bound))
+        if not part.bound or isinstance(part.offset, typed.Literal):
+            offset = self.value(part.offset)
+        else:
+            given, wanted = part.bound.subscript.type, part.offset.type
+            assert isinstance(given, types.ScalarType) and isinstance(wanted, types.ScalarType)
+            builder.at(part.bound.subscript.span)
+            offset = builder.convert(index, given, wanted)
+            if place.type.size != 1:
+                builder.at(place.span)
+                offset = builder.compute(
+                    Op.MUL, offset, ir.Constant.of(offset.type, place.type.size)
+                )
+        builder.at(place.span)
+        return memory.displaced(builder, whole, offset)
+
+    def _within_vector(
+        self, place: Place, source: typed.Components | typed.Subscript, checks: list[_IndexCheck]
+    ) -> Reference:
+        whole, whole_type = self._reference(source.whole, checks), register_type(source.whole.type)
         if isinstance(whole, Memory):
             whole = whole._replace(text=place.text, span=place.span)
         if isinstance(source, typed.Components):
@@ -146,20 +203,20 @@ class ExpressionLowering(ABC):
         offset = self.builder.compute(Op.MUL, choice, ir.Constant.of(choice.type, place.type.size))
         return memory.displaced(self.builder, whole.past(0, place.type.size), offset)
 
-    def _memory(self, place: Place) -> Memory:
-        reference = self._reference(place)
+    def address(self, place: Place, *, is_accessed: bool = False) -> ir.Operand:
+        """A pointer may be used to walk the whole array, so taking one checks no subscript."""
+        reference = self.accessed(place) if is_accessed else self._reference(place, [])
         assert isinstance(reference, Memory)
-        return reference
+        return memory.address(self.builder, reference)
 
     def _read(self, place: Place) -> Result:
         if isinstance(place.source, Symbol):
             bound = self.bindings.get(place.source)
             if isinstance(bound, ir.Operand):
                 return bound
-        if types.is_aggregate(place.type):
-            return self._memory(place)
-        reference = self._reference(place)
-        self.builder.at(place.span)
+        reference = self.accessed(place)
+        if isinstance(reference, Memory) and types.is_aggregate(place.type):
+            return reference
         return memory.load(self.builder, reference, register_type(place.type))
 
     def put(self, target: Reference, value: Result, type: types.CType) -> None:
@@ -171,7 +228,7 @@ class ExpressionLowering(ABC):
 
     def _assign(self, node: typed.Assign) -> Result:
         value = self.evaluate(node.value)
-        target = self._reference(node.place)
+        target = self.accessed(node.place)
         self.builder.at(node.span)
         self.put(target, value, node.place.type)
         return target if isinstance(target, Memory) and isinstance(value, Memory) else value
@@ -180,7 +237,7 @@ class ExpressionLowering(ABC):
         """As in clang, the right side comes first, so that `x += f(&x)` sees what `f` stored."""
         builder = self.builder
         operand = self.value(node.operand)
-        target = self._reference(node.place)
+        target = self.accessed(node.place)
         builder.at(node.span)
         previous = memory.load(builder, target, register_type(node.place.type))
         if node.yields_previous and previous is target:
@@ -204,7 +261,9 @@ class ExpressionLowering(ABC):
             value, location = ir.Register(register_type(link.type)), builder.location
             if isinstance(link, typed.Operation):
                 operands = operands[::-1] if link.is_swapped else operands
-                builder.emit(ir.Compute(value, operands, location, link.op, link.no_signed_wrap))
+                domain = ir.Domain.FITS_RESULT if link.op in _TO_INTEGER else None
+                flags = link.no_signed_wrap, domain, self._is_speculating
+                builder.emit(ir.Compute(value, operands, location, link.op, *flags))
             elif isinstance(link, typed.Shuffle):
                 builder.emit(ir.Shuffle(value, operands, location, link.picks))
             else:
@@ -233,7 +292,8 @@ class ExpressionLowering(ABC):
         """SELECT, unlike AND or OR, tells the checker that the side not chosen does not matter."""
         value = self.value(stage[0])
         for operand in stage[1:]:
-            truth = self._truth(operand)
+            with self._speculation():
+                truth = self._truth(operand)
             self.builder.at(node.span)
             choices = (truth, _ZERO) if node.is_and else (_ONE, truth)
             value = self.builder.compute(Op.SELECT, value, *choices)
@@ -283,7 +343,7 @@ class ExpressionLowering(ABC):
     def _conditional(self, node: typed.Conditional) -> Result:
         builder, (test, *arms) = self.builder, node.operands
         if node.type != types.VOID and types.width_of(node.type) == 1 and can_speculate(*arms):
-            operands = [self.value(operand) for operand in node.operands]
+            operands = self._test_and_arms(node)
             builder.at(node.span)
             return builder.compute(Op.SELECT, *operands)
         if types.width_of(node.type) > 1 and can_speculate(*arms):
@@ -301,9 +361,21 @@ class ExpressionLowering(ABC):
         builder.start(join)
         return result
 
+    @contextmanager
+    def _speculation(self) -> Iterator[None]:
+        outside, self._is_speculating = self._is_speculating, True
+        yield
+        self._is_speculating = outside
+
+    def _test_and_arms(self, node: typed.Conditional) -> list[ir.Operand]:
+        test, *arms = node.operands
+        condition = self.value(test)
+        with self._speculation():
+            return [condition, *map(self.value, arms)]
+
     def _select_vector(self, node: typed.Conditional) -> ir.Operand:
         builder = self.builder
-        test, *choices = [self.value(operand) for operand in node.operands]
+        test, *choices = self._test_and_arms(node)
         builder.at(node.span)
         mask_type = ir.integer(choices[0].type.scalar.bits)
         mask = builder.compute(Op.SELECT, test, *(ir.Constant.of(mask_type, n) for n in (-1, 0)))
@@ -321,7 +393,8 @@ class ExpressionLowering(ABC):
         operands = tuple([self.value(argument) for argument in node.arguments])
         self.builder.at(node.span)
         argument_types = tuple(argument.type for argument in node.arguments)
+        format, is_indirect = node.format or "", node.format is None
         self.builder.emit(
-            ir.Print(None, operands, self.builder.location, node.format, argument_types)
+            ir.Print(None, operands, self.builder.location, format, argument_types, is_indirect)
         )
         return _ZERO

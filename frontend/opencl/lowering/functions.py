@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from simtlab import ir
@@ -39,16 +40,33 @@ def lower_function(
     elif type != types.VOID:
         result = ir.Register(ir.type_of(type))
     lowering = FunctionLowering(builder, storage, function, result)
-    lowering.lower(arguments, may_alias=is_library)
+    lowering.lower(arguments, in_place=is_library)
     variables = lowering.variables
     if isinstance(result, ir.Register):  # For the debugger's `finish`
         variables.append(ir.Variable("return", type, result, frame, function.end, function.end))
     returned = (result,) if isinstance(result, ir.Register) else ()
     builder.end(ir.Return(None, returned, builder.location, ()))
     if is_library:
-        return ir.Function(frame, tuple(parameters), builder.finish(), storage.finish(), (), True)
+        return ir.Function(
+            frame, tuple(parameters), _unchecked(builder.finish()), storage.finish(), (), True
+        )
     own = tuple(lowering.private_allocations())
     return ir.Function(frame, tuple(parameters), builder.finish(), own, tuple(variables))
+
+
+def _unchecked(blocks: Sequence[ir.Block]) -> tuple[ir.Block, ...]:
+    """What a built-in does within itself is no cause for a warning to its caller."""
+
+    def unchecked(instruction: ir.Instruction) -> ir.Instruction:
+        if isinstance(instruction, ir.Compute) and instruction.domain:
+            return replace(instruction, domain=None)
+        if isinstance(instruction, ir.Access):
+            return replace(instruction, is_typed=False)
+        return instruction
+
+    return tuple(
+        each._replace(instructions=tuple(map(unchecked, each.instructions))) for each in blocks
+    )
 
 
 def emit_builtin(
@@ -86,17 +104,18 @@ class FunctionLowering(ExpressionLowering):
         super().__init__(builder, storage)
         self.function = function
         self.result = result
+        self.may_alias = function.may_alias
         self.variables: list[ir.Variable] = []
         self._exit = builder.new_label()
         self._labels: dict[typed.Label, int] = defaultdict(builder.new_label)
 
-    def lower(self, arguments: Sequence[Result], *, may_alias: bool) -> None:
-        """With `may_alias`, a parameter that never changes is its argument rather than a copy."""
+    def lower(self, arguments: Sequence[Result], *, in_place: bool) -> None:
+        """With `in_place`, a parameter that never changes is its argument rather than a copy."""
         builder, function = self.builder, self.function
         self.storage.has_gotos |= function.has_gotos
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             builder.at(parameter.span)
-            if argument and may_alias and not parameter.is_written:
+            if argument and in_place and not parameter.is_written:
                 self.bindings[parameter] = argument
             else:
                 self.put(self.variable(parameter), argument, parameter.type)
@@ -157,7 +176,7 @@ class FunctionLowering(ExpressionLowering):
 
     def call(self, node: typed.Call) -> Result:
         builder, storage = self.builder, self.storage
-        arguments = [self.evaluate(argument) for argument in node.arguments]
+        arguments = [self._argument(node, argument) for argument in node.arguments]
         operands = [each for each in arguments if isinstance(each, ir.Operand)]
         callee = node.callee
         if isinstance(callee, Function):
@@ -181,6 +200,16 @@ class FunctionLowering(ExpressionLowering):
             ir.Call(None, tuple(operands), builder.location, storage.functions[callee], results)
         )
         return result
+
+    def _argument(self, call: typed.Call, node: typed.Value) -> Result:
+        is_atomic = isinstance(call.callee, Overload) and call.callee.name.startswith("atom")
+        if (
+            is_atomic
+            and isinstance(node, typed.AddressOf)
+            and not types.is_aggregate(node.place.type)
+        ):
+            return self.address(node.place, is_accessed=True)
+        return self.evaluate(node)
 
     def statements(self, nodes: Sequence[typed.Statement]) -> None:
         builder = self.builder

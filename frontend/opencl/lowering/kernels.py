@@ -25,7 +25,7 @@ def lower_kernel(
     if kernel.preload:
         variables += lower_companion(builder, storage, kernel.preload, arguments)
     lowering = FunctionLowering(builder, storage, function)
-    lowering.lower(arguments, may_alias=True)
+    lowering.lower(arguments, in_place=True)
     variables += lowering.variables
     builder.at(function.end)
     if kernel.postwrite:

@@ -26,6 +26,7 @@ class Memory(NamedTuple):
     text: str
     span: Span
     is_volatile: bool = False
+    is_typed: bool = False  # As in ir.Access
 
     def past(self, distance: int, alignment: int) -> Memory:
         """A part `distance` bytes in, which needs `alignment` at most."""
@@ -110,11 +111,22 @@ def _access(
     *values: ir.Operand,
     is_copy: bool = False,
 ) -> None:
-    pointer, offset, space, alignment, text, span, is_volatile = memory
+    pointer, offset, space, alignment, text, span, is_volatile, is_typed = memory
     builder.at(span)
     operands, location = (pointer, *values), builder.location
     builder.emit(
-        kind(result, operands, location, space, alignment, text, offset, is_volatile, is_copy)
+        kind(
+            result,
+            operands,
+            location,
+            space,
+            alignment,
+            text,
+            offset,
+            is_volatile,
+            is_copy,
+            is_typed,
+        )
     )
 
 

@@ -26,6 +26,7 @@ _MAX_ALIGNMENT = 1 << 16
 
 def check_known(context: Context, attributes: Iterable[Attribute]) -> None:
     for name, _, span in attributes:
+        context.may_alias |= name == "may_alias"
         if name in _UNSUPPORTED:
             raise context.error(span, f"the attribute '{name}' is not supported")
         if name not in _KNOWN:

@@ -104,6 +104,7 @@ class Checker(Context):
                 self.declare(parameter.name, parameter, parameter.span)
         function.body = self._statements(node.body.items)
         self.close_scope(node.body.end)
+        function.may_alias = self.may_alias
         if self._gotos:
             function.has_gotos = True
             function.maybe_undefined += self.locals

@@ -62,6 +62,7 @@ class Context(ABC):
         self.resolved_calls: dict[object, Function | Overload] = {}
         self.externals: dict[str, Symbol] = {}  # Program variables, in whichever scope declared
         self.constant_bytes = 0
+        self.may_alias = False  # That attribute has been seen.
         self.serial_numbers = count()
         self._depth = 0
 

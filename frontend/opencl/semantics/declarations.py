@@ -245,7 +245,8 @@ def _spell(type: types.CType, base: str, derivations: int) -> str:
         if isinstance(type, PointerType):
             type, stars = type.pointee, stars + "*"
         elif isinstance(type, ArrayType):
-            type, lengths = type.element, f"{lengths}[{type.length}]"
+            lengths += f"[{type.length}]"
+            type = type.element
     return base + lengths + stars
 
 

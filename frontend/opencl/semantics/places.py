@@ -131,8 +131,24 @@ def index(
         pointer = operation(type, span, ir.Op.POINTER_ADD, value_of(context, base), offset)
         return dereference(context, pointer, span, text)
     assert isinstance(base, Place)
-    part = typed.Part(base, byte_offset(context, subscript, type.element, span))
+    offset = byte_offset(context, subscript, type.element, span)
+    part = typed.Part(base, offset, _bound(base, type, subscript))
     return Place(type.element, span, part, base.qualifiers._replace(alignment=base.alignment), text)
+
+
+def _bound(array: Place, type: ArrayType, subscript: Value) -> typed.Bound | None:
+    """None where the bounds of the allocation say it all, or the subscript is surely right."""
+    source, length = array.source, type.length
+    if not length or not isinstance(source, typed.Part | typed.Pointee):
+        return None
+    if length == 1 and isinstance(source, typed.Part) and source.is_last:
+        return None  # Before C99, this is how a struct ended in an array of any length.
+    if (known := integer_value(subscript)) is not None and 0 <= known < length:
+        return None
+    dimension = 0
+    while isinstance(source, typed.Part) and isinstance(source.whole.type, ArrayType):
+        source, dimension = source.whole.source, dimension + 1
+    return typed.Bound(subscript, length, dimension + isinstance(source, typed.Pointee))
 
 
 def _component(
@@ -167,7 +183,9 @@ def member(
         )
     found = path[-1].type
     qualifiers = qualifiers._replace(alignment=math.gcd(base.alignment, offset, found.alignment))
-    part = typed.Part(base, literal(context.offset_type, offset, span))
+    assert isinstance(type, StructType) and type.members
+    is_last = type.is_union or path[0] is type.members[-1]
+    part = typed.Part(base, literal(context.offset_type, offset, span), is_last=is_last)
     return Place(found, span, part, qualifiers, text)
 
 

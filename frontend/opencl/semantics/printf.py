@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from simtlab.frontend.opencl.semantics import typed
 from simtlab.frontend.opencl.semantics.constants import constant_image, static_address
 from simtlab.frontend.opencl.semantics.context import Context
-from simtlab.frontend.opencl.semantics.conversions import to_scalar
+from simtlab.frontend.opencl.semantics.conversions import promote, to_scalar
 from simtlab.frontend.opencl.semantics.typed import Value
 from simtlab.ir import types
 from simtlab.ir.spans import Span
@@ -22,10 +22,7 @@ def check_printf(context: Context, arguments: Sequence[Value], span: Span) -> Va
     """Each argument gets the type that its conversion names."""
     format = _string_constant(arguments[0]) if arguments else None
     if format is None:
-        raise context.error(
-            span,
-            "the format of 'printf' must be a string in constant memory, known at compile time",
-        )
+        return _with_unknown_format(context, arguments, span)
     conversions = [match for match in _CONVERSION.finditer(format) if match[0] != "%%"]
     for conversion in conversions:
         if not conversion["letter"] or conversion["letter"] not in "diouxXcfFeEgGaAsp":
@@ -44,6 +41,21 @@ def check_printf(context: Context, arguments: Sequence[Value], span: Span) -> Va
     call = typed.Print(types.INT, span, format, converted)
     unused = given[len(conversions) :]
     return typed.Sequence(types.INT, span, [*unused], call) if unused else call
+
+
+def _with_unknown_format(context: Context, arguments: Sequence[Value], span: Span) -> Value:
+    """Only the run can tell whether the arguments suit it."""
+    match arguments[0].type if arguments else None:
+        case types.PointerType(types.CHAR | types.UCHAR, types.AddressSpace.CONSTANT):
+            pass
+        case _:
+            raise context.error(span, "the format of 'printf' must be a string in constant memory")
+    for argument in arguments:
+        if not (types.element_of(argument.type) or isinstance(argument.type, types.PointerType)):
+            raise context.error(
+                argument.span, f"'printf' cannot print a value of '{argument.type}'"
+            )
+    return typed.Print(types.INT, span, None, [promote(each) for each in arguments])
 
 
 def _string_constant(value: Value) -> str | None:

@@ -70,6 +70,7 @@ class Function:
         self.is_private = False  # To its translation unit
         self.is_overloadable = False
         self.has_gotos = False
+        self.may_alias = False  # Its unit has used that attribute.
         self.required_group_size: tuple[int, int, int] | None = None
         self.required_warp_width: int | None = None
         self.attributes: dict[str, str] = {}  # Of a kernel, those that a host can ask for
@@ -122,6 +123,16 @@ class Part(NamedTuple):
 
     whole: Place
     offset: Value
+    bound: Bound | None = None
+    is_last: bool = False  # Among its struct's members
+
+
+class Bound(NamedTuple):
+    """The subscript of a row or a member array, from which a Part's offset is computed."""
+
+    subscript: Value
+    length: int
+    dimension: int  # As in ir.CheckIndex
 
 
 class Components(NamedTuple):
@@ -248,7 +259,7 @@ class Call(NamedTuple):
 class Print(NamedTuple):
     type: CType
     span: Span
-    format: str
+    format: str | None  # None if the first argument points to it
     arguments: list[Value]
 
 

@@ -1,13 +1,14 @@
 """Does to arithmetic what a real compiler would, so that a kernel costs what compiled code costs.
 
 Results and findings do not change. Memory accesses, barriers, transfers and divisions that could
-fault stay as the source wrote them (effects.py), and the blocks keep their order.
+fault stay as the source wrote them (ir/effects.py), and the blocks keep their order.
 """
 
 from dataclasses import replace
 
 from simtlab import ir
 from simtlab.ir.passes.addresses import regroup_addresses
+from simtlab.ir.passes.bounds import remove_safe_checks
 from simtlab.ir.passes.branches import tidy_branches
 from simtlab.ir.passes.coalescing import coalesce
 from simtlab.ir.passes.dead_code import remove_dead_code
@@ -27,6 +28,7 @@ def optimise(kernel: ir.Kernel, target: Target) -> ir.Kernel:
 
     # The address passes emit plain code, and leave the cleaning up to the passes after them.
     simplify(function)
+    remove_safe_checks(function)
     hoist_invariants(function)
     regroup_addresses(function, address)
     hoist_invariants(function)

@@ -57,7 +57,7 @@ def is_exact(node: ssa.Node, address: ir.Type) -> bool:
 
 def constant_factor(node: ssa.Node) -> int | None:
     """What the node multiplies its first operand by, if that is a constant."""
-    number = ssa.known_integer(node.operands[1]) if node.op in (Op.MUL, Op.SHL) else None
+    number = ssa.known_integer(node.right) if node.op in (Op.MUL, Op.SHL) else None
     if number is not None and node.op is Op.SHL:
         return 1 << number % node.type.scalar.bits
     return number
@@ -80,8 +80,8 @@ class _Regrouper:
                 base, distance = self._sums[node] = self._split_pointer(*node.operands)
                 self._regrouped[node] = self._rebuild(base, distance, emit), distance.constant
                 code += emit.nodes
-            elif isinstance(node.instruction, ir.Access) and node.operands[0] in self._regrouped:
-                node.operands[0], offset = self._regrouped[node.operands[0]]
+            elif isinstance(node.instruction, ir.Access) and node.pointer in self._regrouped:
+                node.pointer, offset = self._regrouped[node.pointer]
                 if offset:
                     offset += node.instruction.offset
                     node.instruction = replace(node.instruction, offset=offset)
@@ -106,9 +106,9 @@ class _Regrouper:
         if not depth or not isinstance(value, ssa.Node) or not is_exact(value, self._address):
             return whole
         if value.op is Op.SIGN_EXTEND:
-            return self._split(value.operands[0], depth - 1)
+            return self._split(value.source, depth - 1)
         if (factor := constant_factor(value)) is not None:
-            return self._split(value.operands[0], depth - 1).times(factor)
+            return self._split(value.left, depth - 1).times(factor)
         if value.op in (Op.ADD, Op.SUB):
             left, right = (self._split(operand, depth - 1) for operand in value.operands)
             total = left.plus(right if value.op is Op.ADD else right.times(-1))

@@ -46,8 +46,8 @@ def rewrite(node: Node, emit: Emitter) -> Value | None:
     if op is None:
         return vectors.rewrite(node, emit)
     if op is Op.MOVE:
-        return operands[0]
-    if isinstance(operands[0], ir.Constant):
+        return node.source
+    if isinstance(node.left, ir.Constant):
         if (constant := _fold(op, node)) is not None:
             return constant
         if op in COMMUTATIVE:
@@ -62,10 +62,10 @@ def bare_condition(condition: Value) -> tuple[Value, bool]:
     """A scalar condition without its `!= 0`, `== 0` and extensions, and whether that inverts it."""
     is_inverted = False
     while node := computed_by(condition, Op.EQ, Op.NE, *_EXTENSIONS):
-        if node.op not in _EXTENSIONS and known_integer(node.operands[1]) != 0:
+        if node.op not in _EXTENSIONS and known_integer(node.right) != 0:
             break
         is_inverted ^= node.op is Op.EQ
-        condition = node.operands[0]
+        condition = node.left
     return condition, is_inverted
 
 
@@ -92,20 +92,20 @@ def _identity(node: Node, emit: Emitter) -> Value | None:
 
 
 def _subtract_constant(node: Node, emit: Emitter) -> Value | None:
-    number = known_integer(node.operands[1])
+    number = known_integer(node.right)
     if number is None:
         return None
     is_exact = node.no_signed_wrap and _fits(-number, node.type)
-    return emit.compute(Op.ADD, node.operands[0], -number, no_signed_wrap=is_exact)
+    return emit.compute(Op.ADD, node.left, -number, no_signed_wrap=is_exact)
 
 
 def _add_constants(node: Node, emit: Emitter) -> Value | None:
     """`(x + 1) + 2` is `x + 3`."""
-    inner, second = computed_by(node.operands[0], Op.ADD), known_integer(node.operands[1])
-    if not inner or second is None or (first := known_integer(inner.operands[1])) is None:
+    inner, second = computed_by(node.left, Op.ADD), known_integer(node.right)
+    if not inner or second is None or (first := known_integer(inner.right)) is None:
         return None
     is_exact = node.no_signed_wrap and inner.no_signed_wrap and _fits(first + second, node.type)
-    return emit.compute(Op.ADD, inner.operands[0], first + second, no_signed_wrap=is_exact)
+    return emit.compute(Op.ADD, inner.left, first + second, no_signed_wrap=is_exact)
 
 
 def _fits(number: int, type: ir.Type) -> bool:
@@ -113,11 +113,11 @@ def _fits(number: int, type: ir.Type) -> bool:
 
 
 def _multiply_by_shifting(node: Node, emit: Emitter) -> Value | None:
-    factor = known_integer(node.operands[1])
+    factor = known_integer(node.right)
     if factor is None or factor < 0 or factor.bit_count() != 1:
         return None
     count = factor.bit_length() - 1
-    return emit.compute(Op.SHL, node.operands[0], count, no_signed_wrap=node.no_signed_wrap)
+    return emit.compute(Op.SHL, node.left, count, no_signed_wrap=node.no_signed_wrap)
 
 
 def _multiply_by_reciprocal(node: Node, emit: Emitter) -> Value | None:
@@ -133,8 +133,8 @@ def _multiply_by_reciprocal(node: Node, emit: Emitter) -> Value | None:
 
 def _compare_comparison(node: Node, emit: Emitter) -> Value | None:
     """`(a < b) != 0` is `a < b`, and `(a < b) == 0` is `b <= a`."""
-    inner = comparison(node.operands[0])
-    if not inner or not inner.op or known_integer(node.operands[1]) != 0:
+    inner = comparison(node.left)
+    if not inner or not inner.op or known_integer(node.right) != 0:
         return None
     left, right = inner.operands
     if node.op is Op.NE:
@@ -161,7 +161,7 @@ def _select(node: Node, emit: Emitter) -> Value | None:
 
 def _resize_at_source(node: Node, emit: Emitter) -> Value | None:
     """Comparisons, queries and extensions can give their result in the wanted size at once."""
-    source = node.operands[0]
+    source = node.source
     if not isinstance(source, Node):
         return None
     # In a vector true is all ones, which a zero extension would not keep.
@@ -177,16 +177,16 @@ def _resize_at_source(node: Node, emit: Emitter) -> Value | None:
             return emit.place(Node(query, node.type, [], emit.block))
     is_lossless = (node.op, source.op) != (Op.ZERO_EXTEND, Op.SIGN_EXTEND)
     if source.op and source.op in _EXTENSIONS and is_lossless:
-        return emit.resize(source.operands[0], node.type, source.op)
+        return emit.resize(source.left, node.type, source.op)
     return None
 
 
 def _narrow_arithmetic(node: Node, emit: Emitter) -> Value | None:
     """`int x = get_group_id(0) * n` needs no 64-bit multiplication."""
-    wide = computed_by(node.operands[0], Op.ADD, Op.SUB, Op.MUL, Op.SHL)
+    wide = computed_by(node.source, Op.ADD, Op.SUB, Op.MUL, Op.SHL)
     if not wide or not wide.op or node.type != ir.I32:
         return None
-    if wide.op is Op.SHL and known_integer(wide.operands[1]) not in range(32):
+    if wide.op is Op.SHL and known_integer(wide.right) not in range(32):
         return None
     if not all(map(_narrows_freely, wide.operands)):
         return None
@@ -201,8 +201,8 @@ def _narrows_freely(value: Value) -> bool:
 
 def _pointer_round_trip(node: Node, emit: Emitter) -> Value | None:
     """A 32-bit address is left alone, since it may forget its allocation."""
-    number = computed_by(node.operands[0], Op.POINTER_TO_INTEGER)
-    return number.operands[0] if number and number.type == ir.I64 else None
+    number = computed_by(node.source, Op.POINTER_TO_INTEGER)
+    return number.source if number and number.type == ir.I64 else None
 
 
 def _rules_by_operation(*table: tuple[Rule, tuple[Op, ...]]) -> dict[Op, list[Rule]]:

@@ -37,24 +37,25 @@ class _Sets:
 def coalesce(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> list[ir.Block]:
     graph = FlowGraph(blocks)
     copies = _copies(blocks, graph, {parameter.register for parameter in parameters})
-    rivals = _interference(blocks, graph, copies)
+    neighbours = _interference(blocks, graph, copies)
     merged = _Sets()
     for copy in copies:
         # Keep a variable's name where there is one.
         kept, other = sorted(map(merged.find, copy), key=lambda register: not register.name)
-        if kept is not other and other not in rivals[kept]:
+        if kept is not other and other not in neighbours[kept]:
             merged.unite(kept, other)
-            for rival in rivals.pop(other, ()):
-                rivals[rival].add(kept)
-                rivals[rival].discard(other)
-                rivals[kept].add(rival)
+            for neighbour in neighbours.pop(other, ()):
+                neighbours[neighbour].add(kept)
+                neighbours[neighbour].discard(other)
+                neighbours[kept].add(neighbour)
     names: dict[ir.Operand, ir.Register] = {each: merged.find(each) for each in merged.parents}
     return _without_repeated_constants([_rename(block, names) for block in blocks], graph)
 
 
 def _copied(instruction: ir.Instruction) -> ir.Operand | None:
-    is_copy = isinstance(instruction, ir.Compute) and instruction.op is ir.Op.MOVE
-    return instruction.operands[0] if is_copy else None
+    if isinstance(instruction, ir.Compute) and instruction.op is ir.Op.MOVE:
+        return instruction.source
+    return None
 
 
 def _copies(
@@ -81,7 +82,7 @@ def _interference(
         linked.unite(*copy)
     families = {register: linked.find(register) for copy in copies for register in copy}
 
-    rivals: dict[ir.Register, set[ir.Register]] = defaultdict(set)
+    neighbours: dict[ir.Register, set[ir.Register]] = defaultdict(set)
     live_out = liveness(blocks, graph, families.keys()).live_out
     for block in blocks:
         equals = _equal_operands(block, families)
@@ -93,13 +94,13 @@ def _interference(
             if result and result in families:
                 relatives = live[families[result]]
                 relatives.discard(result)
-                for rival in relatives - equals[instruction]:
-                    rivals[result].add(rival)
-                    rivals[rival].add(result)
+                for neighbour in relatives - equals[instruction]:
+                    neighbours[result].add(neighbour)
+                    neighbours[neighbour].add(result)
             for register in registers_read(instruction):
                 if register in families:
                     live[families[register]].add(register)
-    return rivals
+    return neighbours
 
 
 def _equal_operands(
@@ -142,7 +143,7 @@ def _without_repeated_constants(blocks: list[ir.Block], graph: FlowGraph) -> lis
         instructions = []
         for instruction in block.instructions:
             result, source = instruction.result, _copied(instruction)
-            if result and isinstance(source, ir.Constant) and not instruction.location.builtin:
+            if result and isinstance(source, ir.Constant) and not instruction.location.call:
                 if constants.get(result) == source:
                     continue
                 constants[result] = source

@@ -12,7 +12,7 @@ from simtlab.ir.passes.ssa import Emitter, Node, Value, computed_by, known_integ
 
 def divide_by_constant(node: Node, emit: Emitter) -> Value | None:
     """Rewrite a quotient or a remainder whose divisor is a positive constant."""
-    dividend, divisor = node.operands[0], known_integer(node.operands[1])
+    dividend, divisor = node.left, known_integer(node.right)
     if divisor is None or divisor <= 0:
         return None
     is_signed = node.op in (Op.SDIV, Op.SREM) and not _is_non_negative(dividend)
@@ -32,7 +32,7 @@ def divide_by_constant(node: Node, emit: Emitter) -> Value | None:
 
 def _is_non_negative(value: Value) -> bool:
     if node := computed_by(value, Op.AND):
-        return (known_integer(node.operands[1]) or 0) > 0
+        return (known_integer(node.right) or 0) > 0
     match value:
         case Node(op=Op.ZERO_EXTEND) | Node(instruction=ir.Query(quantity=ir.Quantity.LOCAL_ID)):
             return True

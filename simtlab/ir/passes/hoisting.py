@@ -4,8 +4,10 @@ Pure arithmetic cannot fault, so it may leave even a part of the loop that does 
 """
 
 from simtlab.ir.effects import is_pure
-from simtlab.ir.flow import Loop
+from simtlab.ir.flow import FlowGraph, Loop
 from simtlab.ir.passes import ssa
+
+_LONGEST_STRAIGHT_RUN = 4  # Blocks
 
 
 def hoist_invariants(function: ssa.Function) -> None:
@@ -16,10 +18,24 @@ def hoist_invariants(function: ssa.Function) -> None:
         staying = []
         for node in block.code:
             if outermost := _outermost_to_leave(node, loop):
+                if node.op and not _always_runs(block.label, outermost, function.graph):
+                    node.is_speculative = True
                 function.preheader(outermost).append(node)
             else:
                 staying.append(node)
         block.code = staying
+
+
+def _always_runs(label: int, loop: Loop, graph: FlowGraph) -> bool:
+    """Whether no way leads from the loop's header past the block, as far as is cheap to tell."""
+    for _ in range(_LONGEST_STRAIGHT_RUN):
+        if label == loop.header:
+            return True
+        source, *others = graph.predecessors[label]
+        if others or len(graph.successors[source]) > 1:
+            break
+        label = source
+    return False
 
 
 def is_invariant(value: ssa.Value, loop: Loop) -> bool:

@@ -48,16 +48,16 @@ class _Reducer:
         for label in sorted(self._loop.blocks):
             for node in list(self._function.blocks[label].code):
                 if isinstance(node.instruction, ir.Access):
-                    pointer = node.operands[0]
+                    pointer = node.pointer
                     if pointer not in reduced:
                         reduced[pointer] = self._reduce(pointer)
-                    node.operands[0] = reduced[pointer]
+                    node.pointer = reduced[pointer]
         for node in self._emit.nodes:
             self._preheader.append(node)
 
     def _reduce(self, pointer: ssa.Value) -> ssa.Value:
         node = ssa.computed_by(pointer, Op.POINTER_ADD)
-        if not node or is_invariant(node.operands[1], self._loop):
+        if not node or is_invariant(node.right, self._loop):
             return pointer  # It costs one addition at most already.
         self._emit.location = node.location
         progression = self._progression(node, DEEPEST_INDEX)
@@ -82,7 +82,7 @@ class _Reducer:
         if not depth or not self._may_regroup(value):
             return None
         if value.op is Op.SIGN_EXTEND:
-            return self._progression(value.operands[0], depth - 1)
+            return self._progression(value.source, depth - 1)
         if value.op in (Op.MUL, Op.SHL):
             return self._product(value, depth - 1)
         if value.op is None or value.op not in _SUMS:

@@ -82,12 +82,9 @@ def _copy(result: ir.Register, value: ir.Operand, location: ir.Location) -> ir.I
 def _instruction(
     node: ssa.Node, result: ir.Register | None, operands: tuple[ir.Operand, ...]
 ) -> ir.Instruction:
-    if node.op:
-        original = node.instruction
-        domain = (
-            original.domain if isinstance(original, ir.Compute) and original.op is node.op else None
-        )
-        return ir.Compute(result, operands, node.location, node.op, node.no_signed_wrap, domain)
+    if isinstance(original := node.instruction, ir.Compute):
+        flags = original.no_signed_wrap, original.domain, node.is_speculative
+        return ir.Compute(result, operands, node.location, original.op, *flags)
     return rebuild(node.instruction, result, operands, node.location)
 
 

@@ -67,7 +67,7 @@ class _Simplifier(ssa.Emitter):
         *body, terminator = block.code
         for node in body:
             node.operands = [self._latest(operand) for operand in node.operands]
-            self.location = node.location
+            self.location, self.is_speculative = node.location, node.is_speculative
             value = self.place(node)
             if value is not node:
                 self._replacements[node] = value
@@ -75,7 +75,7 @@ class _Simplifier(ssa.Emitter):
                     value.name = value.name or node.name
         block.code = [*self.nodes, terminator]
         if terminator.operands:
-            _simplify_branch(block, self._latest(terminator.operands[0]))
+            _simplify_branch(block, self._latest(terminator.source))
 
     def place(self, node: ssa.Node) -> ssa.Value:
         """A simpler or earlier value equal to the node, or else the node, now in the block."""

@@ -21,6 +21,7 @@ class Node:
     __slots__ = (
         "block",
         "instruction",
+        "is_speculative",
         "may_be_undefined",
         "name",
         "no_signed_wrap",
@@ -40,6 +41,7 @@ class Node:
         is_compute = isinstance(instruction, ir.Compute)
         self.op = cast(ir.Compute, instruction).op if is_compute else None
         self.no_signed_wrap = is_compute and cast(ir.Compute, instruction).no_signed_wrap
+        self.is_speculative = is_compute and cast(ir.Compute, instruction).is_speculative
         # Whether it depends on memory or on a variable without an initialiser. The checker follows
         # such a value to its uses, so no pass may cut it off from one: `x * 0` has to stay.
         self.may_be_undefined: bool = isinstance(instruction, _UNDEFINED_SOURCES) or any(
@@ -49,6 +51,20 @@ class Node:
     @property
     def location(self) -> ir.Location:
         return self.instruction.location
+
+    @property
+    def left(self) -> Value:
+        return self.operands[0]
+
+    @left.setter
+    def left(self, value: Value) -> None:
+        self.operands[0] = value
+
+    @property
+    def right(self) -> Value:
+        return self.operands[1]
+
+    source = pointer = left  # As in the instructions
 
 
 _UNDEFINED_SOURCES = (ir.Undefine, ir.Load, ir.Atomic, ir.Collective)
@@ -132,6 +148,8 @@ class Function:
 class Emitter:
     """Makes new nodes, on behalf of the source line of an existing one."""
 
+    is_speculative = False
+
     def __init__(self, block: int, location: ir.Location) -> None:
         self.block = block
         self.location = location
@@ -148,7 +166,9 @@ class Emitter:
         """A Python int becomes a constant like `first`, whose type is also the default."""
         operands = [first]
         operands += (ir.Constant.of(first.type, x) if isinstance(x, int) else x for x in others)
-        instruction = ir.Compute(None, (), self.location, op, no_signed_wrap)
+        instruction = ir.Compute(
+            None, (), self.location, op, no_signed_wrap, None, self.is_speculative
+        )
         return self.place(Node(instruction, type or first.type, operands, self.block))
 
     def shuffle(self, picks: Sequence[int], operands: Sequence[Value]) -> Value:

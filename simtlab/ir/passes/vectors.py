@@ -13,7 +13,7 @@ def rewrite(node: Node, emit: Emitter) -> Value | None:
         case ir.Extract() | ir.Insert():
             return _index_by_constant(node, emit)
         case ir.Bitcast():
-            return _bitcast(node.operands[0], node.type)
+            return _bitcast(node.source, node.type)
     return None
 
 

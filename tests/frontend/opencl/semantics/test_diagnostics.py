@@ -169,7 +169,7 @@ OURS_ALONE = {
     'printf("%d", @x);': "'%d' cannot print a value of 'float'",
     'printf("%v2f", @v);': "cannot print a value of 'float4'",
     'printf(@"%n", out);': "not a conversion",
-    "@printf((constant char *)table);": "known at compile time",
+    "@printf(out);": "must be a string in constant memory",
     "typedef int four __attribute__((@vector_size(16)));": "not supported",
     "kernel void k(int a) {} kernel void @__dma_preload_k(float a) {}": "same parameters",
 }
@@ -181,6 +181,7 @@ WARNINGS = {
     "int a[1] = {1, @2};": "excess elements",
     "int a __attribute__((@algined(4)));": "did you mean 'aligned'?",
     'printf("%d", @get_global_id(0));': "prints only 32 bits",
+    'printf(@"%v4f", v);': "needs a length",
     '@printf("none", s);': "takes 0 arguments, but there are 1",
     "v = v @* 0.5;": "read as 'float'",
     "x = @fmax(x, 0.5);": "read as float",
