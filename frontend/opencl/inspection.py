@@ -30,7 +30,7 @@ from simtlab.ir.ordering import order_blocks
 from simtlab.ir.types import AddressSpace
 
 _SEPARATOR = "__simtlab_expression"
-_EFFECTS = ir.Store | ir.Atomic | ir.Barrier | ir.Transfer | ir.Wait | ir.Print
+_EFFECTS = ir.Store | ir.Atomic | ir.Barrier | ir.Transfer | ir.Wait | ir.Print | ir.Collective
 
 
 class DebugBuild:
@@ -86,7 +86,9 @@ class Inspector:
         """The tokens of the program, and of the expression."""
         file, target = self.recipe.file, self.module.target
         text = f"{self.module.sources[file]}\n\n{_SEPARATOR} {expression}"
-        tokens = preprocess(text, file, self.options, target, self.checker.sources)
+        tokens = preprocess(
+            text, file, self.options, target, self.checker.sources, headers=self.module.sources
+        )
         split = next(n for n, token in enumerate(tokens) if token.text == _SEPARATOR)
         return tokens[:split], tokens[split + 1 :]
 

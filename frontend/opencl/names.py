@@ -6,6 +6,7 @@ from simtlab.frontend.opencl.features import Feature, needs
 from simtlab.ir import MemoryOrder, Scope, types
 from simtlab.ir.types import CType, ScalarType
 
+ITEM_DMA_EVENT = types.OpaqueType("item_dma_event_t")
 ORDERS = {
     "memory_order_relaxed": (0, MemoryOrder.RELAXED),
     "memory_order_acquire": (2, MemoryOrder.ACQUIRE),
@@ -33,7 +34,7 @@ _REFUSED = {
 @cache
 def predefined_types(address_bits: int, features: Feature) -> dict[str, CType]:
     named: list[CType] = [*types.INTEGERS[1::2], *types.IMAGES]
-    named += [types.EVENT, types.ITEM_DMA_EVENT, types.SAMPLER]
+    named += [types.EVENT, ITEM_DMA_EVENT, types.SAMPLER]
     named += [
         types.VectorType(element, width)
         for element in types.INTEGERS + types.FLOATS

@@ -4,12 +4,12 @@ Where a pointer may lead into several spaces, the access is written once for eac
 a test of the pointer. So the simulator knows only real spaces, even if lanes differ.
 """
 
-from collections import defaultdict
 from dataclasses import replace
 
 from simtlab import ir
+from simtlab.ir.points_to import PointsTo
 from simtlab.ir.target import Target
-from simtlab.ir.types import AddressSpace, PointerType
+from simtlab.ir.types import AddressSpace, PointerType, is_aggregate
 
 
 def resolve_spaces(kernel: ir.Kernel, target: Target) -> ir.Kernel:
@@ -45,44 +45,32 @@ def _emit_access(builder: ir.Builder, access: ir.Access, spaces: set[AddressSpac
 
 
 class _Spaces:
-    """The spaces that each register may point into."""
-
     def __init__(self, kernel: ir.Kernel) -> None:
-        # None stands for all pointers that pass through integers, and so through memory. The host
-        # can make those only for global memory.
-        self._found: dict[ir.Register | None, set[AddressSpace]] = defaultdict(set)
-        self._found[None] = {AddressSpace.GLOBAL} | {
-            address.allocation.space
-            for each in kernel.allocations
-            for _, address in each.relocations
-        }
-        for _, ctype, register, *_ in kernel.parameters:
-            if register.type == ir.PTR:
-                space = ctype.space if isinstance(ctype, PointerType) else AddressSpace.CONSTANT
-                self._found[register] = {min(space, AddressSpace.GLOBAL)}
-
-        takers: dict[ir.Register | None, list[ir.Register | None]] = defaultdict(list)
+        self._points_to = PointsTo(kernel)
+        self._parameters = {each.register: _space_of(each) for each in kernel.parameters}
+        # A pointer made from an integer, as one from memory is, may lead wherever an address that
+        # became an integer did. The host can give only global ones.
+        self._escaped = {AddressSpace.GLOBAL}
+        for allocation in kernel.allocations:
+            self._escaped.update(address.allocation.space for _, address in allocation.relocations)
         for each in kernel.instructions():
-            if not isinstance(each, ir.Compute) or each.result is None:
-                continue
-            if each.op is ir.Op.INTEGER_TO_POINTER:
-                takers[None].append(each.result)
-            elif each.result.type == ir.PTR or each.op is ir.Op.POINTER_TO_INTEGER:
-                taker = each.result if each.result.type == ir.PTR else None
-                for operand in each.operands:
-                    if isinstance(operand, ir.Address):
-                        self._found[taker].add(operand.allocation.space)
-                    elif isinstance(operand, ir.Register) and operand.type == ir.PTR:
-                        takers[operand].append(taker)
-        pending = list(self._found)
-        while pending:
-            giver = pending.pop()
-            for taker in takers[giver]:
-                if not self._found[giver] <= self._found[taker]:
-                    self._found[taker] |= self._found[giver]
-                    pending.append(taker)
+            if isinstance(each, ir.Compute) and each.op is ir.Op.POINTER_TO_INTEGER:
+                self._escaped |= self.of(each.source)
 
     def of(self, pointer: ir.Operand) -> set[AddressSpace]:
-        if isinstance(pointer, ir.Register):
-            return self._found[pointer]
-        return {pointer.allocation.space} if isinstance(pointer, ir.Address) else set()
+        spaces = set()
+        for target in self._points_to.targets(pointer):
+            if target is None:
+                spaces |= self._escaped
+            else:
+                spaces.add(
+                    target.space if isinstance(target, ir.Allocation) else self._parameters[target]
+                )
+        return spaces
+
+
+def _space_of(parameter: ir.Parameter) -> AddressSpace:
+    ctype = parameter.ctype
+    if isinstance(ctype, PointerType) and ctype.space is not AddressSpace.GENERIC:
+        return ctype.space
+    return AddressSpace.CONSTANT if is_aggregate(ctype) else AddressSpace.GLOBAL

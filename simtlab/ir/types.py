@@ -1,7 +1,8 @@
-"""The types of OpenCL C, with their sizes and alignments.
+"""Descriptions of the source's types: names, sizes and layouts, in any language of the C family.
 
-The IR has simpler types of its own. These stay attached to parameters, variables and allocations,
-so that arguments can be checked and findings can speak in the source's names.
+Instructions use the simpler types of values.py. These stay attached to parameters, variables and
+allocations, so that arguments can be checked and findings can speak in the source's names. Which
+types a language has, and how they convert, is its front end's business.
 """
 
 from __future__ import annotations
@@ -87,7 +88,7 @@ class VectorType(CType):
 
     @property
     def size(self) -> int:
-        # Three components take the room of four (OpenCL 1.2, 6.1.5).
+        # Three components take the room of four. A language that packs them uses a struct.
         return self.element.size * (4 if self.width == 3 else self.width)
 
     def __str__(self) -> str:
@@ -164,13 +165,13 @@ class StructType(CType):
 
 @dataclass(frozen=True)
 class OpaqueType(CType):
-    """An event or sampler, which is a 32-bit integer in the IR, or an image, which is a pointer."""
+    """A device's handle: an event or a sampler, which is an i32 in the IR, or an image, a ptr."""
 
     name: str
 
     @property
     def is_image(self) -> bool:
-        return self.name.startswith("image")
+        return self in IMAGES
 
     @property
     def size(self) -> int:
@@ -194,7 +195,6 @@ HALF = ScalarType("half", NumberKind.FLOAT, 16)
 FLOAT = ScalarType("float", NumberKind.FLOAT, 32)
 DOUBLE = ScalarType("double", NumberKind.FLOAT, 64)
 EVENT = OpaqueType("event_t")
-ITEM_DMA_EVENT = OpaqueType("item_dma_event_t")
 SAMPLER = OpaqueType("sampler_t")
 
 INTEGERS = (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG)
@@ -240,16 +240,3 @@ def is_complete(type: CType) -> bool:
     if isinstance(type, StructType):
         return type.members is not None
     return type.length is not None if isinstance(type, ArrayType) else type != VOID
-
-
-def are_compatible(a: CType, b: CType) -> bool:
-    """Whether two declarations agree, perhaps in different translation units (C99 6.2.7)."""
-    if isinstance(a, ArrayType) and isinstance(b, ArrayType):
-        lengths = {a.length, b.length} - {None}
-        return len(lengths) <= 1 and are_compatible(a.element, b.element)
-    if isinstance(a, PointerType) and isinstance(b, PointerType):
-        return a.space is b.space and are_compatible(a.pointee, b.pointee)
-    if isinstance(a, StructType) and isinstance(b, StructType):
-        either_is_opaque = a.members is None or b.members is None
-        return str(a) == str(b) and (either_is_opaque or a.size == b.size)
-    return a == b

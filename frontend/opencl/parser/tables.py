@@ -6,13 +6,11 @@ own cache is a pickle. With the tables as plain data, a warm start needs neither
 
 import json
 import zlib
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simtlab.base.cache import cache_directory
-from simtlab.base.files import write_atomically
+from simtlab.base.cache import cached
 
 END = "$END"
 _GRAMMAR = Path(__file__).with_name("opencl.lark")
@@ -39,17 +37,9 @@ class Tables(NamedTuple):
 def load_tables() -> Tables:
     grammar = _GRAMMAR.read_bytes()
     version = zlib.crc32(grammar + Path(__file__).read_bytes())
-    folder = cache_directory()
-    path = folder / f"grammar-{version:08x}.json.zlib" if folder else None
-    if path:
-        with suppress(OSError, zlib.error, ValueError, TypeError):  # zlib's checksum sees damage.
-            moves, rules, starts, ends = json.loads(zlib.decompress(path.read_bytes()))
-            return Tables(moves, [Rule(*rule) for rule in rules], starts, ends)
-    tables = _analyse(grammar.decode())
-    if path:
-        with suppress(OSError):
-            write_atomically(path, zlib.compress(json.dumps(tables).encode()))
-    return tables
+    data = cached(f"grammar-{version:08x}", lambda: json.dumps(_analyse(grammar.decode())).encode())
+    moves, rules, starts, ends = json.loads(data)
+    return Tables(moves, [Rule(*rule) for rule in rules], starts, ends)
 
 
 def _analyse(grammar: str) -> Tables:

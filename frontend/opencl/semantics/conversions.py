@@ -2,6 +2,7 @@
 
 from simtlab import ir
 from simtlab.frontend.opencl.features import needs
+from simtlab.frontend.opencl.names import ITEM_DMA_EVENT
 from simtlab.frontend.opencl.semantics import typed
 from simtlab.frontend.opencl.semantics.constants import (
     integer_value,
@@ -16,9 +17,19 @@ from simtlab.frontend.opencl.semantics.typed import Literal, Value
 from simtlab.ir import types
 from simtlab.ir.builder import conversion_op
 from simtlab.ir.spans import Span
-from simtlab.ir.types import BOOL, INT, AddressSpace, CType, PointerType, ScalarType, VectorType
+from simtlab.ir.types import (
+    BOOL,
+    INT,
+    AddressSpace,
+    ArrayType,
+    CType,
+    PointerType,
+    ScalarType,
+    StructType,
+    VectorType,
+)
 
-EVENTS = (types.EVENT, types.ITEM_DMA_EVENT)
+EVENTS = (types.EVENT, ITEM_DMA_EVENT)
 
 
 def rank(type: ScalarType) -> tuple[bool, bool, int, bool]:
@@ -177,6 +188,19 @@ def _check_pointers(
 def drops_qualifiers(source: PointerType, to: PointerType) -> bool:
     loses_const = source.to_const > to.to_const and to.space is not AddressSpace.CONSTANT
     return loses_const or source.to_volatile > to.to_volatile
+
+
+def are_compatible(a: CType, b: CType) -> bool:
+    """Whether two declarations agree, perhaps in different translation units (C99 6.2.7)."""
+    if isinstance(a, ArrayType) and isinstance(b, ArrayType):
+        lengths = {a.length, b.length} - {None}
+        return len(lengths) <= 1 and are_compatible(a.element, b.element)
+    if isinstance(a, PointerType) and isinstance(b, PointerType):
+        return a.space is b.space and are_compatible(a.pointee, b.pointee)
+    if isinstance(a, StructType) and isinstance(b, StructType):
+        either_is_opaque = a.members is None or b.members is None
+        return str(a) == str(b) and (either_is_opaque or a.size == b.size)
+    return a == b
 
 
 def _hint(source: CType, to: CType) -> str:

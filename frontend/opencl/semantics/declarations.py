@@ -1,9 +1,11 @@
 """Declarations of variables, typedefs and functions, with OpenCL's rules on address spaces."""
 
 from simtlab.frontend.opencl.features import Feature, needs
+from simtlab.frontend.opencl.names import ITEM_DMA_EVENT
 from simtlab.frontend.opencl.parser import syntax
 from simtlab.frontend.opencl.semantics import attributes, typed
 from simtlab.frontend.opencl.semantics.context import Context, QualifiedType
+from simtlab.frontend.opencl.semantics.conversions import are_compatible
 from simtlab.frontend.opencl.semantics.declarators import (
     ANONYMOUS,
     Specifiers,
@@ -146,7 +148,7 @@ def _program_variable(context: Context, symbol: Symbol, *, is_definition: bool) 
         context.unit.variables.append(symbol)
     elif is_definition and earlier.contents is not None and not earlier.is_tentative:
         raise context.error(symbol.span, f"redefinition of '{symbol.name}'")
-    elif not types.are_compatible(earlier.type, symbol.type):
+    elif not are_compatible(earlier.type, symbol.type):
         message = f"'{symbol.name}' was declared as '{earlier.type}', not '{symbol.type}'"
         raise context.error(symbol.span, message)
     elif types.is_complete(symbol.type):
@@ -263,5 +265,5 @@ def _check_kernel(context: Context, kernel: Function, storage: frozenset[str]) -
                 raise context.error(span, message)
             if isinstance(type.pointee, PointerType):
                 context.require_version_2(span, "a kernel's parameter that points to a pointer")
-        elif {parameter.type_name, str(type)} & {*_NOT_FOR_KERNELS, str(types.ITEM_DMA_EVENT)}:
+        elif {parameter.type_name, str(type)} & {*_NOT_FOR_KERNELS, str(ITEM_DMA_EVENT)}:
             raise context.error(span, f"a kernel's parameter cannot be '{parameter.type_name}'")

@@ -7,9 +7,9 @@ from simtlab.frontend.limits import MAX_INLINED_SIZE, MAX_NESTING
 from simtlab.frontend.opencl import builtins
 from simtlab.frontend.opencl.builtins.overload import Overload
 from simtlab.frontend.opencl.semantics.context import did_you_mean
+from simtlab.frontend.opencl.semantics.conversions import are_compatible
 from simtlab.frontend.opencl.semantics.typed import Function, Symbol, Unit
 from simtlab.frontend.sources import Sources
-from simtlab.ir import types
 from simtlab.ir.target import Target
 
 COMPANION_PREFIXES = ("__dma_preload_", "__dma_postwrite_")
@@ -86,7 +86,7 @@ def _link_functions(
 def _have_same_signature(a: Function, b: Function) -> bool:
     """Qualifiers aside."""
     first, second = ((each.result, *each.parameter_types) for each in (a, b))
-    return len(first) == len(second) and all(map(types.are_compatible, first, second))
+    return len(first) == len(second) and all(map(are_compatible, first, second))
 
 
 def _link_variables(units: Sequence[Unit], sources: Sources) -> dict[Symbol, Symbol]:
@@ -102,7 +102,7 @@ def _link_variables(units: Sequence[Unit], sources: Sources) -> dict[Symbol, Sym
             definition = exported.get(variable.name)
             if definition is None:
                 raise sources.error(variable.span, f"'{variable.name}' is used but never defined")
-            if not types.are_compatible(variable.type, definition.type):
+            if not are_compatible(variable.type, definition.type):
                 message = f"'{variable.name}' is defined as '{definition.type}'"
                 raise sources.error(variable.span, f"{message}, not '{variable.type}'")
             links[variable] = definition
