@@ -26,16 +26,16 @@ def instances(names, *sample):
     return [(name, 1) for name in names] + list(sample)
 
 
-def run(source, arguments, global_size=(1,), local_size=None, machine="vortex"):
+def run(source, arguments, global_size=(1,), local_size=None, machine="vortex", options=""):
     """Run the kernel `test`, which must give no finding."""
-    result = run_unchecked(source, arguments, global_size, local_size, machine)
+    result = run_unchecked(source, arguments, global_size, local_size, machine, options)
     assert not result.findings, result.findings
     return result
 
 
-def run_unchecked(source, arguments, global_size=(1,), local_size=None, machine="vortex"):
+def run_unchecked(source, arguments, global_size=(1,), local_size=None, machine="vortex", options=""):
     program = simtlab.compile(
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source, "", machine
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source, options, machine
     )
     return program.run("test", global_size, local_size, arguments, timing=False)
 
@@ -70,7 +70,7 @@ def evaluate(expressions, width, **inputs):
     source = (
         f"kernel void test({', '.join(parameters)}) {{\nsize_t i = get_global_id(0);\n{body}\n}}"
     )
-    run(source, [*inputs.values(), *outputs], (items,))
+    run(source, [*inputs.values(), *outputs], (items,), options="-cl-std=CL3.0")
     return {text: output[:count] for text, output in zip(expressions, outputs, strict=True)}
 
 

@@ -62,3 +62,54 @@ def test_24_bit_products_wrap(name, width):
         "mad24(x, y, z)": exactly(lambda a, b, c: a * b + c, dtype, x, y, z),
     }
     assert_exact(expected, width, x=x, y=y, z=z)
+
+
+def test_dot_products():
+    source = """kernel void test(global uint *a, global uint *b, global int *c, global long *out) {
+        int i = get_global_id(0);
+        char4 x = as_char4(a[i]);
+        uchar4 y = as_uchar4(b[i]);
+        out += 5 * i;
+        out[0] = dot(x, y);
+        out[1] = dot_4x8packed_us_int(a[i], b[i]);
+        out[2] = dot_acc_sat(y, y, (uint)c[i]);
+        out[3] = dot_acc_sat_4x8packed_ss_int(a[i], b[i], c[i]);
+        out[4] = dot((float2)(i, 1), (float2)(2, 3));
+    }"""
+    a, b, c = samples(np.dtype(np.uint32), np.dtype(np.uint32), np.dtype(np.int32))
+    out = np.zeros((len(a), 5), np.int64)
+    run(
+        "#pragma OPENCL EXTENSION cl_khr_integer_dot_product : enable\n" + source,
+        [a, b, c, out],
+        len(a),
+    )
+
+    def dot(x, x_type, y, y_type):
+        return (x.view(x_type).astype(np.int64) * y.view(y_type)).reshape(-1, 4).sum(axis=1)
+
+    expected = [
+        dot(a, np.int8, b, np.uint8),
+        dot(a, np.uint8, b, np.int8),
+        np.minimum(dot(b, np.uint8, b, np.uint8) + c.view(np.uint32), 2**32 - 1),
+        np.clip(dot(a, np.int8, b, np.int8) + c, -(2**31), 2**31 - 1),
+        2 * np.arange(len(a)) + 3,
+    ]
+    np.testing.assert_array_equal(out.T, expected)
+
+
+@pytest.mark.parametrize(("name", "width"), [("uchar", 4), ("uint", 1), ("ulong", 2)])
+def test_trailing_zeros_and_bit_fields(name, width):
+    dtype = INTEGERS[name]
+    bits = 8 * dtype.itemsize
+    x, y = samples(dtype, dtype)
+    functions = {
+        "ctz(x)": lambda x, y: (f"{x:0{bits}b}"[::-1] + "1").index("1"),
+        "bit_reverse(x)": lambda x, y: int(f"{x:0{bits}b}"[::-1], 2),
+        "bitfield_insert(x, y, 2, 3)": lambda x, y: x & ~0b11100 | y % 8 << 2,
+        f"bitfield_insert(x, y, 0, {bits})": lambda x, y: y,
+        "bitfield_insert(x, y, 3, 0)": lambda x, y: x,
+        "bitfield_extract_unsigned(x, 1, 4)": lambda x, y: x // 2 % 16,
+        f"as_{name}#(bitfield_extract_signed(x, 1, 4))": lambda x, y: (x // 2 + 8) % 16 - 8,
+    }
+    expected = {text: exactly(function, dtype, x, y) for text, function in functions.items()}
+    assert_exact(expected, width, x=x, y=y)
