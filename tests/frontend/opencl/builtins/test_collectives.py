@@ -259,7 +259,8 @@ def test_block_reads_and_writes(lanes):
         uint4 words = intel_sub_group_block_read4(in);
         second[get_local_id(0)] = words.y;
         intel_sub_group_block_write2(out, words.wx);
-        intel_sub_group_block_write2(to, (int2)(0, 1), intel_sub_group_block_read2(from, (int2)(4, 0)));
+        uint2 rows = intel_sub_group_block_read2(from, (int2)(4, 0));
+        intel_sub_group_block_write2(to, (int2)(0, 1), rows);
     }"""
     words = np.arange(4 * lanes, dtype=np.uint32).reshape(4, lanes)
     out, second = np.zeros((2, lanes), np.uint32), np.zeros(lanes, np.uint32)

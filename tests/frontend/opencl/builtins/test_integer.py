@@ -7,6 +7,7 @@ from tests.support.builtins import (
     exactly,
     first_of_each,
     instances,
+    run,
     samples,
 )
 

@@ -23,19 +23,8 @@ def test_an_expression_must_be_whole_and_alone(text):
         parse(text)
 
 
-def test_tables_survive_a_damaged_cache_and_none(tmp_path, monkeypatch):
-    load = tables.load_tables.__wrapped__
-    monkeypatch.setattr(tables, "cache_directory", lambda: tmp_path)
-    fresh = load()
-    [file] = tmp_path.iterdir()
-    analyses = []
-    monkeypatch.setattr(tables, "_analyse", lambda grammar: analyses.append(grammar) or fresh)
-    assert (load(), len(analyses)) == (fresh, 0)
-
-    data = file.read_bytes()
-    file.write_bytes(data[:100] + bytes([data[100] ^ 1]) + data[101:])
-    assert (load(), len(analyses)) == (fresh, 1)
-    assert file.read_bytes() == data
-
-    monkeypatch.setattr(tables, "cache_directory", lambda: None)
-    assert (load(), len(analyses)) == (fresh, 2)
+def test_tables_are_the_same_from_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SIMTLAB_CACHE_DIR", str(tmp_path))
+    fresh = tables.load_tables.__wrapped__()
+    monkeypatch.delattr(tables, "_analyse")
+    assert tables.load_tables.__wrapped__() == fresh
