@@ -58,7 +58,8 @@ def survey(sources):
             else:
                 print(error)
     print(
-        f"{len(sources)} files: {compiled} compile, to {kernels} kernels; {excused} need Qualcomm's built-ins"
+        f"{len(sources)} files: {compiled} compile, to {kernels} kernels; "
+        f"{excused} need Qualcomm's built-ins"
     )
     return len(sources) - compiled - excused
 

@@ -34,9 +34,10 @@ def disagreements(kernel, expected):
             "vortex", lanes=setting.lanes, warps=128, address_bits=setting.address_bits
         )
         arguments = kernel.arguments()
+        options = setting.options + " -cl-std=CL3.0" * kernel.is_version_3
         where = f"seed {kernel.seed}, {setting}"
         try:
-            program = simtlab.compile(kernel.source, setting.options, machine)
+            program = simtlab.compile(kernel.source, options, machine)
             result = program.run(
                 kernel.name, kernel.global_size, kernel.local_size, arguments, timing=False
             )

@@ -43,6 +43,11 @@ class RandomKernel(NamedTuple):
         return f"random{self.seed}"
 
     @property
+    def is_version_3(self):
+        """Then its plain pointers are generic on simtlab, although PoCL keeps them private."""
+        return self.seed % 2 == 1
+
+    @property
     def global_size(self):
         return (GROUPS * self.local_size[0], *self.local_size[1:])
 
@@ -55,14 +60,15 @@ class RandomKernel(NamedTuple):
 
 def generate(seed):
     """Every name at program scope holds the seed, so that many kernels can share a program."""
-    writer = _Writer(Random(seed), f"random{seed}")
+    kernel = RandomKernel(seed, "", ())
+    writer = _Writer(Random(seed), kernel.name, kernel.is_version_3)
     local_size = writer.pick(*GROUP_SIZES)
-    return RandomKernel(seed, writer.program(math.prod(local_size)), local_size)
+    return kernel._replace(source=writer.program(math.prod(local_size)), local_size=local_size)
 
 
 class _Writer(Statements):
-    def __init__(self, random, kernel_name):
-        super().__init__(random)
+    def __init__(self, random, kernel_name, is_version_3):
+        super().__init__(random, is_version_3)
         self._kernel_name = kernel_name
         self._scope = Scope(places=_COMMON_PLACES)
 
@@ -144,7 +150,7 @@ class _Writer(Statements):
         lines = [
             self.block(scope, 2, 2),
             f"{tile}[lid] = {self.of(type, scope)};",
-            "barrier(CLK_LOCAL_MEM_FENCE);",
+            f"{'work_group_' * self.is_version_3}barrier(CLK_LOCAL_MEM_FENCE);",
             self.observation(Place(f"{tile}[{other}]", type), scope),
             "second += sum;",
             "barrier(CLK_LOCAL_MEM_FENCE);",

@@ -33,7 +33,9 @@ def _build_and_run(kernels):
     queue = cl.CommandQueue(cl.Context(devices()))
     source = "".join(kernel.source for kernel in kernels)
     # Unoptimised, since nearly all of the time goes to compiling
-    program = cl.Program(queue.context, source).build("-w -cl-opt-disable", cache_dir=False)
+    program = cl.Program(queue.context, source).build(
+        "-w -cl-opt-disable -cl-std=CL3.0", cache_dir=False
+    )
     return [_run(queue, program, kernel) for kernel in kernels]
 
 

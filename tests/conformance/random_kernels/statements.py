@@ -48,8 +48,9 @@ _LOOPS = (
 
 
 class Statements(Expressions):
-    def __init__(self, random):
+    def __init__(self, random, is_version_3):
         super().__init__(random)
+        self.is_version_3 = is_version_3
         self._numbers = count()
         self.exchanges = self.pick(0, 1, 1, 2)  # Through local memory, each with its barriers
         self.structs = {}  # The members of each, by its name
@@ -183,7 +184,27 @@ class Statements(Expressions):
             slot, value = self.random.randrange(len(ATOMICS)), self.of(UINT, scope)
             choices.append(f"{ATOMICS[slot]}(totals + {slot}, {value});")
             choices += [f"atomic_add(&sum, {value});"] * self.exchanges
+            if self.is_version_3:
+                choices += self._ordered_atomics(slot, value, scope)
+        if self.is_version_3:
+            type = self.type(INTEGERS, 1)
+            choices.append(f"hash += ctz({self.of(type, scope)});")
+            choices.append("hash += get_global_linear_id() * 7 + get_local_linear_id();")
         return self.pick(*choices)
+
+    def _ordered_atomics(self, slot, value, scope):
+        cell, operation = f"(global atomic_uint *)totals + {slot}", ATOMICS[slot][7:]
+        chosen = f"({self.condition(scope, 0)}) ? memory_order_relaxed : memory_order_acq_rel"
+        order = f"{self.pick(chosen, 'memory_order_release', 'memory_order_seq_cst')}"
+        relaxed = "memory_order_relaxed, memory_scope_device"
+        combined = {"add": "old + x", "xor": "old ^ x", "max": "max(old, x)", "or": "old | x"}
+        return [
+            f"atomic_fetch_{operation}_explicit({cell}, {value}, {order}, memory_scope_device);",
+            f"{{ uint x = {value}, old = atomic_load_explicit({cell}, {relaxed}); "
+            f"while (!atomic_compare_exchange_weak_explicit({cell}, &old, {combined[operation]}, "
+            f"memory_order_relaxed, {relaxed})); }}",
+            f"atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, {order}, memory_scope_work_group);",
+        ]
 
     def _exit(self, scope, depth):
         if not scope.exits:
