@@ -109,7 +109,7 @@ def _check_atomic_object(context: Context, callee: Overload, arguments: list[Val
             PointerType(ScalarType(is_atomic=False)) as given
         ]:
             message = f"'{callee.name}' needs a pointer to '{wanted}', not '{given}'"
-            raise context.error(arguments[0].span, message)
+            context.warn(arguments[0].span, message)
 
 
 def _parameters(form: Function | Overload) -> tuple[CType, ...]:

@@ -33,7 +33,6 @@ LATER = [
 WRONG = {
     "kernel void k(global atomic_int *p) { *p = 1; }": "use atomic_store",
     "kernel void k(global atomic_int *p) { int x = *p + 1; }": "use atomic_load",
-    "kernel void k(global int *p) { atomic_fetch_add(p, 1); }": "needs a pointer to 'atomic_int'",
     "kernel void k(constant int *p) { int *q = p; }": "address spaces differ",
     "kernel void k(global int *p) { int *q = p; global int *r = q; }": "address spaces differ",
     "kernel void k(global int *p) { (local int *)p; }": "changes the address space",
@@ -84,6 +83,12 @@ def test_clang_agrees(tmp_path):
         return [source for path, source in paths.items() if f"{path}:" in errors]
 
     assert refused("2.0", [*LATER, *WRONG]) == list(WRONG)
+
+
+def test_an_atomic_function_warns_of_a_plain_object():
+    source = "kernel void k(global int *p) { atomic_fetch_add(p, 1); }"
+    [warning] = simtlab.compile(source, "-cl-std=CL2.0").warnings
+    assert "needs a pointer to 'atomic_int'" in warning
 
 
 def test_the_new_names_stay_free_in_version_1_2():

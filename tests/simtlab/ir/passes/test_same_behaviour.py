@@ -149,7 +149,7 @@ def test_cases():
 
 def findings_when_broken(seed, options):
     """A random kernel that has lost some initialisers, and most of its input."""
-    kernel = generate(seed)
+    kernel = generate(2 * seed)  # In OpenCL C 1.2
     source = re.sub(r"; v\d+ = .*;| = in\[gid\];", ";", kernel.source)
     words, *others = kernel.arguments()
     sizes = kernel.global_size, kernel.local_size
