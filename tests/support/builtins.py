@@ -33,7 +33,9 @@ def run(source, arguments, global_size=(1,), local_size=None, machine="vortex", 
     return result
 
 
-def run_unchecked(source, arguments, global_size=(1,), local_size=None, machine="vortex", options=""):
+def run_unchecked(
+    source, arguments, global_size=(1,), local_size=None, machine="vortex", options=""
+):
     program = simtlab.compile(
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source, options, machine
     )
