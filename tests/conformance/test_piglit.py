@@ -12,6 +12,8 @@ EVERY = 16
 # Tests of the host API that do not pass
 DEPARTURES = {
     "cl-api-create-program-with-binary": "makes a kernel without building the program",
+    "cl-api-get-command-queue-info": "expects a host's queue to have a CL_QUEUE_SIZE",
+    "cl-api-get-device-info": "knows no version 3.0",
     "cl-api-get-extension-function-address-for-platform": "passes NULL, which the loader replaces",
     "cl-api-get-kernel-arg-info": "expects no answer without -cl-kernel-arg-info",
     "cl-custom-use-sub-buffer-in-kernel": "ignores CL_DEVICE_MEM_BASE_ADDR_ALIGN",
