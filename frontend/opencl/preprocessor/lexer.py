@@ -53,6 +53,10 @@ def read_lines(text: str, file: str, sources: Sources) -> list[Line]:
         limit = f"the source is larger than the limit of {MAX_FILE_SIZE >> 20} MiB"
         raise sources.error(Span(file, 1, 1), limit)
     text = sources.texts[file] = normalise(text)
+    if text[1:16:2] == "\0" * 8 or text[:16:2] == "\0" * 8:
+        raise sources.error(
+            Span(file, 1, 1), "the text is UTF-16 without its mark; save it as UTF-8"
+        )
     if text.count("\n") >= MAX_SOURCE_TOKENS:  # The end of a line counts as a token.
         raise sources.error(Span(file, MAX_SOURCE_TOKENS, 1), _TOO_MANY_TOKENS)
     text, line_starts = _splice(text)

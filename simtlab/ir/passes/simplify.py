@@ -7,6 +7,7 @@ operands already in their simplest form.
 from collections.abc import Hashable
 
 from simtlab import ir
+from simtlab.ir.editing import own_fields
 from simtlab.ir.effects import is_pure
 from simtlab.ir.passes import algebra, ssa
 
@@ -106,10 +107,9 @@ def _expression(node: ssa.Node) -> Hashable:
         )
         operands = frozenset(node.operands) if commutes else tuple(node.operands)
         return node.op, node.type, node.no_signed_wrap, operands
-    if isinstance(instruction, ir.Query):
-        return node.type, instruction.quantity, instruction.dimension
-    picks = instruction.picks if isinstance(instruction, ir.Shuffle) else None
-    return type(instruction).__name__, node.type, picks, tuple(node.operands)
+    kind: type = type(instruction)
+    fields = tuple(getattr(instruction, name) for name in own_fields(kind))
+    return kind, node.type, fields, tuple(node.operands)
 
 
 def _simplify_branch(block: ssa.Block, condition: ssa.Value) -> None:

@@ -114,3 +114,28 @@ def test_limits(name):
     source, words = TOO_LARGE[name]
     with pytest.raises(simtlab.CompileError, match=words):
         compile_source(source, "k.cl", "", Target())
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("\n// C:\\temp\\\nint x;", [2]),
+        ('// a \\\n// b \\\n\nconstant char *constant s = "// \\\n";', []),
+        ("#define A /* // */ \\\n 1", []),
+    ],
+)
+def test_a_comment_that_swallows_code_gets_a_warning(text, lines):
+    warnings = simtlab.compile(text).warnings
+    assert [int(each.split(":")[1]) for each in warnings if "backslash" in each] == lines
+
+
+def test_utf_16_without_a_mark_is_named(tmp_path):
+    (tmp_path / "k.cl").write_bytes("kernel void k() {}".encode("utf-16-le"))
+    with pytest.raises(simtlab.CompileError, match="UTF-16"):
+        simtlab.compile_file(tmp_path / "k.cl")
+
+
+def test_a_format_may_be_chosen_at_run_time():
+    source = """void say(constant char format[], char c) { printf(format, c, 1.5f); }
+    kernel void k() { say(get_local_id(0) ? "%d|%.2f\\n" : "%hhu|%g\\n", -3); }"""
+    assert simtlab.compile(source).run("k", 2, 2, []).output == "253|1.5\n-3|1.50\n"

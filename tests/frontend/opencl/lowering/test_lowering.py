@@ -6,7 +6,9 @@ import pytest
 import simtlab
 from simtlab import ir
 from simtlab.frontend.opencl.pipeline import compile_source
+from simtlab.ir.flow import only_for_checks
 from simtlab.ir.target import Target
+from tests.support.ir import mnemonics
 
 TYPES = """typedef struct { char tag; int value; } item;
 typedef struct __attribute__((packed)) { char tag; int values[2]; } tight;
@@ -31,7 +33,7 @@ def accesses(kernel):
             type(each).__name__.lower(),
             each.text,
             each.offset,
-            (each.result or each.operands[1]).type.size,
+            each.type.size,
             each.alignment,
         )
         for each in instructions(kernel, ir.Access)
@@ -171,3 +173,79 @@ def test_each_work_item_has_its_own_copy_of_a_struct_argument():
     out = np.zeros(2, np.int32)
     result = simtlab.compile(source).run("k", (2,), (2,), [out, plan, plan], timing=False)
     assert (out.tolist(), result.findings) == ([15, 26], [])
+
+
+ARRAYS = """typedef struct { int first[1], grid[2][3], tail[1]; } record;
+typedef union { int words[2]; long whole; } pun;
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("tile[i][n] = 0;", [("tile[i]", 8, 1)]),
+        ("tile[i][8] = tile[i][7];", [("tile[i]", 8, 1)]),
+        ("tile[0][-1]++;", [("tile[0]", 8, 1)]),
+        ("atomic_inc(&tile[i][n]);", [("tile[i]", 8, 1)]),
+        ("local int (*rows)[8] = tile; rows[i][n] = 0;", [("rows[i]", 8, 1)]),
+        ("n = r->grid[i][n];", [("r->grid", 2, 0), ("r->grid[i]", 3, 1)]),
+        ("r[i].first[n] = 0;", [("r[i].first", 1, 0)]),
+        ("r->tail[n] = 0;", []),
+        ("local int *flat = &tile[0][n]; flat[70] = vload4(0, &tile[i][n]).x;", []),
+    ],
+)
+def test_subscripts_of_rows_and_members_are_checked(body, expected):
+    kernel = lower(f"local int tile[9][8]; global record *r = (global record *)p; {body}", ARRAYS)
+    checks = instructions(kernel, ir.CheckIndex)
+    assert [(each.array, each.length, each.dimension) for each in checks] == expected
+
+
+def test_what_feeds_only_a_check_is_known():
+    source = """kernel void k(global int (*rows)[8], int y, int x) {
+        rows[y][x + 1] = y * x;
+    }"""
+    kernel = compile_source(source, "k.cl", "", Target()).kernels["k"]
+    assert sorted(mnemonics(only_for_checks(kernel))) == ["add", "checkindex"]
+
+
+@pytest.mark.parametrize(
+    ("function", "is_marked"),
+    [
+        ("int *f(int **out) { int a[2] = {0}; return a; }", True),
+        ("void f(int **out) { int a[2] = {0}; *out = a; }", True),
+        ("int f(int **out) { int a[2] = {0}; return a[1]; }", False),
+    ],
+)
+def test_arrays_that_may_outlive_their_function_are_marked(function, is_marked):
+    marks = instructions(lower("int *q; f(&q);", function), ir.Lifetime)
+    assert [each.is_alive for each in marks] == [True, False] * is_marked
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("*p = v->x;", [("FITS_RESULT", False)]),
+        ("*p = convert_int_rtp(v->x);", [("FITS_RESULT", False)]),
+        ("*p = convert_int_sat(v->x) + ilogb(v->x) + frexp(v->x, &n) > 0;", []),
+        ("float x = v->x; *p = x < 9 ? (int)x : 9;", [("FITS_RESULT", True)]),
+        ("float x = v->x; *p = x < 9 && (int)x;", [("FITS_RESULT", True)]),
+        ("*p = mad24(i, n, 1) + mad_sat(i, n, 1);", [("SIGNED_24_BITS", False)]),
+    ],
+)
+def test_operations_know_where_the_language_defines_them(body, expected):
+    limited = (each for each in instructions(lower(body), ir.Compute) if each.domain)
+    assert [(each.domain.name, each.is_speculative) for each in limited] == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "before", "is_typed"),
+    [
+        ("s->value = 0;", "", True),
+        ("v->x = 0;", "", False),
+        ("((global pun *)p)->words[i] = 0;", ARRAYS, False),
+        ("*(global any *)p = 0;", "typedef short __attribute__((may_alias)) any;", False),
+    ],
+)
+def test_only_plain_scalars_fall_under_the_rule_on_aliasing(body, before, is_typed):
+    [store] = instructions(lower(body, before), ir.Store)
+    assert store.is_typed == is_typed
