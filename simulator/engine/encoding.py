@@ -9,7 +9,13 @@ import numpy as np
 
 from simtlab import ir
 from simtlab.simulator.engine.handlers import handler_address
-from simtlab.simulator.engine.handlers.jobs import WHOLE_WARP_JOBS, Handler, Job, range_check
+from simtlab.simulator.engine.handlers.jobs import (
+    WHOLE_WARP_JOBS,
+    Handler,
+    Job,
+    job_of,
+    range_check,
+)
 from simtlab.simulator.engine.registers import ALIGNMENT, RegisterFile, round_up
 from simtlab.simulator.engine.state import (
     QUANTITIES,
@@ -158,8 +164,7 @@ def _plan_compute(instruction: ir.Compute, variant: Variant) -> _Plan:
         return _Plan(Kind.POINTER_TO_ADDRESS, Job.DELIVER)
     if op is ir.Op.INTEGER_TO_POINTER and (variant.has_heap or instruction.source.type == ir.I32):
         return _Plan(Kind.ADDRESS_TO_POINTER, Job.DELIVER)
-    job = Job.LIBRARY if op.form is ir.Form.LIBRARY else Job.COMPUTE
-    return _Plan(Kind.COMPUTE, job, op, instruction.operands)
+    return _Plan(Kind.COMPUTE, job_of(op, instruction.result.type), op, instruction.operands)
 
 
 def _item_value(query: ir.Query) -> ItemValue:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -55,7 +56,16 @@ def _pack(regions: Sequence[Region], space: AddressSpace) -> tuple[dict[int, int
     return positions, end
 
 
+_footprints: WeakKeyDictionary[Launch, Footprint] = WeakKeyDictionary()
+
+
 def footprint(launch: Launch) -> Footprint:
+    if launch not in _footprints:
+        _footprints[launch] = _measure(launch)
+    return _footprints[launch]
+
+
+def _measure(launch: Launch) -> Footprint:
     regions, _ = list_regions(launch)
     _, local_bytes = _pack(regions, AddressSpace.LOCAL)
     _, private_bytes = _pack(regions, AddressSpace.PRIVATE)

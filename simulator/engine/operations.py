@@ -13,6 +13,7 @@ from collections.abc import Callable
 from llvmlite import ir as llvm
 
 from simtlab.ir import AtomicOp, Form, Op
+from simtlab.simulator.engine.elementary import ELEMENTARY_FUNCTIONS
 from simtlab.simulator.engine.vectors import (
     DOUBLE,
     I1,
@@ -103,6 +104,21 @@ def _library(name: str) -> Operation:
     return call
 
 
+def _elementary(op: Op) -> Operation:
+    def call(b: VectorBuilder, *operands: Value) -> Value:
+        if operands[0].type.element == DOUBLE:
+            return _library(op.mnemonic)(b, *operands)
+        wide = [b.to_double(operand) for operand in operands]
+        values, is_ordinary = ELEMENTARY_FUNCTIONS[op](b, *wide)
+        return b.replace_elements(
+            values,
+            b.not_(is_ordinary),
+            lambda at: b.declared(op.mnemonic, DOUBLE, [b.extract_element(x, at) for x in wide]),
+        )
+
+    return call
+
+
 def _cube_root(b: VectorBuilder, x: Value) -> Value:
     """glibc's can be 3 ulps out, and OpenCL allows 2. One step of Newton's method mends that."""
     root = _library("cbrt")(b, x)
@@ -168,6 +184,7 @@ OPERATIONS: dict[Op, Operation] = {
     Op.RINT: _intrinsic("rint"),
     Op.ROUND: _intrinsic("round"),
     **{op: _library(op.mnemonic) for op in Op if op.form is Form.LIBRARY},
+    **{op: _elementary(op) for op in ELEMENTARY_FUNCTIONS},
     Op.CBRT: _cube_root,
     Op.EQ: lambda b, x, y: b.icmp_signed("==", x, y),
     Op.NE: lambda b, x, y: b.icmp_signed("!=", x, y),

@@ -1,7 +1,7 @@
 """LLVM's instruction builder, with shorthands for vectors and for half precision."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -60,6 +60,30 @@ class VectorBuilder(llvm.IRBuilder):  # type: ignore[misc]
 
     def scalars(self, vector: Value) -> list[Value]:
         return [self.extract_element(vector, I32(index)) for index in range(vector.type.count)]
+
+    def replace_elements(
+        self, vector: Value, wanted: Value, element: Callable[[Value], Value]
+    ) -> Value:
+        """With `element(index)` wherever `wanted` is true, which should be rare."""
+        bits = self.bitcast(wanted, llvm.IntType(vector.type.count))
+        before, loop, after = self.block, self.append_basic_block(), self.append_basic_block()
+        self.cbranch(self.icmp_unsigned("!=", bits, bits.type(0)), loop, after).set_weights([1, 99])
+        self.position_at_end(loop)
+        remaining, current = self.phi(bits.type), self.phi(vector.type)
+        index = self.cttz(remaining, I1(True))
+        changed = self.insert_element(current, element(index), index)
+        rest = self.and_(remaining, self.sub(remaining, bits.type(1)))
+        self.cbranch(self.icmp_unsigned("!=", rest, bits.type(0)), loop, after)
+        self.position_at_end(after)
+        result = self.phi(vector.type)
+        for phi, first, later in (
+            (remaining, bits, rest),
+            (current, vector, changed),
+            (result, vector, changed),
+        ):
+            phi.add_incoming(first, before)
+            phi.add_incoming(later, loop)
+        return result
 
     def resize(self, value: Value, element: Any) -> Value:
         """Sign-extend or truncate integers."""

@@ -1,5 +1,6 @@
 """Native functions bound to their state, callable from Python and from other native code."""
 
+import array
 import contextlib
 import ctypes
 import functools
@@ -33,10 +34,14 @@ class Module(Generic[State]):
 
     def __init__(self, title: str, state: State, *functions: Callable[..., int | None]) -> None:
         self.state = state
-        self.packed_state = np.array(list(_words(state)), dtype=np.int64)
+        words: list[int] = []
+        layout = _pack(state, words)
+        self.packed_state = array.array("q", words)
         self.addresses: dict[object, int] = {}  # Stays empty in an uncompiled run.
         if os.environ.get("SIMTLAB_UNCOMPILED") != "1":
-            self.addresses.update(zip(functions, _compile(title, state, functions), strict=True))
+            self.addresses.update(
+                zip(functions, _compile(title, state, layout, functions), strict=True)
+            )
 
     def entry(self, function: Callable[Concatenate[State, P], int | None]) -> "Entry[P]":
         return Entry(function, self)
@@ -48,7 +53,7 @@ class Entry(Generic[P]):
     def __init__(self, function: Callable[..., int | None], module: Module[Any]) -> None:
         self._module = module  # It owns the state.
         signature = ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + function.__code__.co_argcount))
-        state, state_address = module.state, module.packed_state.ctypes.data
+        state, state_address = module.state, module.packed_state.buffer_info()[0]
         if module.addresses:
             self._code = signature(module.addresses[function])
             self._call: Callable[..., int | None] = functools.partial(self._code, state_address)
@@ -63,7 +68,7 @@ class Entry(Generic[P]):
         return int(self._call(*arguments) or 0)
 
 
-def _compile(title: str, state: tuple[Any, ...], functions: Functions) -> list[int]:
+def _compile(title: str, state: tuple[Any, ...], layout: object, functions: Functions) -> list[int]:
     def symbols(prefix: str) -> dict[str, Callable[..., int | None]]:
         return {f"{prefix}_{number}": function for number, function in enumerate(functions)}
 
@@ -75,12 +80,12 @@ def _compile(title: str, state: tuple[Any, ...], functions: Functions) -> list[i
             loader.optimise(module)
             return module
 
-    layout = _layout(state)
-    if (functions, layout) not in _addresses:
+    addresses = _addresses.setdefault((functions, layout), [])
+    if not addresses:
         description = f"{fingerprint(*functions)} {layout} {_toolchain()}"
         prefix = loader.load(functions[0].__name__, description, build)
-        _addresses[functions, layout] = list(map(loader.function_address, symbols(prefix)))
-    return _addresses[functions, layout]
+        addresses[:] = map(loader.function_address, symbols(prefix))
+    return addresses
 
 
 @contextlib.contextmanager
@@ -110,26 +115,23 @@ def _toolchain() -> str:
     return f"{sys.version_info[:2]} {sources}"
 
 
-def _layout(value: Any) -> object:
-    if isinstance(value, tuple):
-        return getattr(value, "_fields", ()), *map(_layout, value)
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.ndim
-    return isinstance(value, float)
-
-
-def _words(value: Any) -> Iterator[int]:
-    """A state as numba lays it out in memory."""
-    if isinstance(value, tuple):
-        for field in value:
-            yield from _words(field)
-    elif isinstance(value, np.ndarray) and value.flags.c_contiguous and value.flags.writeable:
-        no_owners = (0, 0)
-        yield from (*no_owners, value.size, value.itemsize, value.ctypes.data)
-        yield from (*value.shape, *value.strides)
-    elif type(value) in (int, np.int64, Hook):
-        yield int(value)
-    elif type(value) is float:
-        yield from struct.unpack("q", struct.pack("d", value))
-    else:
-        raise TypeError(f"a native state cannot hold {value!r}")
+def _pack(state: tuple[Any, ...], words: list[int]) -> object:
+    """Add the state to `words`, as numba lays it out in memory. Gives what its type depends on."""
+    layout: list[object] = [getattr(state, "_fields", ())]
+    for value in state:
+        if isinstance(value, np.ndarray) and value.flags.carray:
+            no_owners = 0, 0
+            words += (*no_owners, value.size, value.itemsize, value.ctypes.data)
+            words += value.shape + value.strides
+            layout += value.dtype, value.ndim
+        elif isinstance(value, tuple):
+            layout.append(_pack(value, words))
+        elif type(value) in (int, np.int64, Hook):
+            words.append(value)
+            layout.append(int)
+        elif type(value) is float:
+            words += struct.unpack("q", struct.pack("d", value))
+            layout.append(float)
+        else:
+            raise TypeError(f"a native state cannot hold {value!r}")
+    return tuple(layout)

@@ -105,13 +105,13 @@ def new_table(row_type: type[R], *shape: int) -> Table[R]:
     for name, default in row_type.DEFAULTS.items():
         if default:
             table[name] = default
-    return cast(Table[R], table)
+    return cast("Table[R]", table)
 
 
 def table_of(row_type: type[R], rows: Iterable[R]) -> Table[R]:
     """A table with copies of these rows."""
-    content = bytearray().join(cast(Iterable[bytes], rows))
-    return cast(Table[R], np.frombuffer(content, row_type.DTYPE))
+    content = bytearray().join(cast("Iterable[bytes]", rows))
+    return cast("Table[R]", np.frombuffer(content, row_type.DTYPE))
 
 
 def column(table: Table[R], field: float) -> NDArray[Any]:
@@ -121,4 +121,4 @@ def column(table: Table[R], field: float) -> NDArray[Any]:
 
 def as_array(table: Table[R]) -> NDArray[Any]:
     """For Python only: the same object, for numpy's functions."""
-    return cast(NDArray[Any], table)
+    return cast("NDArray[Any]", table)

@@ -31,6 +31,6 @@ def handler_address(handler: Handler) -> int:
 @functools.cache
 def _generator_digest() -> str:
     folder = Path(__file__).parent
-    arithmetic = [folder.parent / "operations.py", folder.parent / "vectors.py"]
+    arithmetic = [folder.parent / name for name in ("operations.py", "elementary.py", "vectors.py")]
     sources = [*sorted(folder.glob("*.py")), *arithmetic]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

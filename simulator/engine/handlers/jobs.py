@@ -26,6 +26,18 @@ class Job(StrEnum):
 WHOLE_WARP_JOBS = frozenset({Job.COMPUTE, Job.SHUFFLE, Job.DELIVER, Job.TEST})
 
 
+# The library functions that elementary.py computes for whole vectors of floats or halves
+VECTORISED = frozenset(
+    ir.Op[name]
+    for name in ("EXP2", "EXP", "LOG2", "LOG", "LOG10", "POW", "SIN", "COS", "TAN", "TANH")
+)
+
+
+def job_of(op: ir.Op, result: ir.Type) -> Job:
+    is_vectorised = op in VECTORISED and result.scalar is not ir.Scalar.F64
+    return Job.LIBRARY if op.form is ir.Form.LIBRARY and not is_vectorised else Job.COMPUTE
+
+
 class RangeCheck(StrEnum):
     """Has a handler give the lanes for which the source's language does not define the result."""
 

@@ -12,8 +12,9 @@ import pytest
 
 from simtlab import ir
 from simtlab.ir import Op, Scalar
+from simtlab.simulator.engine.elementary import ELEMENTARY_FUNCTIONS
 from simtlab.simulator.engine.handlers import handler_address
-from simtlab.simulator.engine.handlers.jobs import Handler, Job
+from simtlab.simulator.engine.handlers.jobs import VECTORISED, Handler, job_of
 from simtlab.simulator.engine.operations import ATOMIC_OPERATIONS, OPERATIONS
 from simtlab.simulator.native.primitives import call_address
 
@@ -38,7 +39,7 @@ def apply(op, result_dtype, *operands):
     padded = -(-count // LANES) * LANES
     arrays = [np.zeros(padded, result_dtype), *(np.resize(each, padded) for each in operands)]
     result_type, *types = (ir.Type(scalar_of(array)) for array in arrays)
-    job = Job.LIBRARY if op.form is ir.Form.LIBRARY else Job.COMPUTE
+    job = job_of(op, result_type)
     handler = handler_address(Handler(job, op, result_type, tuple(types), LANES))
     for start in range(0, padded, LANES):
         places = np.array([array[start:].ctypes.data for array in arrays])
@@ -145,6 +146,7 @@ FLOAT_REFERENCES = {
 
 def test_every_operation_is_defined():
     assert set(OPERATIONS) == set(Op)
+    assert set(ELEMENTARY_FUNCTIONS) == VECTORISED
     assert set(ATOMIC_OPERATIONS) == set(ir.AtomicOp) - {ir.AtomicOp.LOAD, ir.AtomicOp.STORE}
 
 
@@ -228,3 +230,26 @@ def test_a_cpu_without_half_or_fused_instructions_gives_the_same():
     environment = os.environ | {"SIMTLAB_GENERIC_CPU": "1"}
     finished = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stdout
+
+
+@pytest.mark.parametrize("scalar", [Scalar.F16, Scalar.F32])
+@pytest.mark.parametrize("op", sorted(VECTORISED, key=str), ids=lambda op: op.mnemonic)
+def test_vector_math_is_all_but_correctly_rounded(op, scalar):
+    generator, count = np.random.default_rng(3), 200_000
+    magnitudes = 2 ** generator.uniform(-30, 22, count)
+    near_multiples = np.arange(1, count + 1) * np.pi / 2
+    spread = [generator.uniform(-110, 110, count), magnitudes, -magnitudes, near_multiples]
+    spread = np.concatenate([*spread, 10.0 ** np.arange(11), np.arange(-150, 130)])
+    extras = [spread, generator.uniform(-4, 4, spread.size)]
+    operands = [
+        np.concatenate([edges, extra.astype(edges.dtype)])
+        for edges, extra in zip(samples(scalar, op.arity), extras, strict=False)
+    ]
+    reference = getattr(np, "power" if op is Op.POW else op.mnemonic)
+    exact = reference(*(each.astype(np.float64) for each in operands))
+    actual, expected = apply(op, dtype(scalar), *operands), exact.astype(dtype(scalar))
+    # Only a value that is all but halfway between two numbers may round the other way.
+    halfway = (actual.astype(np.float64) + expected) / 2
+    is_clear = ~np.isclose(exact, halfway, rtol=1e-11, atol=0) | (actual == expected)
+    assert is_clear.mean() > 0.9999
+    assert_identical(actual[is_clear], expected[is_clear])
