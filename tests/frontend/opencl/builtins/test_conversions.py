@@ -131,7 +131,7 @@ def test_reinterpreting_keeps_the_bytes(source, to, meaningful_bytes):
     before, after = np.arange(1, 17, dtype=np.uint8), np.zeros(16, np.uint8)
     run(
         f"kernel void test(global {source} *a, global {to} *b) {{ *b = as_{to}(*a); }}",
-        [before, after],
+        [simtlab.Bytes(before), simtlab.Bytes(after)],
     )
     np.testing.assert_array_equal(after[:meaningful_bytes], before[:meaningful_bytes])
 

@@ -103,7 +103,7 @@ def test_alignvec_counts_bytes():
     )
     pair, out = np.arange(32, dtype=np.uint8), np.zeros((len(offsets), 16), np.uint8)
     source = f"kernel void test(global short8 *in, global short8 *out) {{ {stores} }}"
-    run(source, [pair, out], machine="myriad")
+    run(source, [simtlab.Bytes(pair), simtlab.Bytes(out)], machine="myriad")
     np.testing.assert_array_equal(out, [pair[offset : offset + 16] for offset in offsets])
 
 
