@@ -45,6 +45,7 @@ class Finishing:
     def __init__(self, folding: Folding, target: Target, start: ir.Location) -> None:
         self._folding = folding
         self._builder = ir.Builder(target, start)
+        self._allocations: dict[ir.Allocation, ir.Allocation] = {}
         self.variables: list[ir.Variable] = []
 
     def finish(self, blocks: Sequence[ir.Block]) -> tuple[ir.Block, ...]:
@@ -58,7 +59,7 @@ class Finishing:
     def _emit(self, instruction: ir.Instruction) -> None:
         builder = self._builder
         if any(isinstance(each, ir.Address) for each in instruction.operands):
-            operands = tuple(map(_shared, instruction.operands))
+            operands = tuple(map(self._final, instruction.operands))
             instruction = rebuild(instruction, instruction.result, operands, instruction.location)
         match instruction:
             case ir.Terminator():
@@ -86,6 +87,18 @@ class Finishing:
             case _:
                 builder.emit(instruction)
 
+    def _final(self, operand: Operand) -> Operand:
+        if not isinstance(operand, ir.Address):
+            return operand
+        # No function is recursive, so its inlined copies never need their variables at once.
+        own = operand.allocation
+        shared = own.shared if isinstance(own, markers.Temporary) else own
+        if shared not in self._allocations:
+            is_moved = shared.initial is None and self._folding.hides(shared.declared)
+            here = self._builder.location.span
+            self._allocations[shared] = replace(shared, declared=here) if is_moved else shared
+        return ir.Address(self._allocations[shared], operand.offset)
+
     def _area(self, pointer: Operand, side: markers.Side, text: str) -> memory.Memory:
         return memory.Memory(pointer, 0, *side, text, self._builder.location.span)
 
@@ -108,10 +121,3 @@ class Finishing:
         skipped = 0 if is_indirect else 1
         operands, given = call.operands[skipped:], call.argument_types[skipped:]
         self._builder.emit(ir.Print(None, operands, call.location, spelled, given, is_indirect))
-
-
-def _shared(operand: Operand) -> Operand:
-    """No function is recursive, so its inlined copies never need their variables at once."""
-    if isinstance(operand, ir.Address) and isinstance(operand.allocation, markers.Temporary):
-        return ir.Address(operand.allocation.shared, operand.offset)
-    return operand

@@ -321,7 +321,11 @@ class FunctionLowering:
         operands = [self._values.operand(each) for each in instruction.arguments]
         for pointer in instruction.arguments[:1]:
             self._memory.check_subscripts(pointer)
-        result = instruction.emit(builder, operands)
+        try:
+            result = instruction.emit(builder, operands)
+        except NoSuchBuiltinError as missing:
+            type = instruction.result.type if instruction.result else types.VOID
+            return self._refuse(f"the built-in {missing} is not supported", type)
         return () if result is None else (result,)
 
     def _inputs(self, phi: form.Phi) -> tuple[ir.Register, ...]:

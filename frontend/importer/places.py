@@ -104,6 +104,9 @@ class Folding:
         self._entries: dict[ir.Frame, tuple[ir.Location, str]] = {}
         self._calls: dict[tuple[ir.Location, ir.BuiltinCall | None], ir.BuiltinCall] = {}
 
+    def hides(self, span: Span) -> bool:
+        return span.file in self._texts.libraries
+
     def frame(self, frame: ir.Frame) -> ir.Frame:
         if frame not in self._frames:
             site = frame.call_site and self._outside(frame.call_site)[0]
@@ -135,7 +138,7 @@ class Folding:
     def _outside(self, location: ir.Location) -> tuple[ir.Location, str]:
         """The nearest place in the user's source, and the library's function called there."""
         span, frame, _ = location
-        if span.file not in self._texts.libraries:
+        if not self.hides(span):
             return ir.Location(span, self.frame(frame)), ""
         if frame not in self._entries:
             outside, function = (

@@ -116,13 +116,24 @@ def _check_header(header: tuple[int, ...], file: str, line: int) -> None:
         raise CompileError(f"SPIR-V {major}.{minor} is not supported", file, line, 1)
 
 
+@cache
+def _shapes() -> dict[str, str]:
+    return dict(map(_shape, _grammar()["Instruction"]))
+
+
+def operand_ids(instruction: Instruction) -> tuple[int, ...]:
+    """The operands up to the first that is not an id, but for an extended instruction's number."""
+    shape, operands = _shapes().get(instruction.name, ""), instruction.operands
+    if instruction.name == "ExtInst":
+        return operands[:1] + operands[2:]
+    return operands if "*" in shape else operands[: shape.count("I")]
+
+
 def listing(instructions: list[Instruction]) -> str:
     """A line for each instruction, to stand in for the source of a module that names none."""
-    shapes = dict(map(_shape, _grammar()["Instruction"]))
     lines = []
     for each in instructions:
-        shape = shapes.get(each.name, "")
-        ids = len(each.operands) if "*" in shape else shape.count("I")
+        ids = 1 if each.name == "ExtInst" else len(operand_ids(each))
         parts = [f"%{each.result} ="] * bool(each.result) + [f"Op{each.name}"]
         parts += [f"%{each.type}"] * bool(each.type) + [f"%{id}" for id in each.operands[:ids]]
         parts += [repr(each.string(1)[0])] if each.name == "Name" else map(str, each.operands[ids:])

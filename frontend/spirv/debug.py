@@ -80,8 +80,8 @@ class DebugInformation(Records):
         match self.record(id):
             case Record("TypeTemplate", (target, *_)):
                 return self.scope(target, within)
-            case Record("Function", (name, _, source, *_)):
-                return _Scope(form.Scope(self.string(name)), self.file(source), 1)
+            case Record("Function", (name, _, source, _, _, parent, *_)):
+                return _Scope(form.Scope(self._function_name(name, parent)), self.file(source), 1)
             case Record("LexicalBlock", (source, _, _, parent, *_)):
                 if outer := self.scope(parent, within):
                     _require_shallow(outer.depth)
@@ -91,6 +91,14 @@ class DebugInformation(Records):
                 outer = self.scope(parent, within)
                 return outer._replace(file=self.file(source)) if outer else None
         return None
+
+    def _function_name(self, name: int, parent: int) -> str:
+        """A lambda is the `operator()` of a class without a name."""
+        match self.record(parent):
+            case Record("TypeComposite", (owner, *_)) if not self.string(owner):
+                if self.string(name).startswith("operator()"):
+                    return "lambda"
+        return self.string(name)
 
     def inlined_at(self, id: int, within: int = 0) -> tuple[form.Place | None, int]:
         """The place of the call, and how many inlined calls lead there."""

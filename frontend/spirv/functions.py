@@ -1,6 +1,6 @@
 """Reads one function: its parameters, its blocks, and the flow between them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from simtlab import ir
@@ -12,7 +12,9 @@ from simtlab.frontend.spirv.binary import (
     InvalidError,
     UnsupportedError,
     error_at,
+    operand_ids,
 )
+from simtlab.frontend.spirv.components import narrow_accesses
 from simtlab.frontend.spirv.context import Context, element
 from simtlab.frontend.spirv.debug import DebugInformation, Position
 from simtlab.frontend.spirv.declarations import Declarations
@@ -69,6 +71,10 @@ class FunctionReader(Context):
         except FAULTS as cause:
             raise error_at(self.module.file, each, cause) from None
         blocks = [self._blocks[label] for label in self._labels]
+        uses = Counter(id for each in instructions for id in operand_ids(each))
+        used_once = {x for id, x in self.values.items() if uses[id] == 1 and type(x) is form.Local}
+        for block in blocks:
+            block.instructions = narrow_accesses(block.instructions, used_once)
         return form.Body(list(self._parameters.values()), blocks)
 
     def _read(self, instruction: Instruction) -> None:

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from simtlab import ir
 from simtlab.frontend.importer import form
 from simtlab.frontend.importer.form import Value
+from simtlab.frontend.opencl.library import call_builtin
 from simtlab.frontend.spirv.binary import Instruction
 from simtlab.frontend.spirv.context import Context, Handler, element, unsigned
 from simtlab.ir import Op, types
 from simtlab.ir.types import CType
 
-_SIGN_EXTEND = 0x1000  # A bit of the image operand
+_SIGN_EXTEND, _ZERO_EXTEND = 0x1000, 0x2000  # Bits of the image operand
+_FIRST_UNSIGNED_TYPE = form.Number(types.INT, 0x10DA)  # CLK_UNSIGNED_INT8, after the signed ones
 # SPIR-V counts channel types and orders from 0, and OpenCL from these.
 _FORMAT_QUERIES = {
     "ImageQueryFormat": ("get_image_channel_data_type", 0x10D0),
@@ -17,13 +20,35 @@ _FORMAT_QUERIES = {
 }
 
 
-def _texel(type: CType, image_operands: Sequence[int]) -> tuple[str, CType]:
-    """The suffix of the function that moves such a texel, and the type that it has there."""
-    scalar = element(type)
+def _access(
+    context: Context, verb: str, arguments: Sequence[Value], texel: CType, operands: Sequence[int]
+) -> Value:
+    """Call `read_image` or `write_image`, with the suffix for the texel's type."""
+    scalar, result = element(texel), texel if verb == "read" else types.VOID
+    extension = operands[0] & (_SIGN_EXTEND | _ZERO_EXTEND) if operands else 0
+    given = [form.plain(each.type) for each in arguments]
+    given_unsigned = given if verb == "read" else [*given[:-1], unsigned(texel)]
     if scalar.is_float:
-        return "h" if scalar == types.HALF else "f", type
-    is_signed = image_operands and image_operands[0] & _SIGN_EXTEND
-    return ("i", type) if is_signed else ("ui", unsigned(type))
+        return context.call(f"{verb}_image{'h' if scalar.bits == 16 else 'f'}", result, *arguments)
+    if extension:
+        suffix, given = ("i", given) if extension == _SIGN_EXTEND else ("ui", given_unsigned)
+        return context.call(f"{verb}_image{suffix}", result, *arguments, given=given)
+
+    # Before SPIR-V 1.4 nothing says whether an integer is signed, but the image's format does.
+    forms = [(f"{verb}_imagei", given), (f"{verb}_imageui", given_unsigned)]
+    channel_type = context.call("get_image_channel_data_type", types.INT, arguments[0])
+    is_unsigned = context.compare(form.Relation.UGE, channel_type, _FIRST_UNSIGNED_TYPE)
+
+    def emit(builder: ir.Builder, operands: Sequence[ir.Operand]) -> ir.Operand | None:
+        loaded = ir.Register(ir.type_of(texel)) if verb == "read" else None
+        for choice in builder.cases(operands[0], [0, 1]):
+            name, parameters = forms[choice]
+            value = call_builtin(builder, name, operands[1:], parameters)
+            if loaded and value:
+                builder.move(loaded, value)
+        return loaded
+
+    return context.make(form.Direct, result, emit, (is_unsigned, *arguments))
 
 
 def _read(context: Context, instruction: Instruction) -> Value:
@@ -32,16 +57,13 @@ def _read(context: Context, instruction: Instruction) -> Value:
     if isinstance(source.type, types.StructType):  # An image with its sampler
         parts = enumerate(source.type.members or ())
         arguments = [context.make(form.Extract, each.type, source, (at,)) for at, each in parts]
-    type = context.type(instruction)
-    suffix, _ = _texel(type, instruction.operands[2:])
-    return context.call(f"read_image{suffix}", type, *arguments, coordinates)
+    type, operands = context.type(instruction), instruction.operands[2:]
+    return _access(context, "read", [*arguments, coordinates], type, operands)
 
 
 def _write(context: Context, instruction: Instruction) -> None:
     image, coordinates, texel = context.all_values(instruction.operands[:3])
-    suffix, type = _texel(texel.type, instruction.operands[3:])
-    given = [image.type, coordinates.type, type]
-    context.call(f"write_image{suffix}", types.VOID, image, coordinates, texel, given=given)
+    _access(context, "write", [image, coordinates, texel], texel.type, instruction.operands[3:])
 
 
 def _size(context: Context, instruction: Instruction) -> Value:

@@ -15,6 +15,7 @@ _KINDS = {
     6: NumberKind.UNSIGNED,
     7: NumberKind.UNSIGNED,
 }  # By encoding
+_ANONYMOUS = "(anonymous)"
 _UNION = 2  # A tag
 _CONST, _VOLATILE = 0, 1  # Qualifiers
 _STATIC_MEMBER = 0x200  # A flag
@@ -63,8 +64,13 @@ class SourceTypes:
                 return _scalar(records.string(name), kind, bits)
             case "TypePointer", (base, storage_class, *_):
                 return self._pointer(base, records.number(record, storage_class))
-            case ("TypeQualifier" | "TypeTemplate", (base, *_)) | ("Typedef", (_, base, *_)):
+            case "TypeQualifier" | "TypeTemplate", (base, *_):
                 return self._type(base)
+            case "Typedef", (name, base, *_):
+                type = self._type(base)
+                if isinstance(type, types.StructType) and type.name == _ANONYMOUS:
+                    type.name = records.string(name)
+                return type
             case "TypeEnum", (_, base, _, _, _, _, size, *_):
                 underlying, bits = self._type(base), records.constant(size)
                 is_known = underlying != types.VOID
@@ -77,7 +83,7 @@ class SourceTypes:
                 return self._array(self._type(base), counts[:MAX_TYPE_DEPTH])
             case "TypeComposite", (name, tag, _, _, _, _, _, size, *_):
                 is_union = records.number(record, tag) == _UNION
-                struct = types.StructType(records.string(name) or "(anonymous)", is_union)
+                struct = types.StructType(records.string(name) or _ANONYMOUS, is_union)
                 if bits := records.constant(size):
                     struct.padded_size, self._unfilled[struct] = bits // 8, record
                 return struct
