@@ -1,6 +1,7 @@
 """A sample of piglit's tests. `python -m tests.conformance.piglit` runs all of its programs."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -42,3 +43,16 @@ def test_the_host_api(package):
     verdicts = list(piglit.run(package, sorted(programs), tester=""))
     assert len(verdicts) == len(programs) > 40
     assert {name for name, result, _ in verdicts if result != "pass"} == DEPARTURES.keys()
+
+
+def test_the_opencl_c_2_programs_when_built_as_such(package, tmp_path):
+    """The tester skips them, since only a device with pipes may claim OpenCL C 2.0."""
+    for name in piglit.list_files(package, ["*16-generic.cl"]):
+        text = (
+            (package / name)
+            .read_text()
+            .replace("clc_version_min: 20", "build_options: -cl-std=CL2.0")
+        )
+        (tmp_path / Path(name).name).write_text(text)
+    verdicts = list(piglit.run(package, sorted(tmp_path.iterdir())))
+    assert [each.result for each in verdicts] == ["pass"] * 3, verdicts
