@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
+from simtlab.simulator.carried import CarriedValues
 from simtlab.simulator.machine import Machine
 
 Triple = tuple[int, int, int]
@@ -106,7 +107,8 @@ class Buffer(NamedTuple):
 
     data: NDArray[np.uint8]  # Its bytes, which the engine changes in place
     is_readonly: bool = False  # A write is a finding. It is performed if `data` is writeable.
-    # For each byte, 1 if it was ever written; None if all were. The checker keeps it up to date.
+    # For each byte, 0 if it was never written, else 1 or as in carried.py. None if all are 1. The
+    # checker keeps it up to date.
     written: NDArray[np.uint8] | None = None
     is_writeonly: bool = False
     image: ImageLayout | None = None
@@ -143,6 +145,8 @@ class Launch:
     recipes: tuple[ir.Recipe, ...] = ()  # How it was built, which a trace records
     heap: tuple[HostAllocation, ...] = ()
     dynamic_local_bytes: int = 0  # The size of the kernel's `is_dynamic` allocations
+    # With this, an undefined value may be left in a buffer that has `written` flags.
+    carried: CarriedValues | None = None
 
     @property
     def warps_per_group(self) -> int:

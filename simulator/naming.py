@@ -1,10 +1,12 @@
 """Names places in memory, and accesses to them, as the source would."""
 
+import functools
+
 from simtlab import ir
 from simtlab.ir.spans import Span
 from simtlab.ir.types import ArrayType, CType, OpaqueType, StructType, VectorType
 from simtlab.simulator import images
-from simtlab.simulator.engine.memory import Region
+from simtlab.simulator.engine.regions import Region
 from simtlab.simulator.launch import ImageLayout
 
 
@@ -76,3 +78,33 @@ def describe_place(span: Span, here: Span) -> str:
     if span.file != here.file:
         return f"at {span.file}:{span.line}"
     return "on this line" if span.line == here.line else f"at line {span.line}"
+
+
+def name_overrun(region: Region, offset: int, size: int, index: int, length: int) -> str | None:
+    """Such as `tile[3][8]`, for bytes that a subscript has reached by leaving its inner array."""
+    for stride in sorted(_strides(region.ctype, length)):
+        name, ctype, rest = region.name, region.ctype, offset - index * stride
+        is_found = False
+        while part := _part_holding(ctype, rest, size):
+            is_it = isinstance(ctype, ArrayType) and (ctype.length, ctype.element.size) == (
+                length,
+                stride,
+            )
+            suffix, ctype, rest = part
+            if is_it and suffix == "[0]" and name != region.name and not is_found:
+                suffix, is_found = f"[{index}]", True
+            name += suffix
+        if is_found:
+            return name
+    return None
+
+
+@functools.lru_cache(maxsize=256)  # A struct may hold the same type many times over, at any depth.
+def _strides(ctype: CType, length: int) -> frozenset[int]:
+    """The sizes of the elements of the arrays of this length within a type."""
+    match ctype:
+        case ArrayType(element=element):
+            return _strides(element, length) | ({element.size} if ctype.length == length else set())
+        case StructType(members=members):
+            return frozenset().union(*(_strides(each.type, length) for each in members or ()))
+    return frozenset()

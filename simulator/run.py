@@ -13,7 +13,7 @@ from simtlab.simulator.endless.lookahead import LookAhead
 from simtlab.simulator.endless.slicing import polls_global_memory
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel, WarpStatus
-from simtlab.simulator.findings.verdict import judge
+from simtlab.simulator.findings.verdict import finish_checks, judge
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.output import Sink, serve_printf
 from simtlab.simulator.results import Finding
@@ -62,11 +62,13 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
             return _simulate_on_threads(launch, Team(launch, switches.threads))
     is_timed = switches.timing and switches.seed is None
     engine = _make_engine(launch, switches, is_timed)
-    checker = timer = None
+    checker = reruns = timer = None
     if switches.checks:
         from simtlab.simulator.checks.checker import Checker
+        from simtlab.simulator.checks.reruns import Reruns
 
         checker = Checker(engine, switches.checks)
+        reruns = Reruns(checker)
     if is_timed:
         from simtlab.simulator.timing.model import Timer
 
@@ -79,6 +81,8 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
         )
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(engine)) from None
+    if reruns:
+        reruns.settle()
     record_written_bytes(launch, checker)
     verdict = judge(engine, checker)
     return Outcome(
@@ -144,7 +148,7 @@ def _report_progress(*engines: Engine) -> None:
 
 def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
     if checker:
-        checker.finish()
+        finish_checks(checker)
         return
     # Nobody watched, so a later launch must assume the best.
     for argument in (*launch.arguments, *(each.buffer for each in launch.heap)):

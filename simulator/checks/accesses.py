@@ -1,34 +1,47 @@
 """Takes a load, store or atomic through the checks that concern memory."""
 
+from simtlab.simulator.checks.aliasing import check_aliases
+from simtlab.simulator.checks.epochs import tick
+from simtlab.simulator.checks.guards import check_guard
+from simtlab.simulator.checks.memory_codes import (
+    codes_reached,
+    load_codes,
+    store_codes,
+    undefined_lanes,
+)
 from simtlab.simulator.checks.ordering import pass_atomic
 from simtlab.simulator.checks.pending import check_touches
+from simtlab.simulator.checks.propagation import combine_bits
 from simtlab.simulator.checks.races import Accessor, check_races
 from simtlab.simulator.checks.records import Problem, Records
 from simtlab.simulator.checks.registers import (
     DEFINED,
     FROM_FAULT,
+    OUT_OF_SCOPE,
+    POINTER_BYTES,
     ShadowOperand,
     ShadowWarp,
     WarpAccess,
     marked_lanes,
     offset_in,
+    read_code,
     record_lane,
     set_code,
     set_marks,
+    shadow_of,
     source_of,
+    undefined_bits,
+    value_of,
     values_of,
     worse,
     worst_code,
+    worst_in_memory,
+    write_shadow,
 )
 from simtlab.simulator.checks.state import CheckState
 from simtlab.simulator.checks.steps import AccessKind, Step
-from simtlab.simulator.checks.undefined import (
-    load_codes,
-    report_uses,
-    store_codes,
-    undefined_lanes,
-    update_codes,
-)
+from simtlab.simulator.checks.undefined import report_uses
+from simtlab.simulator.checks.watching import lanes_that_use, watch_result
 from simtlab.simulator.checks.witnesses import make_witness
 from simtlab.simulator.engine.pointers import OFFSET_BITS, allocation_of, make_pointer
 from simtlab.simulator.engine.state import Event
@@ -36,12 +49,17 @@ from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
     address_of,
     copy_bytes,
+    fill_bytes,
+    first_lanes,
     has_lane,
     lane_bit,
     lowest_lane,
     read_i64,
     without_lowest_lane,
+    write_i64,
 )
+
+VALUE, EXPECTED = 1, 2  # The positions of an access's operands
 
 
 @native
@@ -49,8 +67,14 @@ def check_access(state: CheckState, warp: ShadowWarp, step: Step, event: Event) 
     pointer = state.registers.operands[step.first_operand]
     pointers = values_of(event, pointer)
     remaining = event.effective
-    if warp.marked_registers or remaining != event.mask:
-        remaining &= ~marked_lanes(warp, pointer)
+    if warp.marked_registers or warp.strays or remaining != event.mask:
+        remaining &= ~(marked_lanes(warp, pointer) | warp.strays)
+        if warp.strays:
+            row = state.records.rows[warp.stray_row]
+            row.pointer = (
+                read_i64(pointers, max(row.item - warp.first_item, 0) % warp.lanes) + step.offset
+            )
+            warp.strays = warp.stray_row = 0
         _set_aside(state, warp, step, event, event.mask & ~remaining)
     while remaining:
         leader = read_i64(pointers, lowest_lane(remaining)) + step.offset
@@ -62,20 +86,27 @@ def check_access(state: CheckState, warp: ShadowWarp, step: Step, event: Event) 
         if offset_bits & step.misaligned_bits:
             _report_misaligned(state.records, warp, access, step.misaligned_bits)
         if state.pending.groups[warp.slot].side_count:
-            writes = step.result < 0 or step.access_kind == AccessKind.ATOMIC
-            check_touches(state.pending, state.races.order, state.records, warp, access, writes)
+            check_touches(
+                state.pending, state.races.order, state.records, warp, access, step.writes
+            )
+        if state.guards[allocation].is_active:
+            check_guard(state.guards, state.records, warp, access, step.touch)
+            if state.aliases.areas[allocation].has_cells:
+                check_aliases(state.aliases, state.races, warp, step, access)
         if state.races.members[allocation].zone:
             _check_order(state, warp, step, event, access, offset_bits)
         suspects = undefined_lanes(state.tracked.areas[allocation], warp, access)
         if suspects or warp.marked_registers:
-            _follow_undefined(state, warp, step, access, suspects)
+            _follow_undefined(state, warp, step, event, access, suspects)
+    if step.is_watched and warp.uses:
+        watch_result(state.registers, warp, step, event)
 
 
 @native
 def _set_aside(state: CheckState, warp: ShadowWarp, step: Step, event: Event, lanes: int) -> None:
-    """These lanes were skipped as faults, or have an undefined address. Nothing more is checked."""
+    """These lanes are at fault, or have an undefined address. Nothing more is checked."""
     pointer = state.registers.operands[step.first_operand]
-    is_deferred = step.is_internal and step.access_kind == AccessKind.READ
+    is_deferred = step.is_internal and not (step.writes or step.is_atomic)
     if not is_deferred:
         report_uses(state.records, warp, event, pointer, Problem.UNDEFINED_ADDRESS)
     while lanes:
@@ -138,23 +169,51 @@ def _check_order(
     order, slot, kind = state.races.order, warp.slot, step.access_kind
     values = 0
     if kind == AccessKind.WRITE:
-        value = state.registers.operands[step.first_operand + 1]
+        value = state.registers.operands[step.first_operand + VALUE]
         values = values_of(event, value)
         if value.width > 1 and warp.lanes > 1:
             _gather_components(address_of(state.stored_vectors), values, value, warp.lanes)
             values = address_of(state.stored_vectors)
     clock = order.clocks[slot]
     witness = make_witness(order.layout, clock.group, clock.time, warp.first_item, access.pc)
-    check_races(state.races, access, Accessor(slot, kind, witness, values), offset_bits)
+    failed = _failed_swaps(state, warp, step, event) & access.mask if step.is_swap else 0
+    counted = access.mask & ~failed
+    if step.is_watched and not warp.uses:
+        counted &= lanes_that_use(state.races.uses, warp)
+    for lanes, each_kind in ((counted, kind), (failed, step.failure_kind)):
+        if lanes:
+            part = WarpAccess(
+                access.pc, lanes, access.allocation, access.pointers, access.origin, access.size
+            )
+            check_races(state.races, part, Accessor(slot, each_kind, witness, values), offset_bits)
+    if step.is_atomic and order.spaces:
+        _synchronise(state, warp, step, access, failed)
 
-    remaining = access.mask if kind == AccessKind.ATOMIC and order.has_acquirers else 0
+
+@native
+def _failed_swaps(state: CheckState, warp: ShadowWarp, step: Step, event: Event) -> int:
+    operands, failed = state.registers.operands, 0
+    expected, found = operands[step.first_operand + EXPECTED], operands[step.result]
+    for lane in range(warp.lanes):
+        if value_of(warp, event, found, lane, 0) != value_of(warp, event, expected, lane, 0):
+            failed |= lane_bit(lane)
+    return failed
+
+
+@native
+def _synchronise(
+    state: CheckState, warp: ShadowWarp, step: Step, access: WarpAccess, failed: int
+) -> None:
+    order, remaining = state.races.order, access.mask
+    is_local = not state.tracked.areas[access.allocation].holds_results
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        offset = offset_in(access, lane)
-        position = state.allocations[access.allocation].position + offset
-        is_global = state.tracked.areas[access.allocation].holds_results
-        pass_atomic(order, slot, warp.first_item + lane, position, is_global, step.acquires)
+        position = state.allocations[access.allocation].position + offset_in(access, lane)
+        writes = step.writes and not has_lane(failed, lane)
+        pass_atomic(order, warp.slot, warp.first_item + lane, step, position, is_local, writes)
+    if step.releases:
+        tick(order.layout, order.clocks[warp.slot])
 
 
 @native
@@ -175,33 +234,74 @@ def _gather_components(target: int, source: int, vector: ShadowOperand, lanes: i
 
 @native
 def _follow_undefined(
-    state: CheckState, warp: ShadowWarp, step: Step, access: WarpAccess, suspects: int
+    state: CheckState, warp: ShadowWarp, step: Step, event: Event, access: WarpAccess, suspects: int
 ) -> None:
     """`suspects` are the lanes for which memory holds undefined bytes."""
     operands, area = state.registers.operands, state.tracked.areas[access.allocation]
     remaining = suspects
-    for position in range(1, step.operand_count):
+    for position in range(VALUE, step.operand_count):
         remaining |= marked_lanes(warp, operands[step.first_operand + position]) & access.mask
     if step.result >= 0:
         set_marks(warp, operands[step.result], access.mask & ~remaining, 0)
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        if step.access_kind == AccessKind.WRITE:
-            value = operands[step.first_operand + 1]
-            store_codes(state.records, area, warp, step, access, lane, value)
-            continue
-        result = operands[step.result]
-        code, source = DEFINED, 0
-        for position in range(1, step.operand_count):  # An atomic's, before its result is set
-            operand = operands[step.first_operand + position]
-            if worst_code(warp, operand, lane) > code:
-                code, source = worst_code(warp, operand, lane), source_of(warp, operand, lane)
-        if has_lane(suspects, lane):
-            load_codes(state.tracked, warp, access, lane, result)
+        is_suspect = has_lane(suspects, lane)
+        if is_suspect and read_code(codes_reached(area, warp, access, lane), 0) == OUT_OF_SCOPE:
+            row = record_lane(state.records, Problem.USE_AFTER_SCOPE, access.pc, 0, warp, lane)
+            row.pointer = make_pointer(access.allocation, offset_in(access, lane))
+            if step.result >= 0:
+                set_code(warp, operands[step.result], lane, FROM_FAULT, 0)
+        elif not step.writes:
+            load_codes(state.tracked, warp, access, lane, operands[step.result])
+        elif step.result >= 0:
+            _follow_update(state, warp, step, event, access, lane)
         else:
-            set_marks(warp, result, lane_bit(lane), 0)
-        if step.access_kind == AccessKind.ATOMIC:
-            if not step.overwrites and code <= FROM_FAULT and has_lane(suspects, lane):
-                code, source = worst_code(warp, result, lane), source_of(warp, result, lane)
-            update_codes(state.records, area, warp, access, lane, code, source)
+            value = operands[step.first_operand + VALUE]
+            if has_lane(marked_lanes(warp, value), lane):
+                shadow = shadow_of(warp, value, lane)
+                store_codes(
+                    state.tracked,
+                    state.records,
+                    warp,
+                    step,
+                    access,
+                    lane,
+                    shadow,
+                    value.bits_offset,
+                )
+            else:
+                fill_bytes(codes_reached(area, warp, access, lane), DEFINED, access.size)
+
+
+@native
+def _follow_update(
+    state: CheckState, warp: ShadowWarp, step: Step, event: Event, access: WarpAccess, lane: int
+) -> None:
+    """For an atomic that reads and writes."""
+    operands, area = state.registers.operands, state.tracked.areas[access.allocation]
+    value, result = operands[step.first_operand + VALUE], operands[step.result]
+    code, source, bits = DEFINED, 0, 0
+    for operand in operands[
+        step.first_operand + VALUE : step.result
+    ]:  # The result may replace one.
+        bits |= undefined_bits(warp, operand, lane, 0)
+        if worst_code(warp, operand, lane) > code:
+            code, source = worst_code(warp, operand, lane), source_of(warp, operand, lane)
+    set_marks(warp, result, lane_bit(lane), 0)
+    stored = codes_reached(area, warp, access, lane)
+    if area.codes and worst_in_memory(stored, access.size):
+        load_codes(state.tracked, warp, access, lane, result)
+        fill_bytes(stored, DEFINED, access.size)
+    if not step.overwrites:
+        old, given = value_of(warp, event, result, lane, 0), value_of(warp, event, value, lane, 0)
+        bits = combine_bits(step.rule, undefined_bits(warp, result, lane, 0), old, bits, given)
+        if worst_code(warp, result, lane) > code and code <= FROM_FAULT:
+            code, source = worst_code(warp, result, lane), source_of(warp, result, lane)
+    if bits & first_lanes(8 * access.size):
+        draft = address_of(state.registers.scratch)
+        write_i64(draft, 0, source)
+        write_shadow(draft + POINTER_BYTES, result.bits_offset, access.size, code, bits)
+        store_codes(
+            state.tracked, state.records, warp, step, access, lane, draft, result.bits_offset
+        )

@@ -1,19 +1,25 @@
-"""Integer division by zero, and a vector's index out of range."""
+"""Operands that are out of range: divisors, indices, and those that the engine has marked."""
 
 from simtlab.simulator.checks.records import Problem, Records
 from simtlab.simulator.checks.registers import (
+    Registers,
     ShadowOperand,
     ShadowWarp,
     marked_lanes,
     record_lane,
     value_of,
+    values_of,
 )
+from simtlab.simulator.checks.steps import Step
 from simtlab.simulator.engine.state import Event
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
+    first_lanes,
     is_below,
     lane_bit,
     lowest_lane,
+    read_i32,
+    read_integer,
     without_lowest_lane,
 )
 
@@ -48,3 +54,39 @@ def check_index(
             record_lane(records, Problem.BAD_COMPONENT, event.pc, 0, warp, lane).number = value
             faulty |= lane_bit(lane)
     return faulty
+
+
+@native
+def check_subscript(
+    records: Records, warp: ShadowWarp, step: Step, event: Event, index: ShadowOperand
+) -> None:
+    values, outside = values_of(event, index), 0
+    if index.element_size == 4:  # With the size known, the loop becomes a few vector instructions.
+        for lane in range(warp.lanes):
+            outside |= int(not is_below(read_i32(values, lane), step.length))
+    else:
+        outside = 1
+    remaining = event.mask & ~marked_lanes(warp, index) if outside else 0
+    while remaining:
+        lane = lowest_lane(remaining)
+        remaining = without_lowest_lane(remaining)
+        value = read_integer(values, lane, index.element_size)
+        if not step.is_signed:
+            value &= first_lanes(8 * index.element_size)
+        if not is_below(value, step.length):
+            row = record_lane(records, Problem.BAD_SUBSCRIPT, step.access_pc, event.pc, warp, lane)
+            row.number = value
+            warp.stray_row = row.position or warp.stray_row
+            warp.strays |= lane_bit(lane)
+
+
+@native
+def report_out_of_range(
+    records: Records, registers: Registers, warp: ShadowWarp, step: Step, event: Event
+) -> None:
+    remaining = event.out_of_range & event.mask
+    for position in range(step.operand_count):
+        remaining &= ~marked_lanes(warp, registers.operands[step.first_operand + position])
+    while remaining:
+        record_lane(records, Problem.OUT_OF_RANGE, event.pc, 0, warp, lowest_lane(remaining))
+        remaining = without_lowest_lane(remaining)

@@ -1,7 +1,7 @@
 """The checker as Python sees it."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,25 @@ from numpy.typing import NDArray
 from simtlab import ir
 from simtlab.simulator.checks.observer import barrier_released, group_started, warp_ran
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.checks.pending import copies_in_use
 from simtlab.simulator.checks.races import shadows_in_use
-from simtlab.simulator.checks.registers import FROM_FAULT, STEERING, ShadowOperand, worst_in_bytes
-from simtlab.simulator.checks.state import initial_state
-from simtlab.simulator.checks.undefined import codes_in_memory, written_flags
+from simtlab.simulator.checks.registers import (
+    FIRST_ORIGIN,
+    FROM_FAULT,
+    NEVER_WRITTEN,
+    STEERING,
+    UNKNOWN_ORIGIN,
+    ShadowOperand,
+    worst_in_bytes,
+)
+from simtlab.simulator.checks.state import Watch, initial_state
+from simtlab.simulator.checks.undefined import (
+    CARRIED,
+    Origin,
+    buffer_codes,
+    codes_in_memory,
+    written_flags,
+)
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import Observer, Operand
 from simtlab.simulator.native import Entry, Hook, Module, as_array, column
@@ -22,9 +37,9 @@ from simtlab.simulator.native import Entry, Hook, Module, as_array, column
 class Checker:
     """Watches an engine, whose log level must be CHECKS. All that changes is in `state`."""
 
-    def __init__(self, engine: Engine, options: CheckOptions) -> None:
+    def __init__(self, engine: Engine, options: CheckOptions, watch: Watch | None = None) -> None:
         self.engine, self.options = engine, options
-        self.state = initial_state(engine, options)
+        self.state = initial_state(engine, options, watch)
         self._entries: list[Entry[...]] = []
         observer = Observer()
         if self.state.pending.has_transfers:
@@ -50,16 +65,51 @@ class Checker:
         The list grows. To turn the clock back, zero today's arrays and restore the earlier ones.
         """
         state = self.state
-        parts = state.records, state.registers, state.tracked, state.pending, state.races.order
+        order = state.races.order
+        parts = (
+            state.records,
+            state.registers,
+            state.tracked,
+            state.meetings,
+            state.aliases,
+            order,
+            order.warp_barriers,
+        )
         arrays = [each for part in parts for each in part if isinstance(each, np.ndarray)]
-        return [*arrays, as_array(state.races.zones), *shadows_in_use(state.races)]
+        arrays += [as_array(state.guards), as_array(state.races.zones)]
+        return [*arrays, *copies_in_use(state.pending), *shadows_in_use(state.races)]
 
-    def finish(self) -> None:
-        """Tell the buffers which of their bytes have been written, for the next launch."""
+    def kept_codes(self) -> set[int]:
+        """Those of the undefined values that buffers hold."""
+        found: set[int] = set()
+        for number in range(len(self.engine.regions)):
+            codes = buffer_codes(self.engine, self.state.tracked, number)
+            if codes is not None:
+                found.update(np.unique(codes[codes >= FIRST_ORIGIN]).tolist())
+        return found
+
+    def finish(self, carried_flags: Mapping[int, int]) -> None:
+        """Tell the buffers which of their bytes have been written, for the next launch.
+
+        An undefined value counts as written, unless its code has a flag here, or it has come with
+        one. So does a byte of which some bits are defined.
+        """
+        flags = np.ones(UNKNOWN_ORIGIN + 1, np.uint8)
+        origins = self.state.tracked.origins
+        inherited = column(origins, Origin.pc) == CARRIED
+        flags[inherited] = column(origins, Origin.allocation)[inherited]
+        flags[list(carried_flags)] = list(carried_flags.values())
         for number in range(len(self.engine.regions)):
             written = written_flags(self.engine, number)
-            if written is not None:
-                written[:] = self.defined_bytes(number)
+            codes = buffer_codes(self.engine, self.state.tracked, number)
+            if written is not None and codes is not None:
+                np.not_equal(codes, NEVER_WRITTEN, out=written.view(np.bool_))
+                if codes.size and codes.max() >= FIRST_ORIGIN:
+                    known = buffer_codes(
+                        self.engine, self.state.tracked, number, of_known_bits=True
+                    )
+                    places = np.flatnonzero((codes >= FIRST_ORIGIN) & (known == 0))
+                    written[places] = flags[codes[places]]
 
     def defined_bytes(self, region: int, slot: int = 0, item: int = 0) -> NDArray[np.bool_]:
         """A flag for each byte of an allocation, as one work-item sees it."""

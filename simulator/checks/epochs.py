@@ -15,6 +15,8 @@ from simtlab.simulator.native.primitives import is_below
 LOCAL_FENCE = int(ir.FenceFlag.LOCAL)
 GLOBAL_FENCE = int(ir.FenceFlag.GLOBAL)
 BOTH_FENCES = LOCAL_FENCE | GLOBAL_FENCE
+# As an index, an address space is the number of its flag's bit.
+SPACES, GLOBAL_SPACE = 2, 1
 
 
 class Clock(Row):
@@ -23,9 +25,16 @@ class Clock(Row):
     local_epoch: int  # The time at which each began
     global_epoch: int
     last_barrier: int  # Whatever its flags
+    last_barrier_pc: int
     last_wait: int  # In wait_group_events
     local_kinds: int  # A bit for each AccessKind that local memory has seen in this epoch
+    # Whether the group has used these parts of an Ordering
+    has_fenced: bool
+    has_acquired: bool
+    has_released_locally: bool
+    awaits_fence: bool
     # Of the barrier at which the group is gathering
+    pc: int
     flags: int  # Those that all who have arrived passed
     awaits_copies: bool
 
@@ -45,6 +54,7 @@ def start_clock(layout: Layout, clock: Clock, group: int) -> None:
     clock.group = group % layout.group.limit
     clock.time = clock.local_epoch = clock.global_epoch = 1
     clock.last_barrier = clock.last_wait = clock.local_kinds = 0
+    clock.has_fenced = clock.has_acquired = clock.has_released_locally = clock.awaits_fence = False
     clock.flags = BOTH_FENCES
 
 
@@ -62,7 +72,7 @@ def pass_barrier(layout: Layout, clock: Clock) -> None:
     if clock.awaits_copies:
         clock.last_wait = now
     else:
-        clock.last_barrier = now
+        clock.last_barrier, clock.last_barrier_pc = now, clock.pc
     if clock.flags & LOCAL_FENCE:
         clock.local_epoch = now
         clock.local_kinds = 0

@@ -1,15 +1,34 @@
 """The functions that the engine calls as it runs."""
 
 from simtlab.simulator.checks.accesses import check_access
-from simtlab.simulator.checks.arithmetic import check_divisor, check_index
-from simtlab.simulator.checks.epochs import BOTH_FENCES, pass_barrier, start_clock
-from simtlab.simulator.checks.ordering import forget_group, pass_fence, share_at_barrier
+from simtlab.simulator.checks.arithmetic import (
+    check_divisor,
+    check_index,
+    check_subscript,
+    report_out_of_range,
+)
+from simtlab.simulator.checks.collectives import follow_collective
+from simtlab.simulator.checks.epochs import BOTH_FENCES, pass_barrier
+from simtlab.simulator.checks.meetings import (
+    arrive,
+    compare_flags,
+    count_trips,
+    end_meeting,
+    start_meetings,
+)
+from simtlab.simulator.checks.ordering import (
+    pass_fence,
+    pass_warp_barrier,
+    share_at_barrier,
+    start_ordering,
+)
 from simtlab.simulator.checks.pending import start_copies
-from simtlab.simulator.checks.propagation import end_steering, propagate, steer
+from simtlab.simulator.checks.propagation import propagate
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.registers import (
     FROM_FAULT,
     NEVER_WRITTEN,
+    OUT_OF_SCOPE,
     STEERING,
     ShadowWarp,
     marked_lanes,
@@ -17,14 +36,17 @@ from simtlab.simulator.checks.registers import (
     value_of,
 )
 from simtlab.simulator.checks.state import CheckState
+from simtlab.simulator.checks.steering import end_steering, steer
 from simtlab.simulator.checks.steps import Action, Step
-from simtlab.simulator.checks.undefined import report_uses, undefine_array, undefine_register
+from simtlab.simulator.checks.undefined import report_uses, reset_array, undefine_register
+from simtlab.simulator.checks.watching import age_watched_values
 from simtlab.simulator.engine.pointers import allocation_of
 from simtlab.simulator.engine.state import Event
 from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.native.primitives import (
     address_of,
     fill_bytes,
+    lane_bit,
     lowest_lane,
     without_lowest_lane,
 )
@@ -33,15 +55,16 @@ from simtlab.simulator.native.primitives import (
 @native
 def group_started(state: CheckState, slot: int) -> None:
     group, registers, codes = state.slots[slot].group, state.registers, state.tracked.slot_codes
-    order = state.races.order
-    start_clock(order.layout, order.clocks[slot], group)
-    forget_group(order, slot)
+    start_ordering(state.races.order, slot, group)
+    start_meetings(state.meetings, slot)
     start_copies(state.pending, slot)
-    slot_bytes = codes.size // state.slots.size
+    slot_bytes = codes.size // 2 // state.slots.size
     fill_bytes(address_of(codes) + slot * slot_bytes, NEVER_WRITTEN, slot_bytes)
     count = registers.warps.size // state.slots.size
     for warp in registers.warps[slot * count : (slot + 1) * count]:
         warp.group = group
+        if state.learnt_uses.size:
+            warp.uses = address_of(state.learnt_uses[group, warp.first_item :])
         if warp.marked_registers:
             fill_bytes(warp.marks, 0, registers.marks.strides[0])
             warp.marked_registers = 0
@@ -52,10 +75,13 @@ def barrier_released(state: CheckState, slot: int, is_divergent: int) -> None:
     order = state.races.order
     if state.pending.has_transfers:
         call_hook(state.group_met, slot, is_divergent)
+    end_meeting(state.meetings, state.records, slot, state.slots[slot].group, is_divergent != 0)
     if is_divergent:  # It is reported, so assume the best of it.
         order.clocks[slot].flags = BOTH_FENCES
     pass_barrier(order.layout, order.clocks[slot])
     share_at_barrier(order, slot)
+    if state.learnt_uses.size:
+        age_watched_values(state, slot)
 
 
 @native
@@ -66,30 +92,43 @@ def warp_ran(state: CheckState, number: int, count: int) -> None:
         event = state.events[index]
         step = state.steps[event.pc]
         if warp.marked_registers == 0:
-            if step.only_propagates:
+            if step.only_propagates and not (step.checks_range and event.out_of_range):
                 continue
         elif marked_lanes(warp, registers.operands[STEERING]):
-            end_steering(registers, warp, event)
-
-        action = step.action
-        if action == Action.ACCESS:
+            end_steering(state, warp, event)
+        if step.action == Action.ACCESS:
             check_access(state, warp, step, event)
-        elif action == Action.COMPUTE:
-            propagate(registers, warp, step, event)
-        elif action == Action.DECIDE:
-            _check_decision(state, warp, step, event)
-        elif action == Action.DIVIDE or action == Action.INDEX:
-            _check_operand(state, warp, step, event)
-        elif action == Action.UNDEFINE:
-            _undefine(state, warp, step, event)
-        elif action == Action.BARRIER:
-            clock = state.races.order.clocks[warp.slot]
-            clock.flags &= _fence_flags(state, warp, step, event)
-            clock.awaits_copies = step.awaits_copies
-        elif action == Action.FENCE:
-            pass_fence(state.races.order, warp, event.mask, _fence_flags(state, warp, step, event))
-        elif action == Action.TRANSFER or action == Action.WAIT:
-            call_hook(state.transfer_ran, number, index)
+        else:
+            _check_other(state, number, index, step, event)
+
+
+@native
+def _check_other(state: CheckState, number: int, index: int, step: Step, event: Event) -> None:
+    registers, action = state.registers, step.action
+    warp, first = registers.warps[number], registers.operands[step.first_operand]
+    if step.checks_range and event.out_of_range:
+        report_out_of_range(state.records, registers, warp, step, event)
+    if step.edge or step.other_edge:
+        taken = event.effective if action == Action.DECIDE else event.mask
+        count_trips(state.meetings, warp, step.edge, taken)
+        count_trips(state.meetings, warp, step.other_edge, event.mask & ~taken)
+    if action == Action.SUBSCRIPT:
+        check_subscript(state.records, warp, step, event, first)
+    elif action == Action.COMPUTE:
+        propagate(registers, warp, step, event)
+    elif action == Action.DECIDE:
+        _check_decision(state, warp, step, event)
+    elif action in (Action.DIVIDE, Action.INDEX):
+        _check_operand(state, warp, step, event)
+    elif action in (Action.READ_LANE, Action.BALLOT, Action.REDUCE):
+        if warp.marked_registers or (action == Action.READ_LANE and event.effective != event.mask):
+            follow_collective(state, warp, step, event)
+    elif action in (Action.UNDEFINE, Action.END_LIFETIME):
+        _undefine(state, warp, step, event)
+    elif action in (Action.BARRIER, Action.WARP_BARRIER, Action.FENCE):
+        _synchronise(state, number, step, event)
+    elif action in (Action.TRANSFER, Action.WAIT):
+        call_hook(state.transfer_ran, number, index)
 
 
 @native
@@ -98,7 +137,7 @@ def _check_decision(state: CheckState, warp: ShadowWarp, step: Step, event: Even
         operand = state.registers.operands[step.first_operand + position]
         lanes = marked_lanes(warp, operand) & event.mask
         if lanes and step.join:
-            steer(state.registers, warp, step, lanes)
+            steer(state.registers, warp, step, event, lanes)
         elif lanes:
             report_uses(state.records, warp, event, operand, Problem.UNDEFINED_DECISION)
 
@@ -132,13 +171,36 @@ def _undefine(state: CheckState, warp: ShadowWarp, step: Step, event: Event) -> 
         return
     pointer = value_of(warp, event, operand, lowest_lane(event.mask), 0)
     number = allocation_of(pointer, state.allocations.size)
-    undefine_array(state.tracked.areas[number], state.allocations[number].size, warp, event)
+    code = NEVER_WRITTEN if step.action == Action.UNDEFINE else OUT_OF_SCOPE
+    reset_array(state.tracked.areas[number], state.allocations[number].size, warp, event, code)
 
 
 @native
-def _fence_flags(state: CheckState, warp: ShadowWarp, step: Step, event: Event) -> int:
+def _synchronise(state: CheckState, number: int, step: Step, event: Event) -> None:
+    """A barrier or a fence."""
+    order, warp = state.races.order, state.registers.warps[number]
     operand = state.registers.operands[step.first_operand]
-    if marked_lanes(warp, operand) & event.mask:
+    flags = value_of(warp, event, operand, lowest_lane(event.mask), 0)
+    is_undefined = marked_lanes(warp, operand) & event.mask != 0
+    if is_undefined:
         report_uses(state.records, warp, event, operand, Problem.UNDEFINED_ARGUMENT)
-        return BOTH_FENCES
-    return value_of(warp, event, operand, lowest_lane(event.mask), 0)
+        flags = BOTH_FENCES
+    if step.action == Action.BARRIER:
+        clock = order.clocks[warp.slot]
+        clock.pc, clock.awaits_copies = event.pc, step.awaits_copies
+        arrive(state.meetings, warp, step, event, flags)
+        if (
+            is_undefined
+            or operand.constant
+            or not compare_flags(state.meetings, state.records, warp, event, operand)
+        ):
+            clock.flags &= flags
+    elif step.action == Action.WARP_BARRIER:
+        masks, remaining = state.registers.operands[step.first_operand + 1], event.effective
+        while remaining & event.mask:
+            leader = lowest_lane(remaining & event.mask)
+            members = remaining & value_of(warp, event, masks, leader, 0) | lane_bit(leader)
+            remaining &= ~members
+            pass_warp_barrier(order, warp, members, flags, members == state.warps[number].lanes)
+    if step.releases or step.acquires:
+        pass_fence(order, warp, step, event.mask, flags)

@@ -4,12 +4,13 @@ import contextlib
 import math
 import mmap
 import sys
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from simtlab.base.errors import LaunchError
-from simtlab.simulator.native import Bytes, Row, Table
+from simtlab.simulator.native import Bytes, Integers, Row, Table, native
+from simtlab.simulator.native.primitives import address_of, fill_bytes
 
 # Without it, Linux refuses a mapping larger than the computer's memory, however little is used.
 _NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
@@ -39,3 +40,14 @@ def lazy_table(row_type: type[R], *shape: int) -> Table[R]:
     """Of zeros, for rows that are mostly never used."""
     pages = lazy_zeros(math.prod(shape) * row_type.DTYPE.itemsize, is_sparse=True)
     return cast(Table[R], pages.view(row_type.DTYPE).reshape(shape))
+
+
+def lazy_integers(*shape: int) -> Integers:
+    return lazy_zeros(8 * math.prod(shape), is_sparse=True).view(np.int64).reshape(shape)
+
+
+@native
+def clear_part(array: Integers | Table[Any], index: int) -> None:
+    """`array[index] = 0`"""
+    if array.size:
+        fill_bytes(address_of(array) + index * array.strides[0], 0, array.strides[0])

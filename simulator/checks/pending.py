@@ -1,28 +1,31 @@
 """Transfers in flight: the bytes that nothing may touch between a copy's start and its wait."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.ordering import Ordering
-from simtlab.simulator.checks.pages import lazy_table
+from simtlab.simulator.checks.pages import lazy_integers, lazy_table
 from simtlab.simulator.checks.records import Problem, Records, record
 from simtlab.simulator.checks.registers import ShadowWarp, WarpAccess, offset_in
 from simtlab.simulator.checks.steps import Action, Step
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.pointers import make_pointer
 from simtlab.simulator.engine.shapes import EVENT, Shape, Side
-from simtlab.simulator.native import Integers, Row, Table, column, native, new_table
+from simtlab.simulator.native import Integers, Row, Table, as_array, column, native, new_table
 from simtlab.simulator.native.primitives import (
     address_of,
     copy_bytes,
+    lane_bit,
     lowest_lane,
     without_lowest_lane,
 )
 
-# The most sides in flight, and the most calls that a work-item may lag behind, that a group tracks
-SIDE_CAPACITY = 512
-CALL_CAPACITY = 256
+# A group has room for this many copies in flight, or for one to each byte of its local memory.
+FEWEST_COPIES = 1 << 14
 WHOLE_GROUP = -1
 
 
@@ -51,6 +54,8 @@ class PendingSide(Row):
 class GroupCopies(Row):
     side_count: int
     call_count: int  # Of the copies and waits that the whole group makes
+    first_call: int  # Since the last barrier
+    was_touched: bool  # Whether any side has been
     # After one finding, these prevent others that would only follow from it.
     has_forgotten: bool
     has_diverged: bool
@@ -61,12 +66,20 @@ class GroupCall(Row):
     item: int  # The first to make it
 
 
+class Hull(Row):
+    """Pointers between which all of a group's pending bytes in one allocation lie, or zeros."""
+
+    low: int
+    high: int
+
+
 class PendingCopies(NamedTuple):
     has_transfers: int  # Or waits. Without them the tables are empty.
     forbids_item_dma: int
     groups: Table[GroupCopies]  # [slot]
     sides: Table[PendingSide]  # [slot, index]
-    calls: Table[GroupCall]  # [slot, number modulo the capacity]
+    hulls: Table[Hull]  # [slot, allocation]
+    calls: Table[GroupCall]  # [slot, `call_index`]
     arguments: Integers  # [slot, likewise, operand]
     calls_made: Integers  # [slot, item]
     last_waits: Integers  # [slot, item]: the pc of its wait, until it starts another transfer
@@ -76,24 +89,46 @@ class PendingCopies(NamedTuple):
 def track_copies(engine: Engine, steps: Table[Step]) -> PendingCopies:
     used = int(np.isin(column(steps, Step.action), (Action.TRANSFER, Action.WAIT)).any())
     slots, size = engine.state.slots.size, engine.launch.ndrange.group_size
+    local_bytes = sum(each.size for each in engine.regions if each.space is AddressSpace.LOCAL)
+    capacity = max(FEWEST_COPIES, local_bytes) * used
     return PendingCopies(
         has_transfers=used,
         forbids_item_dma=int(size > 1 and engine.launch.machine.lanes == 1),
         groups=new_table(GroupCopies, slots),
-        sides=lazy_table(PendingSide, slots, SIDE_CAPACITY * used),
-        calls=lazy_table(GroupCall, slots, CALL_CAPACITY * used),
-        arguments=np.zeros((slots, CALL_CAPACITY * used, EVENT + 1), np.int64),
+        sides=lazy_table(PendingSide, slots, 2 * capacity),
+        hulls=lazy_table(Hull, slots, len(engine.regions) * used),
+        calls=lazy_table(GroupCall, slots, capacity),
+        arguments=lazy_integers(slots, capacity, EVENT + 1),
         calls_made=np.zeros((slots, size * used), np.int64),
         last_waits=np.zeros((slots, size * used), np.int64),
         run_pointer=np.zeros(1, np.int64),
     )
 
 
+def copies_in_use(pending: PendingCopies) -> Iterator[NDArray[Any]]:
+    """The parts that mean anything."""
+    yield from (
+        as_array(pending.groups),
+        as_array(pending.hulls),
+        pending.calls_made,
+        pending.last_waits,
+    )
+    for slot, group in enumerate(pending.groups if pending.has_transfers else ()):
+        calls = group.call_count - group.first_call
+        yield as_array(pending.sides[slot, : group.side_count])
+        yield from (as_array(pending.calls[slot, :calls]), pending.arguments[slot, :calls])
+
+
+@native
+def call_index(pending: PendingCopies, slot: int, number: int) -> int:
+    return (number - pending.groups[slot].first_call) % max(pending.calls.shape[1], 1)
+
+
 @native
 def start_copies(pending: PendingCopies, slot: int) -> None:
     group = pending.groups[slot]
-    group.side_count = group.call_count = 0
-    group.has_forgotten = group.has_diverged = False
+    group.side_count = group.call_count = group.first_call = 0
+    group.has_forgotten = group.has_diverged = group.was_touched = False
     for item in range(pending.calls_made.shape[1]):
         pending.calls_made[slot, item] = pending.last_waits[slot, item] = 0
 
@@ -161,10 +196,18 @@ def check_touches(
     access: WarpAccess,
     writes: bool,
 ) -> None:
-    slot = warp.slot
+    slot, hull = warp.slot, pending.hulls[warp.slot, access.allocation]
+    near, remaining = 0, access.mask if hull.high else 0
+    while remaining:
+        lane = lowest_lane(remaining)
+        remaining = without_lowest_lane(remaining)
+        low = make_pointer(access.allocation, offset_in(access, lane))
+        near |= lane_bit(lane) if hull.low < low + access.size and low < hull.high else 0
+    if near == 0:
+        return
     for side in pending.sides[slot, : pending.groups[slot].side_count]:
         is_near = side.allocation == access.allocation
-        remaining = access.mask if is_near and (writes or side.writes) else 0
+        remaining = near if is_near and (writes or side.writes) else 0
         while remaining:
             lane = lowest_lane(remaining)
             remaining = without_lowest_lane(remaining)
@@ -195,11 +238,11 @@ def _report_touch(
         row = record(records, Problem.RACE_IN_GROUP, pc, side.pc, group, item)
         row.pointer, row.other_group, row.other_item = pointer, group, order.group_size
         row.writes, row.other_writes = writes, side.writes
-        row.is_past_barrier = row.is_past_wait = False
+        row.barrier, row.is_past_wait = -1, False
         return
     # Without a barrier since its start, another work-item's transfer is simply a race.
     is_known = side.time < order.clocks[slot].last_barrier and not side.is_private
     if owner == WHOLE_GROUP or owner == item or is_known:  # noqa: SIM109
-        side.was_touched = True
+        side.was_touched = pending.groups[slot].was_touched = True
         row = record(records, Problem.TOUCHED_COPY, pc, side.pc, group, item)
         row.pointer, row.other_writes = pointer, side.writes

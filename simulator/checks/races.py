@@ -1,11 +1,11 @@
 """Data races in local and global memory.
 
 For each kind of access, a cell keeps two witnesses: the latest access, and an earlier one that was
-concurrent with a later, from another group if there is any. Whatever is concurrent with some past
+concurrent with a later, from as far away as there is any. Whatever is concurrent with some past
 access is then concurrent with a witness, in whichever order the work-items ran. So an access
 
 1. is compared with the witnesses of each kind that conflicts with its own,
-2. races with one that is concurrent (epochs.py), unless that was handed over (ordering.py), and
+2. races with one that is concurrent (epochs.py), unless it happens before (ordering.py), and
 3. becomes a witness itself.
 """
 
@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab import ir
-from simtlab.ir.points_to import Target
 from simtlab.simulator.checks.epochs import (
+    GLOBAL_FENCE,
+    LOCAL_FENCE,
     Epoch,
     epoch_of,
     is_concurrent,
@@ -24,11 +24,18 @@ from simtlab.simulator.checks.epochs import (
     is_in_epoch,
 )
 from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.checks.ordering import Ordering, is_handed_over, keep_order
+from simtlab.simulator.checks.ordering import (
+    SUB_GROUP,
+    Ordering,
+    common_scope,
+    happens_before,
+    keep_order,
+)
 from simtlab.simulator.checks.pages import lazy_zeros
 from simtlab.simulator.checks.records import Problem, Records, record
 from simtlab.simulator.checks.registers import WarpAccess, offset_in
-from simtlab.simulator.checks.steps import AccessKind, Plan
+from simtlab.simulator.checks.steps import AccessKind, Plan, Step
+from simtlab.simulator.checks.undefined import Usage
 from simtlab.simulator.checks.witnesses import (
     HAS_EARLIER,
     VARIED,
@@ -47,17 +54,34 @@ from simtlab.simulator.checks.witnesses import (
     split_cells,
     witnesses_at,
 )
-from simtlab.simulator.checks.zones import Zone
+from simtlab.simulator.checks.zones import Zone, target_numbers
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.pointers import allocation_of, make_pointer
+from simtlab.simulator.engine.pointers import make_pointer
 from simtlab.simulator.engine.registers import round_up
 from simtlab.simulator.native import Bytes, Integers, Row, Table, column, native, new_table, unpack
 from simtlab.simulator.native.primitives import lowest_lane, without_lowest_lane
 
-READ, WRITE, ATOMIC, GUESS = (1 << kind for kind in AccessKind)
-WRITING = WRITE | ATOMIC
-# By AccessKind: the other kinds that conflict with it
-CONFLICTS = np.array([WRITE | ATOMIC, READ | ATOMIC | GUESS, READ | WRITE, WRITE])
+READ, WRITE, ATOMIC_READ, ATOMIC_WRITE, SCOPED_READ, SCOPED_WRITE = (
+    1 << kind for kind in AccessKind
+)
+WRITING = WRITE | ATOMIC_WRITE | SCOPED_WRITE
+SCOPED = SCOPED_READ | SCOPED_WRITE
+ATOMIC = ATOMIC_READ | ATOMIC_WRITE | SCOPED
+
+
+def _conflicts(first: int, second: int) -> bool:
+    """Two plain writes are left to a loop of their own."""
+    both = first | second
+    return bool(both & WRITING) and both != WRITE and bool(both & ~ATOMIC or both & SCOPED)
+
+
+# By AccessKind: a bit for each kind that conflicts with it
+CONFLICTS = np.array(
+    [
+        sum(1 << other for other in AccessKind if _conflicts(1 << kind, 1 << other))
+        for kind in AccessKind
+    ]
+)
 
 
 class Member(Row):
@@ -70,11 +94,13 @@ class Member(Row):
 class Races(NamedTuple):
     order: Ordering
     records: Records
+    steps: Table[Step]
     assumed_flags: int  # With VARIED on every write, even equal values race.
     zones: Table[ZoneShadow]
     members: Table[Member]  # [allocation]
     witnesses: Integers  # [zone, AccessKind]: their address, or 0
     pool: Bytes
+    uses: Bytes  # [group, item]: what an earlier run has learnt about the watched reads
 
 
 class Accessor(NamedTuple):
@@ -94,15 +120,21 @@ class _Cells(NamedTuple):
     shift: int
     per_lane: int
     lane_step: int  # From each lane's witness to the next's
+    tells_warps_apart: bool  # Something orders the lanes of a warp, but not the whole group.
 
 
 def watch_races(
-    engine: Engine, plan: Plan, zones: list[Zone], records: Records, options: CheckOptions
+    engine: Engine,
+    plan: Plan,
+    zones: list[Zone],
+    records: Records,
+    options: CheckOptions,
+    uses: Bytes,
 ) -> Races:
     table = new_table(ZoneShadow, len(zones) + 1)
     members = new_table(Member, len(engine.regions))
     starts = np.zeros((table.size, len(AccessKind)), np.int64)
-    kinds_by_allocation = _possible_kinds(engine, plan)
+    kinds_by_allocation = possible_kinds(engine, plan)
     is_alone = engine.launch.ndrange.group_size == 1
     end = WITNESS_BYTES  # So that no start is 0
     for index, zone in enumerate(zones, start=1):
@@ -123,7 +155,9 @@ def watch_races(
     column(table, ZoneShadow.values)[:] += pool.ctypes.data
     witnesses = np.where(starts != 0, starts + pool.ctypes.data, 0)
     flags = VARIED if options.same_value_races else 0
-    return Races(keep_order(engine, plan.steps), records, flags, table, members, witnesses, pool)
+    spaces = sum({GLOBAL_FENCE if row.is_global else LOCAL_FENCE for row in table if row.size})
+    order = keep_order(engine, plan.steps, spaces)
+    return Races(order, records, plan.steps, flags, table, members, witnesses, pool, uses)
 
 
 def shadows_in_use(races: Races) -> Iterator[Bytes]:
@@ -139,12 +173,8 @@ def shadows_in_use(races: Races) -> Iterator[Bytes]:
         yield from (races.pool[at - races.pool.ctypes.data :][:size] for at, size in parts if size)
 
 
-def _possible_kinds(engine: Engine, plan: Plan) -> list[set[AccessKind]]:
-    numbers: dict[Target, int] = {r.allocation: n for n, r in enumerate(engine.regions)}
-    for parameter in engine.launch.kernel.parameters:
-        if parameter.register.type == ir.PTR:
-            pointer = int(engine.read_operand(0, parameter.register)[0, 0])
-            numbers[parameter.register] = allocation_of(pointer, len(engine.regions))
+def possible_kinds(engine: Engine, plan: Plan) -> list[set[AccessKind]]:
+    numbers = target_numbers(engine)
     kinds: list[set[AccessKind]] = [set() for _ in engine.regions]
     for target, kind in plan.uses:
         for each in kinds if target is None else [kinds[numbers.get(target, 0)]]:
@@ -163,7 +193,8 @@ def check_races(races: Races, access: WarpAccess, accessor: Accessor, offset_bit
     if shift < zone.cell_shift:
         split_cells(zone, addresses, shift)
     start = member.offset + accessor.slot * zone.slot_stride
-    cells = _Cells(access, start, shift, access.size >> shift, 1 << layout.item.shift)
+    by_warps = races.order.has_warp_barriers != 0 or races.order.scopes >> SUB_GROUP & 1 != 0
+    cells = _Cells(access, start, shift, access.size >> shift, 1 << layout.item.shift, by_warps)
     clock = races.order.clocks[accessor.slot]
     epoch = epoch_of(layout, clock, zone.is_global)
 
@@ -180,7 +211,7 @@ def check_races(races: Races, access: WarpAccess, accessor: Accessor, offset_bit
     if accessor.kind == AccessKind.WRITE:
         _compare_and_remember_writes(races, epoch, cells, accessor, own, zone.values)
     else:
-        _remember(epoch, cells, accessor, own)
+        _remember(races.order, epoch, cells, accessor, own)
 
 
 @native
@@ -217,12 +248,18 @@ def _pointer_to(cells: _Cells, cell: int) -> int:
 
 
 @native
-def _remember(epoch: Epoch, cells: _Cells, accessor: Accessor, witnesses: Witnesses) -> None:
+def _remember(
+    order: Ordering, epoch: Epoch, cells: _Cells, accessor: Accessor, witnesses: Witnesses
+) -> None:
     remaining = cells.access.mask
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
         present, first = accessor.witness + lane * cells.lane_step, _first_cell(cells, lane)
+        if cells.tells_warps_apart:
+            for cell in range(first, first + cells.per_lane):
+                _add_witness_by_warps(order, epoch, witnesses, cell, present)
+            continue
         _add_witness(epoch, witnesses, first, present)  # Mostly there is just the one cell.
         for further in range(1, cells.per_lane):
             _add_witness(epoch, witnesses, first + further, present)
@@ -240,6 +277,23 @@ def _add_witness(epoch: Epoch, witnesses: Witnesses, cell: int, present: int) ->
             set_earlier(witnesses, cell, latest)
         has_earlier = HAS_EARLIER
     set_latest(witnesses, cell, present | has_earlier)
+
+
+@native
+def _add_witness_by_warps(
+    order: Ordering, epoch: Epoch, witnesses: Witnesses, cell: int, present: int
+) -> None:
+    """An earlier one from another warp is not given up for one from this warp."""
+    latest = latest_in(witnesses, cell)
+    earlier = earlier_in(witnesses, cell, latest)
+    if (
+        is_in_epoch(epoch, earlier)
+        and common_scope(order, latest, present) == SUB_GROUP
+        and common_scope(order, earlier, present) != SUB_GROUP
+    ):
+        set_latest(witnesses, cell, present | HAS_EARLIER)
+    else:
+        _add_witness(epoch, witnesses, cell, present)
 
 
 @native
@@ -262,15 +316,44 @@ def _compare_and_remember_writes(
             if not is_in_epoch(epoch, latest):
                 varied &= VARIED_EVER
             present = writer | varied | races.assumed_flags
-            if latest & HAS_EARLIER == 0 and not is_concurrent(epoch, latest, present):
+            is_alone = latest & HAS_EARLIER == 0 and not is_concurrent(epoch, latest, present)
+            if is_alone and not (cells.tells_warps_apart and varied & VARIED_IN_EPOCH):
                 set_latest(witnesses, cell, present)
-                continue
-            earlier = earlier_in(witnesses, cell, latest)
-            pair = _unless_equal(epoch, latest, present), _unless_equal(epoch, earlier, present)
-            if not is_reported and _has_concurrent(epoch, pair, present):
-                pointer, kind = _pointer_to(cells, cell), accessor.kind
-                is_reported = _report(races, epoch, accessor, present, kind, pair, pointer)
-            _add_witness(epoch, witnesses, cell, present)
+            else:
+                is_reported = _write_shared_cell(
+                    races, epoch, cells, accessor, witnesses, cell, present, is_reported
+                )
+
+
+@native
+def _write_shared_cell(
+    races: Races,
+    epoch: Epoch,
+    cells: _Cells,
+    accessor: Accessor,
+    witnesses: Witnesses,
+    cell: int,
+    present: int,
+    is_reported: bool,
+) -> bool:
+    """Gives whether this lane's race has been reported by now."""
+    order, latest = races.order, latest_in(witnesses, cell)
+    earlier = earlier_in(witnesses, cell, latest)
+    pair = _unless_equal(epoch, latest, present), _unless_equal(epoch, earlier, present)
+    if not is_reported and _has_concurrent(epoch, pair, present):
+        pointer = _pointer_to(cells, cell)
+        is_reported = _report(races, epoch, accessor, present, accessor.kind, pair, pointer)
+    if not is_reported and pair[0] and (epoch.is_global or is_in_epoch(epoch, latest)):
+        item = unpack(order.layout.item, present)
+        if happens_before(order, latest, False, accessor.slot, item, epoch.is_global):
+            # The other values are behind it, as after a barrier.
+            past = VARIED if is_from_other_group(epoch, latest) else VARIED_IN_EPOCH
+            present = present & ~past | races.assumed_flags
+    if cells.tells_warps_apart:
+        _add_witness_by_warps(order, epoch, witnesses, cell, present)
+    else:
+        _add_witness(epoch, witnesses, cell, present)
+    return is_reported
 
 
 @native
@@ -292,21 +375,28 @@ def _report(
     """Record the race with one of two witnesses of a kind, unless both are ordered after all."""
     order, layout, clock = races.order, races.order.layout, races.order.clocks[accessor.slot]
     item = unpack(layout.item, present)
+    pc, is_atomic = pc_of(layout, present), 1 << kind & ATOMIC != 0
     for witness in pair:
-        if is_concurrent(epoch, witness, present) and not is_handed_over(
-            order, accessor.slot, item, witness, epoch.is_global, kind == AccessKind.ATOMIC
-        ):
-            group, time = unpack(layout.group, witness), unpack(layout.time, witness)
-            problem = Problem.RACE_IN_GROUP if group == clock.group else Problem.RACE_BETWEEN_GROUPS
-            pc, other_pc = pc_of(layout, present), pc_of(layout, witness)
-            row = record(races.records, problem, pc, other_pc, clock.group, item)
-            row.pointer, row.other_group = pointer, group
-            row.other_item = unpack(layout.item, witness)
-            row.writes = 1 << accessor.kind & WRITING != 0
-            row.other_writes = 1 << kind & WRITING != 0
-            row.is_past_barrier, row.is_past_wait = (
-                time < clock.last_barrier,
-                time < clock.last_wait,
-            )
-            return True
+        if not is_concurrent(epoch, witness, present):
+            continue
+        other_pc = pc_of(layout, witness)
+        if is_atomic and 1 << accessor.kind & ATOMIC:
+            scope = min(races.steps[pc].scope, races.steps[other_pc].scope)
+            if scope >= common_scope(order, witness, present):
+                continue
+        if happens_before(order, witness, is_atomic, accessor.slot, item, epoch.is_global):
+            continue
+        group, time = unpack(layout.group, witness), unpack(layout.time, witness)
+        is_in_group, other_item = group == clock.group, unpack(layout.item, witness)
+        is_past_barrier = is_in_group and time < clock.last_barrier
+        is_known = races.uses.size != 0 and races.steps[other_pc].is_watched
+        if is_past_barrier and is_known and races.uses[group, other_item] != Usage.LATER.value:
+            continue
+        problem = Problem.RACE_IN_GROUP if is_in_group else Problem.RACE_BETWEEN_GROUPS
+        row = record(races.records, problem, pc, other_pc, clock.group, item)
+        row.pointer, row.other_group, row.other_item = pointer, group, other_item
+        row.writes, row.other_writes = 1 << accessor.kind & WRITING != 0, 1 << kind & WRITING != 0
+        row.barrier = clock.last_barrier_pc if is_past_barrier else -1
+        row.is_past_wait = is_in_group and time < clock.last_wait
+        return True
     return False

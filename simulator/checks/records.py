@@ -16,15 +16,27 @@ class Problem(IntEnum):
     MISALIGNED = auto()
     DIVISION_BY_ZERO = auto()
     BAD_COMPONENT = auto()
+    BAD_SUBSCRIPT = auto()  # Of a row or a member array
+    USE_AFTER_SCOPE = auto()
+    WRITEONLY_READ = auto()
+    IMAGE_READ_AND_WRITTEN = auto()
+    OUT_OF_RANGE = auto()  # An operand or a result
+    RESTRICT_ALIASED = auto()
+    TYPE_PUNNED = auto()
     UNDEFINED_DECISION = auto()  # Of a branch or a printf
     UNDEFINED_ADDRESS = auto()
     UNDEFINED_RESULT = auto()  # It is stored in global memory.
     UNDEFINED_MEMBER = auto()  # Likewise, within a struct
+    # Like those two, in a buffer that remembers it. It matters only if it stays there.
+    KEPT_RESULT = auto()
+    KEPT_MEMBER = auto()
     UNDEFINED_DIVISOR = auto()
     UNDEFINED_INDEX = auto()
     UNDEFINED_ARGUMENT = auto()  # Of a transfer, barrier or fence
     RACE_IN_GROUP = auto()
     RACE_BETWEEN_GROUPS = auto()
+    DIFFERENT_TRIPS = auto()  # Of a loop, at a barrier
+    DIFFERENT_FLAGS = auto()
     TOUCHED_COPY = auto()  # Its bytes are touched before it is waited for.
     NEVER_WAITED = auto()
     UNSET_EVENT = auto()
@@ -35,7 +47,9 @@ class Problem(IntEnum):
     ITEM_DMA_IN_GROUP = auto()
 
 
-UNDEFINED_USES = frozenset(each for each in Problem if each.name.startswith("UNDEFINED_"))
+RACES = frozenset({Problem.RACE_IN_GROUP, Problem.RACE_BETWEEN_GROUPS})
+KEPT_USES = frozenset({Problem.KEPT_RESULT, Problem.KEPT_MEMBER})
+UNDEFINED_USES = KEPT_USES.union(each for each in Problem if each.name.startswith("UNDEFINED_"))
 
 
 class Record(Row):
@@ -44,18 +58,23 @@ class Record(Row):
     # The other instruction that takes part or, for an undefined value, the code of its origin
     partner: int
     count: int
+    position: int  # Its own, in the table
     next: int  # The row of the same pc that is older, or 0
     # The rest describe one occurrence.
     group: int
     item: int
     pointer: int  # To the bytes concerned. For an undefined value: where it was loaded from, or 0.
     number: int  # What the message quotes: an index, a component, a count or an operand's position
+    other_number: int
     other_group: int
     other_item: int
     writes: bool
     other_writes: bool
-    is_past_barrier: bool  # One came between two accesses, but did not fence their address space.
-    is_past_wait: bool  # So did wait_group_events, which fences only local memory.
+    barrier: int  # The pc of one between two accesses that did not fence their space, or -1
+    is_past_wait: bool  # So did wait_group_events come between, which fences only local memory.
+    # These two are for reruns.py to set.
+    is_from_rerun: bool  # The race showed only under another schedule.
+    is_harmless: bool
 
 
 class Records(NamedTuple):
@@ -90,7 +109,7 @@ def record(records: Records, problem: int, pc: int, partner: int, group: int, it
         number = records.used[0]
         row = records.rows[number]
         row.problem, row.pc, row.partner = problem, pc, partner
-        row.next = records.chains[pc]
+        row.position, row.next = number, records.chains[pc]
         records.chains[pc] = number
     row = records.rows[number]
     row.count += 1
@@ -98,3 +117,10 @@ def record(records: Records, problem: int, pc: int, partner: int, group: int, it
         return records.rows[0]
     row.group, row.item = group, item
     return row
+
+
+def adopt(records: Records, row: Record) -> None:
+    """Add a row from another run of the same launch, which is over."""
+    if records.used[0] < CAPACITY - 1:
+        records.used[0] += 1
+        records.rows[int(records.used[0])] = row

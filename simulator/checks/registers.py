@@ -1,8 +1,9 @@
-"""Shadow registers: which bytes of each work-item's values are undefined, and why.
+"""Shadow registers: which bits of each work-item's values are undefined, and why.
 
-Every byte has a *code*, as bytes of memory do. Undefined values are rare, so a register also has a
-mask of *marked* lanes, and only their codes mean anything. Before its codes, a lane keeps its
-*source*: the pointer that the undefined bytes were loaded from, or 0.
+Every byte has a *code*, as bytes of memory do, which says where its undefined bits came from.
+Undefined values are rare, so a register also has a mask of *marked* lanes, and only their shadows
+mean anything. A lane's *shadow* is its *source*, the pointer that the undefined bytes were loaded
+from or else 0; then its codes; and then its undefined bits.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from simtlab.simulator.engine.registers import round_up
 from simtlab.simulator.engine.state import Event, Operand, Warp
 from simtlab.simulator.native import Bytes, Integers, Row, Table, column, native, new_table
 from simtlab.simulator.native.primitives import (
+    copy_bytes,
     fill_bytes,
     has_lane,
     lane_bit,
@@ -29,8 +31,12 @@ from simtlab.simulator.native.primitives import (
 DEFINED = 0
 # What a fault gave, such as a skipped read. That fault is reported, so nothing that follows is.
 FROM_FAULT = 1
-NEVER_WRITTEN = 2  # In memory only: a load replaces it with a code for that load.
-FIRST_ORIGIN = 3
+# What a racing read gave, while reruns.py follows it, before and after the next barrier
+WATCHED, WATCHED_LATE = 2, 3
+# In memory only: a load replaces these two with a code for that load.
+NEVER_WRITTEN = 4
+OUT_OF_SCOPE = 5
+FIRST_ORIGIN = 6
 UNKNOWN_ORIGIN = 255  # Once all other codes are taken
 
 POINTER_BYTES = 8
@@ -44,7 +50,10 @@ class ShadowWarp(Row):
     marked_registers: int  # How many have a marked lane
     marks: int  # These three are addresses.
     codes: int
-    joins: int  # For each lane that an undefined value steers, the pc at which that ends
+    branches: int  # For each lane that an undefined value steers, the pc of that branch
+    uses: int  # While reads are watched: the address of a Usage for each lane
+    strays: int  # The lanes whose next access has a subscript outside its array
+    stray_row: int  # The record that waits for the pointer of the first of those
 
 
 class ShadowOperand(Row):
@@ -53,6 +62,7 @@ class ShadowOperand(Row):
     register: int  # An index into the warp's marks. Constants have 0, which is never marked.
     start: int  # Of lane 0, within the warp's codes
     stride: int
+    bits_offset: int  # From a byte's code to its undefined bits
     size: int
     element_size: int
     width: int
@@ -77,10 +87,11 @@ STEERING = -1
 class Registers(NamedTuple):
     warps: Table[ShadowWarp]
     operands: Table[ShadowOperand]
+    examples: Integers  # One of the operands of each register
     marks: Integers  # [warp, register]
     codes: Bytes
-    joins: Integers  # [warp, lane]
-    scratch: Bytes  # The codes of one result, which may replace one of its own operands
+    branches: Integers  # [warp, lane]
+    scratch: Bytes  # Room for the shadows of one result
 
 
 def shadow_registers(engine: Engine) -> Registers:
@@ -89,13 +100,15 @@ def shadow_registers(engine: Engine) -> Registers:
     widths = np.append(column(state.operands, Operand.width), 1)
     places = np.append(column(state.operands, Operand.place), engine.code.warp_bytes)
     sizes = element_sizes * widths
-    strides = POINTER_BYTES + (sizes + 7) // 8 * 8
+    padded = (sizes + 7) // 8 * 8
+    strides = POINTER_BYTES + 2 * padded
     operands = new_table(ShadowOperand, sizes.size)
     for field, values in (
         (ShadowOperand.element_size, element_sizes),
         (ShadowOperand.width, widths),
         (ShadowOperand.size, sizes),
         (ShadowOperand.stride, strides),
+        (ShadowOperand.bits_offset, padded),
         (ShadowOperand.log_offset, np.append(column(state.operands, Operand.log_offset), 0)),
         (ShadowOperand.constant, np.where(places < 0, constants_end(state) + places, 0)),
     ):
@@ -116,11 +129,19 @@ def shadow_registers(engine: Engine) -> Registers:
     column(warps, ShadowWarp.lanes)[:] = lanes
     marks = np.zeros((count, rooms.size + 1), np.int64)
     codes = lazy_zeros(count * round_up(int(rooms.sum()), 64), is_sparse=True)
-    joins = np.zeros((count, lanes), np.int64)
-    arrays = (ShadowWarp.marks, marks), (ShadowWarp.codes, codes), (ShadowWarp.joins, joins)
+    branches = np.zeros((count, lanes), np.int64)
+    arrays = (ShadowWarp.marks, marks), (ShadowWarp.codes, codes), (ShadowWarp.branches, branches)
     for field, array in arrays:
         column(warps, field)[:] = array.ctypes.data + np.arange(count) * (array.nbytes // count)
-    return Registers(warps, operands, marks, codes, joins, np.zeros(WIDEST_ACCESS, np.uint8))
+    return Registers(
+        warps,
+        operands,
+        np.flatnonzero(varying)[examples],
+        marks,
+        codes,
+        branches,
+        np.zeros(lanes * strides.max(), np.uint8),
+    )
 
 
 @native
@@ -151,27 +172,57 @@ def set_marks(warp: ShadowWarp, operand: ShadowOperand, lanes: int, marked: int)
 
 
 @native
+def shadow_of(warp: ShadowWarp, operand: ShadowOperand, lane: int) -> int:
+    """Its address."""
+    return warp.codes + operand.start + lane * operand.stride
+
+
+@native
+def copy_shadow(warp: ShadowWarp, operand: ShadowOperand, lane: int, shadow: int) -> None:
+    copy_bytes(shadow_of(warp, operand, lane), shadow, operand.stride)
+
+
+@native
 def codes_of(warp: ShadowWarp, operand: ShadowOperand, lane: int) -> int:
-    """The address of a lane's codes."""
-    return warp.codes + operand.start + lane * operand.stride + POINTER_BYTES
+    return shadow_of(warp, operand, lane) + POINTER_BYTES
 
 
 @native
 def source_of(warp: ShadowWarp, operand: ShadowOperand, lane: int) -> int:
-    return read_i64(codes_of(warp, operand, lane) - POINTER_BYTES, 0)
+    return read_i64(shadow_of(warp, operand, lane), 0)
 
 
 @native
 def set_source(warp: ShadowWarp, operand: ShadowOperand, lane: int, source: int) -> None:
-    write_i64(codes_of(warp, operand, lane) - POINTER_BYTES, 0, source)
+    write_i64(shadow_of(warp, operand, lane), 0, source)
 
 
 @native
 def set_code(warp: ShadowWarp, operand: ShadowOperand, lane: int, code: int, source: int) -> None:
-    """Give all bytes of one lane a code other than DEFINED."""
-    fill_bytes(codes_of(warp, operand, lane), code, operand.size)
+    """Make all bits of one lane undefined."""
+    codes = codes_of(warp, operand, lane)
+    fill_bytes(codes, code, operand.size)
+    fill_bytes(codes + operand.bits_offset, 0xFF, operand.size)
     set_source(warp, operand, lane, source)
     set_marks(warp, operand, lane_bit(lane), lane_bit(lane))
+
+
+@native
+def write_shadow(codes: int, bits_offset: int, size: int, code: int, bits: int) -> None:
+    """For one component. Its bytes that have any of the undefined `bits` get the code."""
+    for byte in range(size):
+        own = bits >> 8 * byte & 0xFF
+        fill_bytes(codes + byte, code if own else DEFINED, 1)
+        fill_bytes(codes + bits_offset + byte, own, 1)
+
+
+@native
+def undefined_bits(warp: ShadowWarp, operand: ShadowOperand, lane: int, component: int) -> int:
+    """With the highest repeated above it."""
+    if not has_lane(marked_lanes(warp, operand), lane):
+        return 0
+    bits = codes_of(warp, operand, lane) + operand.bits_offset
+    return read_integer(bits, component, operand.element_size)
 
 
 @native
@@ -182,7 +233,7 @@ def read_code(address: int, byte: int) -> int:
 @native
 def worse(first: int, second: int) -> int:
     """Of two origins the first wins, so the choice does not depend on which was met sooner."""
-    return first if first > FROM_FAULT else max(first, second)
+    return first if first >= FIRST_ORIGIN else max(first, second)
 
 
 @native
@@ -190,7 +241,7 @@ def worst_in_memory(address: int, count: int) -> int:
     code = DEFINED
     for byte in range(count):
         code = worse(code, read_code(address, byte))
-        if code > FROM_FAULT:
+        if code >= FIRST_ORIGIN:
             break
     return code
 

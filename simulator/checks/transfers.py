@@ -6,11 +6,13 @@ This is a native module of its own, so that it is compiled only for kernels that
 from typing import NamedTuple
 
 from simtlab.ir.types import AddressSpace
+from simtlab.simulator.checks.guards import check_guard
+from simtlab.simulator.checks.memory_codes import copy_codes
+from simtlab.simulator.checks.pages import clear_part
 from simtlab.simulator.checks.pending import (
-    CALL_CAPACITY,
-    SIDE_CAPACITY,
     WHOLE_GROUP,
     PendingCopies,
+    call_index,
     check_touches,
     describe_side,
     remove_side,
@@ -28,8 +30,8 @@ from simtlab.simulator.checks.registers import (
     worst_code,
 )
 from simtlab.simulator.checks.state import CheckState
-from simtlab.simulator.checks.steps import AccessKind, Action, Step
-from simtlab.simulator.checks.undefined import copy_codes, report_uses
+from simtlab.simulator.checks.steps import TOUCH_READ, TOUCH_WRITE, AccessKind, Action, Step
+from simtlab.simulator.checks.undefined import report_uses
 from simtlab.simulator.checks.witnesses import VARIED_IN_EPOCH, make_witness
 from simtlab.simulator.engine.access import host_address
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
@@ -87,16 +89,17 @@ def _give_up(pending: PendingCopies, slot: int) -> None:
 @native
 def _check_all_called(state: CheckState, slot: int) -> None:
     pending, made = state.pending, state.pending.calls_made[slot]
-    laggard = 0
+    made, laggard = made[: state.slots[slot].item_count], 0
     for item in range(made.size):
         if made[item] < made[laggard]:
             laggard = item
     if made[laggard] == pending.groups[slot].call_count or pending.groups[slot].has_diverged:
+        pending.groups[slot].first_call = pending.groups[slot].call_count
         return
     callers = 0
     for count in made:
         callers += count > made[laggard]
-    pc = pending.calls[slot, made[laggard] % CALL_CAPACITY].pc
+    pc = pending.calls[slot, call_index(pending, slot, made[laggard])].pc
     row = record(state.records, Problem.MISSED_CALL, pc, 0, state.slots[slot].group, laggard)
     row.number = callers
     _give_up(pending, slot)
@@ -133,13 +136,13 @@ def _join_call(state: CheckState, warp: ShadowWarp, step: Step, event: Event, la
     pending, slot, item = state.pending, warp.slot, warp.first_item + lane
     group, number = pending.groups[slot], pending.calls_made[slot, item]
     pending.calls_made[slot, item] += 1
-    call = pending.calls[slot, number % CALL_CAPACITY]
-    arguments = pending.arguments[slot, number % CALL_CAPACITY]
+    call = pending.calls[slot, call_index(pending, slot, number)]
+    arguments = pending.arguments[slot, call_index(pending, slot, number)]
     is_first: bool = number == group.call_count
     if is_first:
         group.call_count += 1
         call.pc, call.item = event.pc, item
-    if group.has_diverged or group.call_count - number > CALL_CAPACITY:
+    if group.has_diverged or group.call_count - number > pending.calls.shape[1]:
         return is_first
     difference = 0 if call.pc != event.pc else -1
     for position in range(step.operand_count):
@@ -245,6 +248,9 @@ def _check_run(
     pending.run_pointer[0] = pointer
     pointers = address_of(pending.run_pointer) - lane * POINTER_SIZE
     access = WarpAccess(pc, lane_bit(lane), number, pointers, make_pointer(number, 0), size)
+    if state.guards[number].is_active:
+        touch = TOUCH_WRITE if values else TOUCH_READ
+        check_guard(state.guards, state.records, warp, access, touch)
     check_touches(pending, order, state.records, warp, access, values != 0)
 
     item, time, flags = warp.first_item + lane, clock.time, 0
@@ -263,11 +269,13 @@ def _check_run(
 def _make_room(pending: PendingCopies, slot: int, pc: int) -> None:
     """Once a copy has been touched in flight, the next from its line takes over its reports."""
     group, sides = pending.groups[slot], pending.sides[slot, :]
+    if not group.was_touched and group.side_count <= sides.size - 2:
+        return
     was_touched = False
     for side in sides[: group.side_count]:
         was_touched |= side.pc == pc and side.was_touched
     for index in range(group.side_count - 1, -1, -1):
-        is_full = index < 2 and group.side_count > SIDE_CAPACITY - 2
+        is_full = index < 2 and group.side_count > sides.size - 2
         if is_full or (was_touched and sides[index].pc == pc):
             remove_side(pending, slot, index)
             group.has_forgotten = True
@@ -279,6 +287,8 @@ def _add_pending(
 ) -> None:
     pending, slot, item = state.pending, warp.slot, warp.first_item + lane
     group = pending.groups[slot]
+    if group.side_count == 0:
+        clear_part(pending.hulls, slot)
     for writes, given in ((False, shape.source), (True, shape.destination)):
         side = pending.sides[slot, group.side_count]
         group.side_count += 1
@@ -292,3 +302,6 @@ def _add_pending(
         side.is_private = state.allocations[number].space == AddressSpace.PRIVATE.value
         if number:
             describe_side(side, shape, given)
+            hull = pending.hulls[slot, number]
+            hull.low = min(hull.low, side.low) if hull.high else side.low
+            hull.high = max(hull.high, side.high) if hull.high else side.high

@@ -1,10 +1,12 @@
-"""Undefined values: where they start, their way through memory, and the uses that matter."""
+"""Undefined values: where they start, where memory's codes lie, and the uses that matter."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from simtlab.ir.types import AddressSpace, StructType
+from simtlab.simulator.carried import FIRST_CARRIED
 from simtlab.simulator.checks.padding import spare_bytes
 from simtlab.simulator.checks.pages import lazy_zeros
 from simtlab.simulator.checks.records import Problem, Records
@@ -14,48 +16,41 @@ from simtlab.simulator.checks.registers import (
     FROM_FAULT,
     NEVER_WRITTEN,
     UNKNOWN_ORIGIN,
+    WATCHED,
     ShadowOperand,
     ShadowWarp,
-    WarpAccess,
-    codes_of,
     marked_lanes,
-    offset_in,
-    read_code,
     record_lane,
     set_code,
-    set_marks,
-    set_source,
     source_of,
     worst_code,
-    worst_in_memory,
 )
-from simtlab.simulator.checks.steps import Step
 from simtlab.simulator.checks.zones import Zone
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.engine.state import Event
 from simtlab.simulator.naming import innermost_element
 from simtlab.simulator.native import Bytes, Row, Table, native, new_table
 from simtlab.simulator.native.primitives import (
-    copy_bytes,
     fill_bytes,
     has_lane,
-    lane_bit,
     lowest_lane,
     read_i8,
-    read_i16,
-    read_i32,
-    read_i64,
     without_lowest_lane,
 )
+
+CARRIED = -1  # An earlier launch left the value in a buffer.
 
 
 class Area(Row):
     """One for each allocation."""
 
     codes: int  # A byte's code lies where the engine's table says, but from here. 0: all defined.
+    dormant_codes: int  # What `codes` becomes once an undefined value is kept in any buffer
+    known_bits: int  # From the code of a value's byte to those of its bits that are defined
     slot_stride: int
     item_stride: int
+    is_private: bool
+    keeps_undefined: bool  # A buffer whose `written` flags can tell a later launch
     holds_results: bool
     holds_structs: bool
     spare: int  # The address of a flag for each byte of an element: see padding.py
@@ -67,21 +62,29 @@ class Origin(Row):
     """One for each code: a declaration, or the access or transfer that met unwritten memory."""
 
     is_used: bool
-    pc: int
-    allocation: int
+    pc: int  # Or CARRIED
+    allocation: int  # For a carried value, its flag
+
+
+class Usage(IntEnum):
+    """What a work-item has done with the values of watched reads."""
+
+    NONE = 0
+    BEFORE_BARRIER = 1
+    LATER = 2
 
 
 class Definedness(NamedTuple):
     areas: Table[Area]
     origins: Table[Origin]
-    slot_codes: Bytes  # Laid out as the engine's `slot_memory`
-    buffer_codes: Bytes  # For the buffers that have unwritten bytes
+    slot_codes: Bytes  # Laid out as the engine's `slot_memory`, and then again for the known bits
+    buffer_codes: Bytes  # Likewise, for the buffers that have or may get undefined bytes
     spare: Bytes
 
 
 def track_definedness(engine: Engine, zones: list[Zone]) -> Definedness:
     allocations, slot_memory = engine.state.allocations, engine.state.slot_memory
-    areas, slot_codes = new_table(Area, allocations.size), lazy_zeros(slot_memory.size)
+    areas, slot_codes = new_table(Area, allocations.size), lazy_zeros(2 * slot_memory.size)
     elements = [innermost_element(region.ctype) for region in engine.regions]
     flags = [spare_bytes(each) if each.size else np.zeros(1, np.bool_) for each in elements]
     spare = np.concatenate(flags).view(np.uint8)
@@ -91,11 +94,15 @@ def track_definedness(engine: Engine, zones: list[Zone]) -> Definedness:
         area.holds_results = allocation.space not in (AddressSpace.PRIVATE, AddressSpace.LOCAL)
         if not area.holds_results:
             area.codes = allocation.host - slot_memory.ctypes.data + slot_codes.ctypes.data
+            area.known_bits = slot_memory.size
+        area.is_private = allocation.space == AddressSpace.PRIVATE
         area.holds_structs = isinstance(element, StructType)
         area.spare, area.element_size = next_spare, own.size
         next_spare += own.size
     origins = new_table(Origin, UNKNOWN_ORIGIN + 1)
-    return Definedness(areas, origins, slot_codes, _buffer_codes(engine, zones, areas), spare)
+    return Definedness(
+        areas, origins, slot_codes, _buffer_codes(engine, zones, areas, origins), spare
+    )
 
 
 def written_flags(engine: Engine, number: int) -> Bytes | None:
@@ -103,23 +110,65 @@ def written_flags(engine: Engine, number: int) -> Bytes | None:
     return buffer.written if buffer else None
 
 
-def _buffer_codes(engine: Engine, zones: list[Zone], areas: Table[Area]) -> Bytes:
-    def has_unwritten_bytes(number: int) -> bool:
-        written = written_flags(engine, number)
-        return written is not None and not written.all()
-
-    tracked = [zone for zone in zones if any(map(has_unwritten_bytes, zone.offsets))]
-    codes = lazy_zeros(sum(zone.size for zone in tracked))
-    start = 0
+def _buffer_codes(
+    engine: Engine, zones: list[Zone], areas: Table[Area], origins: Table[Origin]
+) -> Bytes:
+    carried = engine.launch.carried
+    flags = [written_flags(engine, number) for number in range(len(engine.regions))]
+    has_gaps = [
+        each is not None and each.size > 0 and not each.min() == 1 == each.max() for each in flags
+    ]
+    may_keep = [carried is not None and not carried.is_full and each is not None for each in flags]
+    tracked = [zone for zone in zones if any(has_gaps[n] or may_keep[n] for n in zone.offsets)]
+    total = sum(zone.size for zone in tracked)
+    codes, start = lazy_zeros(2 * total), 0
     for zone in tracked:
-        codes[start : start + zone.size] = NEVER_WRITTEN
+        is_awake = any(has_gaps[number] for number in zone.offsets)
         for number, offset in zone.offsets.items():
-            areas[number].codes = codes.ctypes.data + start + offset
-            own = codes[start + offset :][: engine.regions[number].size]
-            written = written_flags(engine, number)
-            np.copyto(own, DEFINED, where=True if written is None else written.view(np.bool_))
+            area, written = areas[number], flags[number]
+            area.dormant_codes, area.known_bits = codes.ctypes.data + start + offset, total
+            area.codes, area.keeps_undefined = area.dormant_codes * is_awake, written is not None
+        # Where buffers overlap, a byte is defined if any of them says so.
+        for is_first_pass in (True, False) if len(zone.offsets) > 1 else (True,):
+            for number, offset in zone.offsets.items() if is_awake else ():
+                own, written = codes[start + offset :][: engine.regions[number].size], flags[number]
+                if not is_first_pass:
+                    np.copyto(own, DEFINED, where=True if written is None else written == 1)
+                elif written is not None and has_gaps[number]:
+                    _set_initial_codes(own, written, origins)
         start += zone.size
     return codes
+
+
+def _set_initial_codes(codes: Bytes, written: Bytes, origins: Table[Origin]) -> None:
+    np.multiply(written == 0, np.uint8(NEVER_WRITTEN), out=codes)
+    if written.max() >= FIRST_CARRIED:
+        for flag in np.unique(written[written >= FIRST_CARRIED]).tolist():
+            codes[written == flag] = origin_code(origins, CARRIED, flag)
+
+
+def buffer_codes(
+    engine: Engine, tracked: Definedness, number: int, *, of_known_bits: bool = False
+) -> Bytes | None:
+    """None if all of the buffer's bytes are defined."""
+    area = tracked.areas[number]
+    if not (area.holds_results and area.codes):
+        return None
+    start = area.codes - tracked.buffer_codes.ctypes.data + area.known_bits * of_known_bits
+    return tracked.buffer_codes[start:][: engine.regions[number].size]
+
+
+@native
+def wake_areas(areas: Table[Area]) -> None:
+    for area in areas:
+        area.codes = area.codes or area.dormant_codes
+
+
+@native
+def fill_codes(area: Area, codes: int, code: int, size: int) -> None:
+    """Make all bits of these bytes undefined."""
+    fill_bytes(codes, code, size)
+    fill_bytes(codes + area.known_bits, 0, size)
 
 
 @native
@@ -147,14 +196,19 @@ def report_uses(
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
         code, source = worst_code(warp, operand, lane), source_of(warp, operand, lane)
-        _report(records, use, event.pc, warp, lane, code, source)
+        report_use(records, use, event.pc, warp, lane, code, source)
 
 
 @native
-def _report(
+def report_use(
     records: Records, use: int, pc: int, warp: ShadowWarp, lane: int, code: int, pointer: int
 ) -> None:
-    if code > FROM_FAULT:
+    if code > FROM_FAULT and warp.uses:
+        # What is loaded from a watched address is not followed, so its use may be late.
+        is_early = code == WATCHED and use != Problem.UNDEFINED_ADDRESS
+        usage = Usage.BEFORE_BARRIER if is_early else Usage.LATER
+        fill_bytes(warp.uses + lane, max(read_i8(warp.uses, lane), usage.value), 1)
+    elif code > FROM_FAULT:
         record_lane(records, use, pc, code, warp, lane).pointer = pointer
 
 
@@ -169,156 +223,8 @@ def undefine_register(
 
 
 @native
-def undefine_array(area: Area, size: int, warp: ShadowWarp, event: Event) -> None:
+def reset_array(area: Area, size: int, warp: ShadowWarp, event: Event, code: int) -> None:
+    """To NEVER_WRITTEN or OUT_OF_SCOPE."""
     for lane in range(warp.lanes):
         if has_lane(event.mask, lane):
-            codes = codes_in_memory(area, warp.slot, warp.first_item + lane)
-            fill_bytes(codes, NEVER_WRITTEN, size)
-
-
-@native
-def _is_defined(codes: int, size: int) -> bool:
-    if size == 4:
-        return read_i32(codes, 0) == 0
-    if size <= 2:
-        return (read_i16(codes, 0) if size == 2 else read_i8(codes, 0)) == 0
-    byte = 0
-    while byte + 8 <= size and read_i64(codes + byte, 0) == 0:
-        byte += 8
-    while byte < size and read_i8(codes, byte) == 0:
-        byte += 1
-    return byte == size
-
-
-@native
-def undefined_lanes(area: Area, warp: ShadowWarp, access: WarpAccess) -> int:
-    """Those that reach a byte which is not defined."""
-    start, stride = codes_in_memory(area, warp.slot, warp.first_item), area.item_stride
-    found, remaining = 0, access.mask if area.codes else 0
-    while remaining:
-        lane = lowest_lane(remaining)
-        remaining = without_lowest_lane(remaining)
-        offset = offset_in(access, lane)
-        if not _is_defined(start + lane * stride + offset, access.size):
-            found |= lane_bit(lane)
-    return found
-
-
-@native
-def load_codes(
-    tracked: Definedness, warp: ShadowWarp, access: WarpAccess, lane: int, result: ShadowOperand
-) -> None:
-    """For a lane that reads undefined bytes."""
-    offset = offset_in(access, lane)
-    area = tracked.areas[access.allocation]
-    source = codes_in_memory(area, warp.slot, warp.first_item + lane) + offset
-    codes, loaded_from = codes_of(warp, result, lane), 0
-    copy_bytes(codes, source, access.size)
-    own_code = DEFINED
-    for byte in range(access.size):
-        if read_code(codes, byte) == NEVER_WRITTEN:
-            if own_code == DEFINED:
-                own_code = origin_code(tracked.origins, access.pc, access.allocation)
-                loaded_from = make_pointer(access.allocation, offset + byte)
-            fill_bytes(codes + byte, own_code, 1)
-    set_source(
-        warp, result, lane, loaded_from if worst_in_memory(codes, access.size) == own_code else 0
-    )
-    set_marks(warp, result, lane_bit(lane), lane_bit(lane))
-
-
-@native
-def store_codes(
-    records: Records,
-    area: Area,
-    warp: ShadowWarp,
-    step: Step,
-    access: WarpAccess,
-    lane: int,
-    value: ShadowOperand,
-) -> None:
-    """For a lane whose stored value, or the memory that it replaces, is undefined."""
-    offset = offset_in(access, lane)
-    target = codes_in_memory(area, warp.slot, warp.first_item + lane) + offset
-    codes, is_marked = codes_of(warp, value, lane), has_lane(marked_lanes(warp, value), lane)
-    if is_marked and not area.holds_results:
-        copy_bytes(target, codes, access.size)
-        return
-    if area.codes:
-        fill_bytes(target, DEFINED, access.size)
-    if is_marked and not step.is_copy:
-        code, source = worst_code(warp, value, lane), source_of(warp, value, lane)
-        _report(records, Problem.UNDEFINED_RESULT, access.pc, warp, lane, code, source)
-    # Nothing says where the padding is when a struct is copied into a buffer of another type.
-    elif is_marked and area.holds_structs:
-        for byte in range(access.size):
-            code = read_code(codes, byte)
-            if code > FROM_FAULT and not _is_spare(area, offset + byte):
-                member = make_pointer(access.allocation, offset + byte)
-                _report(records, Problem.UNDEFINED_MEMBER, access.pc, warp, lane, code, member)
-                return
-
-
-@native
-def _is_spare(area: Area, offset: int) -> bool:
-    return read_i8(area.spare, offset % area.element_size) != 0
-
-
-@native
-def update_codes(
-    records: Records,
-    area: Area,
-    warp: ShadowWarp,
-    access: WarpAccess,
-    lane: int,
-    code: int,
-    loaded_from: int,
-) -> None:
-    """An atomic leaves bytes with this code."""
-    if area.holds_results:
-        _report(records, Problem.UNDEFINED_RESULT, access.pc, warp, lane, code, loaded_from)
-        code = DEFINED
-    if area.codes:
-        offset = offset_in(access, lane)
-        fill_bytes(codes_in_memory(area, warp.slot, 0) + offset, code, access.size)
-
-
-@native
-def copy_codes(
-    tracked: Definedness,
-    records: Records,
-    warp: ShadowWarp,
-    lane: int,
-    pc: int,
-    target: int,
-    source: int,
-    size: int,
-) -> None:
-    """For one run of a transfer. `source` is 0 if it was skipped, and gave zeros."""
-    slot, item = warp.slot, warp.first_item + lane
-    source_number = allocation_of(source, tracked.areas.size)
-    to, origin = (
-        tracked.areas[allocation_of(target, tracked.areas.size)],
-        tracked.areas[source_number],
-    )
-    target_codes = codes_in_memory(to, slot, item) + offset_of(target)
-    source_codes = codes_in_memory(origin, slot, item) + offset_of(source)
-    if to.codes:
-        fill_bytes(target_codes, DEFINED if source or to.holds_results else FROM_FAULT, size)
-    if origin.codes == 0 or _is_defined(source_codes, size):
-        return
-    own_code = origin_code(tracked.origins, pc, source_number)
-    # A copy of less than a struct takes a member, such as an array, and wants all that it takes.
-    has_spare = size >= origin.element_size
-    for byte in range(size):
-        code, loaded_from = read_code(source_codes, byte), 0
-        if code == NEVER_WRITTEN:
-            code, loaded_from = own_code, source + byte
-        if not to.holds_results:
-            fill_bytes(target_codes + byte, code, 1)
-        elif code > FROM_FAULT and not (
-            _is_spare(to, offset_of(target) + byte)
-            or (has_spare and _is_spare(origin, offset_of(source) + byte))
-        ):
-            _report(records, Problem.UNDEFINED_RESULT, pc, warp, lane, code, loaded_from)
-            return
+            fill_bytes(codes_in_memory(area, warp.slot, warp.first_item + lane), code, size)

@@ -21,7 +21,7 @@ from simtlab.simulator.native.primitives import (
 
 WITNESS_BYTES = 8
 WITNESS_BITS = 62
-FEWEST_TIME_BITS = 12
+FEWEST_TIME_BITS, MOST_TIME_BITS = 12, 30
 WIDEST_CELL_SHIFT = 4
 
 # The flags of a cell's latest witness. The last two say that its writes were not all equal.
@@ -44,7 +44,7 @@ def lay_out(instructions: int, items: int, groups: int) -> Layout:
     _, _, item = bit_fields(*fields)
     left = WITNESS_BITS - (item.limit << item.shift).bit_length() + 1
     # A launch with too many groups for this would never end, so their numbers may wrap.
-    time_bits = max(left - (groups - 1).bit_length(), FEWEST_TIME_BITS)
+    time_bits = min(max(left - (groups - 1).bit_length(), FEWEST_TIME_BITS), MOST_TIME_BITS)
     rest = 1 << time_bits, 1 << left - time_bits
     return Layout(*bit_fields(*fields, *rest, word_bits=WITNESS_BITS)[1:])
 

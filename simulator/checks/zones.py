@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
+from simtlab import ir
+from simtlab.ir.points_to import Target
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
+from simtlab.simulator.engine.pointers import allocation_of
+from simtlab.simulator.engine.regions import allocation_numbers
 from simtlab.simulator.engine.state import Allocation
 from simtlab.simulator.native import column
 
@@ -28,3 +32,13 @@ def list_zones(engine: Engine) -> list[Zone]:
         end = max(end, position + engine.regions[number].size)
         zones[-1] = Zone(False, end - start, zones[-1].offsets | {number: position - start})
     return zones
+
+
+def target_numbers(engine: Engine) -> dict[Target, int]:
+    """The allocation that each target of the points-to analysis stands for in this launch."""
+    numbers: dict[Target, int] = dict(allocation_numbers(engine.launch.kernel).items())
+    for parameter in engine.launch.kernel.parameters:
+        if parameter.register.type == ir.PTR:
+            pointer = int(engine.read_operand(0, parameter.register)[0, 0])
+            numbers[parameter.register] = allocation_of(pointer, len(engine.regions))
+    return numbers

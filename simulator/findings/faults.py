@@ -11,8 +11,8 @@ from simtlab import ir
 from simtlab.ir.flow import FlowGraph
 from simtlab.ir.types import AddressSpace, ArrayType, OpaqueType
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import ADDRESS_GUARD, OFFSET_BITS, allocation_of, offset_of
+from simtlab.simulator.engine.regions import Region
 from simtlab.simulator.engine.state import Fault, FaultKind, Stop
 from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.making import (
@@ -32,15 +32,20 @@ from simtlab.simulator.naming import (
 )
 from simtlab.simulator.native import column
 from simtlab.simulator.results import Finding, FindingKind, Related
+from simtlab.simulator.vocabulary import describe_group, describe_item, vocabulary_of
 
 
 def engine_findings(engine: Engine, selection: Selection) -> list[Finding]:
     return [
         *bad_accesses(engine, selection),
         *divergent_barriers(engine, selection),
-        *failed_assertions(engine, selection),
-        *step_limit(engine, selection),
+        *launch_enders(engine, selection),
     ]
+
+
+def launch_enders(engine: Engine, selection: Selection) -> list[Finding]:
+    """No comment silences these, because the launch has no results."""
+    return [] if selection.is_silenced else [*_failed_assertions(engine), *_step_limit(engine)]
 
 
 def bad_accesses(
@@ -109,10 +114,10 @@ def _bad_access(engine: Engine, pc: int, fault: Fault, kind: FaultKind) -> Findi
     number = allocation_of(pointer, len(engine.regions))
     region, offset = engine.regions[number], offset_of(pointer)
     is_transfer = isinstance(access, ir.Transfer)
-    who = ndrange.describe_item(fault.group, fault.item)
+    who = describe_item(engine.launch, fault.group, fault.item)
     if isinstance(access, ir.Transfer):
         size = min(size, innermost_element(region.ctype).size)
-        who = ndrange.describe_group(fault.group) if access.by_group else who
+        who = describe_group(engine.launch, fault.group) if access.by_group else who
 
     def reaching(element: str) -> str:
         if is_transfer:
@@ -180,9 +185,10 @@ def _divergent_barrier(
     engine: Engine, barrier: ir.Instruction, fault: Fault, kind: FindingKind
 ) -> Finding:
     ndrange = engine.launch.ndrange
-    absentee = ndrange.describe_item(fault.group, fault.item)
+    absentee = describe_item(engine.launch, fault.group, fault.item)
     other = engine.code.instructions[fault.other_pc]
-    fix = "move it out of any branch or loop whose condition differs between work-items"
+    words = vocabulary_of(engine.launch)
+    fix = f"move it out of any branch or loop whose condition differs between {words.item}s"
     if not isinstance(other, ir.Barrier):
         instead, note = "has left the kernel", f"{absentee} leaves here"
         fix += ", and let none return before it"
@@ -194,7 +200,8 @@ def _divergent_barrier(
     return make_finding(
         kind,
         barrier.location,
-        f"only {fault.arrived_items} of the group's {fault.expected_items} work-items reach this "
+        f"only {fault.arrived_items} of the {words.short_group}'s {fault.expected_items} "
+        f"{words.item}s reach this "
         f"{barrier.location.builtin or 'barrier'}; {absentee} {instead}",
         fault.count,
         ndrange.global_id(fault.group, fault.item),
@@ -207,7 +214,7 @@ def _divergent_collective(
     engine: Engine, collective: ir.Instruction, fault: Fault, kind: FaultKind
 ) -> Finding:
     ndrange, name = engine.launch.ndrange, collective.location.builtin or "collective"
-    who = ndrange.describe_item(fault.group, fault.item)
+    who = describe_item(engine.launch, fault.group, fault.item)
     if kind is FaultKind.OUTSIDE_OWN_MASK:
         message = (
             f"{who} runs this {name}, but its lane, {fault.item % engine.lanes}, is not in the mask"
@@ -220,7 +227,15 @@ def _divergent_collective(
             f"only {fault.arrived_items} of the {fault.expected_items} lanes that must run this "
             f"{name} together do; {who} {instead}"
         )
-        fix = "move it out of any branch or loop whose condition differs within a warp"
+        fix = (
+            "move it out of any branch or loop whose condition differs within a "
+            f"{vocabulary_of(engine.launch).warp}"
+        )
+        if (
+            isinstance(collective, ir.Collective)
+            and collective.attendance is ir.Attendance.UNFINISHED
+        ):
+            fix += ", or pass the mask of the lanes that do make the call"
     work_item = ndrange.global_id(fault.group, fault.item)
     return make_finding(
         FindingKind.BARRIER_DIVERGENCE,
@@ -233,12 +248,11 @@ def _divergent_collective(
     )
 
 
-def failed_assertions(engine: Engine, selection: Selection) -> Iterator[Finding]:
-    """No comment silences these, because the launch has no results."""
+def _failed_assertions(engine: Engine) -> Iterator[Finding]:
     ndrange = engine.launch.ndrange
     for _, assertion, fault in _faults(engine, FaultKind.ASSERTION):
-        if isinstance(assertion, ir.Assert) and not selection.is_silenced:
-            who = ndrange.describe_item(fault.group, fault.item)
+        if isinstance(assertion, ir.Assert):
+            who = describe_item(engine.launch, fault.group, fault.item)
             yield make_finding(
                 FindingKind.ASSERTION,
                 assertion.location,
@@ -250,9 +264,8 @@ def failed_assertions(engine: Engine, selection: Selection) -> Iterator[Finding]
             )
 
 
-def step_limit(engine: Engine, selection: Selection) -> Iterator[Finding]:
-    """No comment silences this one, because the launch has no results."""
-    if engine.control.stop not in (Stop.STEP_LIMIT, Stop.ENDLESS) or selection.is_silenced:
+def _step_limit(engine: Engine) -> Iterator[Finding]:
+    if engine.control.stop not in (Stop.STEP_LIMIT, Stop.ENDLESS):
         return
     ndrange, warp = engine.launch.ndrange, engine.state.warps[engine.control.stopped_warp]
     group = engine.state.slots[warp.slot].group
@@ -273,7 +286,7 @@ def step_limit(engine: Engine, selection: Selection) -> Iterator[Finding]:
     yield make_finding(
         FindingKind.STEP_LIMIT,
         loops[0].location if loops else last.location,
-        f"{ndrange.describe_item(group, item)} {doing}, so the launch was stopped",
+        f"{describe_item(engine.launch, group, item)} {doing}, so the launch was stopped",
         1,
         ndrange.global_id(group, item),
         [related_at(loop.location.span, "it is within this loop too") for loop in loops[1:]],

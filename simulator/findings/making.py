@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from simtlab import ir
 from simtlab.ir.spans import Span
-from simtlab.simulator.engine.memory import Region
+from simtlab.simulator.engine.regions import Region
 from simtlab.simulator.launch import Triple
 from simtlab.simulator.naming import name_element
 from simtlab.simulator.results import FaultyAccess, Finding, FindingKind, Related, WarningKind

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from simtlab import ir
 from simtlab.simulator.checks.records import UNDEFINED_USES, Problem, Record, Records
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.memory import Region
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
+from simtlab.simulator.engine.regions import Region
 from simtlab.simulator.findings.comments import Selection
 from simtlab.simulator.findings.making import access_to, make_finding
 from simtlab.simulator.naming import name_element
-from simtlab.simulator.results import FaultyAccess, Finding, FindingKind, Related
+from simtlab.simulator.results import FaultyAccess, Finding, FindingKind, Related, WarningKind
+from simtlab.simulator.vocabulary import Vocabulary, describe_group, describe_item, vocabulary_of
 
 
 class Actor(NamedTuple):
@@ -67,23 +68,27 @@ class Observation(NamedTuple):
         return offset_of(self.row.pointer)
 
     @property
+    def words(self) -> Vocabulary:
+        return vocabulary_of(self.engine.launch)
+
+    @property
     def who(self) -> str:
         return self.name(self.actor)
 
     def name(self, actor: Actor) -> str:
-        ndrange = self.engine.launch.ndrange
-        if isinstance(actor.instruction, ir.Transfer) and actor.item == ndrange.group_size:
-            return ndrange.describe_group(actor.group)
-        return ndrange.describe_item(actor.group, actor.item)
+        launch = self.engine.launch
+        if isinstance(actor.instruction, ir.Transfer) and actor.item == launch.ndrange.group_size:
+            return describe_group(launch, actor.group)
+        return describe_item(launch, actor.group, actor.item)
 
     def element(self, size: int) -> str:
         return name_element(self.region, self.offset, size)
 
-    def is_selected(self, kind: FindingKind, *others: ir.Location) -> bool:
+    def is_selected(self, kind: FindingKind | WarningKind, *others: ir.Location) -> bool:
         return self.selection.includes(kind, self.actor.location, *others)
 
     def finding(
-        self, kind: FindingKind, message: str, fix: str | None, *related: Related
+        self, kind: FindingKind | WarningKind, message: str, fix: str | None, *related: Related
     ) -> Finding:
         ndrange, actor = self.engine.launch.ndrange, self.actor
         work_item = ndrange.global_id(actor.group, actor.item % ndrange.group_size)

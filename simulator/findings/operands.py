@@ -1,11 +1,18 @@
-"""Findings that concern one operand of one instruction."""
+"""Findings that one record is enough for. `_WORDINGS` has the kind and the words of each."""
 
 from collections.abc import Iterable, Iterator
 
 from simtlab import ir
 from simtlab.simulator.checks.records import Problem
+from simtlab.simulator.findings.making import related_at
 from simtlab.simulator.findings.observations import Observation
-from simtlab.simulator.naming import describe_access, spelling
+from simtlab.simulator.naming import (
+    describe_access,
+    describe_place,
+    name_overrun,
+    spelling,
+    verb_of,
+)
 from simtlab.simulator.results import Finding, FindingKind
 
 
@@ -14,7 +21,14 @@ def explain_operands(observations: Iterable[Observation]) -> Iterator[Finding]:
         if seen.problem in _WORDINGS:
             kind, wording = _WORDINGS[seen.problem]
             if seen.is_selected(kind):
-                yield seen.finding(kind, *wording(seen))
+                message, fix = wording(seen)
+                region = seen.region
+                notes = (
+                    [related_at(region.declared, f"{region.name} is declared here")]
+                    if region.declared and kind is not FindingKind.MISALIGNED
+                    else []
+                )
+                yield seen.finding(kind, message, fix, *notes)
 
 
 def _misaligned(seen: Observation) -> tuple[str, str]:
@@ -58,7 +72,58 @@ def _bad_component(seen: Observation) -> tuple[str, str]:
     return message, f"keep the index between 0 and {width - 1}"
 
 
+def _bad_subscript(seen: Observation) -> tuple[str, str]:
+    access, check = seen.actor.instruction, seen.other_actor.instruction
+    assert isinstance(access, ir.Access) and isinstance(check, ir.CheckIndex)
+    index = seen.row.number
+    element = name_overrun(seen.region, seen.offset, access.type.size, index, check.length)
+    what = describe_access(access, element) if element else f"{verb_of(access)} {spelling(access)}"
+    message = (
+        f"{seen.who} {what}, {'before the start' if index < 0 else 'past the end'} of "
+        f"`{check.array}`: the subscript for dimension {check.dimension + 1} is {index}, and "
+        f"that has {check.length} elements"
+    )
+    return (
+        message,
+        f"keep that subscript between 0 and {check.length - 1}, or make the array larger",
+    )
+
+
+def _use_after_scope(seen: Observation) -> tuple[str, str]:
+    access, name = seen.actor.instruction, seen.region.name
+    assert isinstance(access, ir.Access)
+    what = describe_access(access, seen.element(access.type.size))
+    message = f"{seen.who} {what}, but the function that declares {name} has returned"
+    return message, f"declare {name} in the caller, and pass its address"
+
+
+def _write_only_read(seen: Observation) -> tuple[str, str]:
+    access, name = seen.actor.instruction, seen.region.name
+    size = access.type.size if isinstance(access, ir.Access) else 1
+    message = f"{seen.who} {describe_access(access, seen.element(size))}, but {name} is write-only"
+    if isinstance(access, ir.Atomic):
+        message += ", and an atomic reads it too"
+    return message, f"create {name} with CL_MEM_READ_WRITE"
+
+
+def _image_read_and_written(seen: Observation) -> tuple[str, str]:
+    access, other = seen.actor.instruction, seen.other_actor.instruction
+    twin, place = (
+        seen.engine.regions[seen.row.number].name,
+        describe_place(other.location.span, access.location.span),
+    )
+    message = (
+        f"{seen.who} {describe_access(access, seen.region.name)}, and the kernel {verb_of(other)} "
+        f"the same image as {twin} {place}; a device's cache for images need not see the writes"
+    )
+    return message, "write to a separate image"
+
+
 _WORDINGS = {
+    Problem.BAD_SUBSCRIPT: (FindingKind.OUT_OF_BOUNDS, _bad_subscript),
+    Problem.USE_AFTER_SCOPE: (FindingKind.USE_AFTER_SCOPE, _use_after_scope),
+    Problem.WRITEONLY_READ: (FindingKind.WRITEONLY_READ, _write_only_read),
+    Problem.IMAGE_READ_AND_WRITTEN: (FindingKind.IMAGE_MISUSE, _image_read_and_written),
     Problem.MISALIGNED: (FindingKind.MISALIGNED, _misaligned),
     Problem.DIVISION_BY_ZERO: (FindingKind.DIVISION_BY_ZERO, _division_by_zero),
     Problem.BAD_COMPONENT: (FindingKind.OUT_OF_BOUNDS, _bad_component),

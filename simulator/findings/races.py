@@ -1,4 +1,6 @@
-"""Data races. Pairs that share an access to one array have one cause, and make one finding."""
+"""Data races. Pairs have one cause, and make one finding, if they share an access to one array, or
+a barrier that lacks a flag.
+"""
 
 import functools
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,27 +8,30 @@ from collections.abc import Iterable, Iterator, Sequence
 from simtlab import ir
 from simtlab.ir.spans import Span
 from simtlab.simulator.checks.flows import Flows
-from simtlab.simulator.checks.records import Problem
+from simtlab.simulator.checks.records import RACES, Problem
 from simtlab.simulator.checks.state import CheckState
-from simtlab.simulator.checks.steps import Step
 from simtlab.simulator.findings.making import MOST_FURTHER_PLACES, call_path, related_at
 from simtlab.simulator.findings.observations import Actor, Observation
-from simtlab.simulator.findings.race_fixes import suggest_fix
+from simtlab.simulator.findings.race_fixes import barrier_between, suggest_fix
 from simtlab.simulator.naming import describe_access, describe_place, innermost_element, verb_of
-from simtlab.simulator.native import column
 from simtlab.simulator.results import Finding, FindingKind
 
-RACES = (Problem.RACE_IN_GROUP, Problem.RACE_BETWEEN_GROUPS)
 KIND = FindingKind.DATA_RACE
 
 
 def explain_races(
     observations: Iterable[Observation], state: CheckState, flows: Flows
-) -> Iterator[Finding]:
-    has_acquirers = bool(column(state.steps, Step.acquires).any())
-    causes = list(_connected(map(_writer_first, reportable_races(observations)), state))
-    for cause in _without_followers(causes, flows):
-        yield _finding(cause, has_acquirers)
+) -> tuple[list[Finding], list[Finding]]:
+    """The findings, and the warnings."""
+    pairs = [_writer_first(each) for each in reportable_races(observations)]
+    harmful = list(_connected((each for each in pairs if not each.row.is_harmless), state))
+    findings = [_finding(cause, state) for cause in _without_followers(harmful, flows)]
+    harmless = [
+        _finding(cause, state)
+        for cause in _connected(pairs, state)
+        if all(each.row.is_harmless for each in cause)
+    ]
+    return findings, harmless
 
 
 def reportable_races(observations: Iterable[Observation]) -> list[Observation]:
@@ -92,6 +97,8 @@ def _connected(pairs: Iterable[Observation], state: CheckState) -> Iterator[list
     for pair in pairs:
         zone = state.races.members[pair.allocation].zone
         places = {(zone, actor.location.span) for actor in (pair.actor, pair.other_actor)}
+        if barrier := barrier_between(pair):
+            places.add((-1 - pair.region.space, barrier.location.span))
         linked = [cause for cause in causes if cause[0] & places]
         causes = [cause for cause in causes if not cause[0] & places]
         members = [pair, *(member for _, others in linked for member in others)]
@@ -99,7 +106,7 @@ def _connected(pairs: Iterable[Observation], state: CheckState) -> Iterator[list
     return (members for _, members in causes)
 
 
-def _finding(pairs: Sequence[Observation], has_acquirers: bool) -> Finding:
+def _finding(pairs: Sequence[Observation], state: CheckState) -> Finding:
     # A cell remembers its latest write, so every schedule shows the last one.
     race = max(pairs, key=_prominence)
     writer, other = race.actor, race.other_actor
@@ -113,13 +120,24 @@ def _finding(pairs: Sequence[Observation], has_acquirers: bool) -> Finding:
     action = describe_access(other.instruction, element, writes=writes)
     related = [related_at(other.location.span, f"{opponent} {action}", race.access_by(other))]
     related += call_path(other.location)
-    spans = {actor.location.span for each in pairs for actor in (each.actor, each.other_actor)}
-    further = sorted(spans - {writer.location.span, other.location.span})[:MOST_FURTHER_PLACES]
-    related += [
-        related_at(span, f"this access to {race.region.name} races too") for span in further
+    if barrier := barrier_between(race):
+        related.append(related_at(barrier.location.span, "this barrier stands between them"))
+    if race.row.is_harmless:
+        before = " or was used up before the barrier" if barrier else ""
+        message += f"; in this run it changes nothing, as what is read is never used{before}"
+    elif race.row.is_from_rerun:
+        message += ", when they run in another order"
+    arrays = {
+        actor.location.span: each.region.name
+        for each in pairs
+        for actor in (each.actor, each.other_actor)
+    }
+    further = sorted(arrays.keys() - {writer.location.span, other.location.span})[
+        :MOST_FURTHER_PLACES
     ]
+    related += [related_at(span, f"this access to {arrays[span]} races too") for span in further]
     total = race._replace(times=sum(each.times for each in pairs))
-    return total.finding(KIND, message, suggest_fix(race, has_acquirers), *related)
+    return total.finding(KIND, message, suggest_fix(race, state.steps), *related)
 
 
 def _prominence(race: Observation) -> tuple[object, ...]:
@@ -141,10 +159,13 @@ def _briefly(instruction: ir.Instruction, writes: bool) -> str:
 
 
 def _lack_of_order(race: Observation) -> str:
+    actors = race.actor, race.other_actor
+    if all(isinstance(each.instruction, ir.Atomic) for each in actors):
+        return "and the scope of one leaves out the other"
     if race.problem is Problem.RACE_BETWEEN_GROUPS:
-        return "from another work-group"
-    if race.row.is_past_barrier:
-        return f"and the barrier between them does not fence {race.region.space} memory"
+        return f"from another {race.words.group}"
+    if barrier_between(race):
+        return f"and the barrier between them does not fence {race.words.memory(race.region.space)}"
     if race.row.is_past_wait:
         return "with only wait_group_events between them, which does not fence global memory"
     return "with no barrier between them"

@@ -87,7 +87,10 @@ def _missing_wait(observations: Sequence[Observation]) -> Finding:
 
 
 def _bad_call(call: Observation) -> Finding:
-    builtin, size = call.actor.location.builtin, call.engine.launch.ndrange.group_size
+    builtin, size = (
+        call.actor.location.builtin,
+        call.engine.launch.ndrange.size_of(call.actor.group),
+    )
     if call.problem in _EVENT_FAULTS:
         event, fix = _EVENT_FAULTS[call.problem]
         return call.finding(KIND, f"{call.who} calls {builtin} with {event}", fix)

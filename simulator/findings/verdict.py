@@ -42,4 +42,16 @@ def _explain(
         return engine_findings(engine, selection), []
     from simtlab.simulator.findings.causes import explain
 
-    return explain(engine, checker.state, selection), []
+    return explain(checker, selection)
+
+
+def finish_checks(checker: Checker) -> None:
+    """At the end of a launch: pass on which bytes are defined, for the next one."""
+    flags: dict[int, int] = {}
+    if checker.engine.launch.carried and checker.state.records.used[0]:
+        from simtlab.simulator.findings.causes import carry_values
+
+        flags = carry_values(
+            checker, Selection({} if checker.options.strict else checker.engine.launch.sources)
+        )
+    checker.finish(flags)

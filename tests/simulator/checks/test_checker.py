@@ -186,7 +186,7 @@ def test_written_bytes_are_passed_on_to_the_next_launch():
     source = "kernel void k(global int *out) { out[2 * get_global_id(0)] = 1; }"
     engine, checker = watch(source, [simtlab.Uninitialized(ints(128))])
     assert engine.advance(10_000)
-    checker.finish()
+    checker.finish({})
     written = engine.launch.arguments[0].written
     np.testing.assert_array_equal(written, np.tile([1] * 4 + [0] * 4, 64))
 

@@ -1,8 +1,9 @@
 """Runs every kernel in kernels/, as written and corrected, under several schedules.
 
-A comment `// expect KIND` marks each guilty line. `: TEXT` after it must occur in the message or
-the fix, and `in KERNEL` names the kernel when the line is in another function. A kernel without
-such a comment is an innocent lookalike. Parameters get their arguments by name.
+A comment `// expect KIND` marks each guilty line, and `// warn KIND` each warning. `: TEXT` after
+it must occur in the message or the fix, and `in KERNEL` names the kernel when the line is in
+another function. A kernel without such a comment is an innocent lookalike. Parameters get their
+arguments by name.
 """
 
 import functools
@@ -19,7 +20,7 @@ from simtlab.program import find_kernel
 FOLDER = Path(__file__).with_name("kernels")
 GROUPS, GROUP_SIZE, CELLS = 3, 64, 4096
 KERNEL = re.compile(r"^kernel .*?void (?!__dma)(\w+)\(")
-EXPECTATION = re.compile(r"// expect ([\w-]+)(?: in (\w+))?(?:: (.*))?")
+EXPECTATION = re.compile(r"// (expect|warn) ([\w-]+)(?: in (\w+))?(?:: (.*))?")
 
 
 class Schedule(NamedTuple):
@@ -47,7 +48,7 @@ def list_cases():
                 kernel = found[1]
                 expected.setdefault(kernel, [])
             if found := EXPECTATION.search(line):
-                expected.setdefault(found[2] or kernel, []).append((number, found[1], found[3]))
+                expected.setdefault(found[3] or kernel, []).append((number, *found.group(1, 2, 4)))
         for kernel, findings in expected.items():
             yield pytest.param(path, kernel, findings, id=f"{path.stem}-{kernel}")
 
@@ -55,7 +56,8 @@ def list_cases():
 @functools.cache
 def compile_variant(path, lanes, options):
     machine = "myriad" if path.stem == "dma" else simtlab.load_machine("vortex", lanes=lanes)
-    return simtlab.compile_file(path, options, machine)
+    own = re.match(r"// options:(.*)|", path.read_text())[1] or ""
+    return simtlab.compile_file(path, options + own, machine)
 
 
 def argument(name):
@@ -77,16 +79,19 @@ def findings_of(path, name, schedule, is_fixed):
     size = kernel.required_group_size[0] if kernel.required_group_size else GROUP_SIZE
     arguments = [argument(parameter.name) for parameter in kernel.parameters]
     switches = {"timing": schedule.timing, "seed": schedule.seed, "max_steps": 1_000_000}
-    return program.run(name, GROUPS * size, size, arguments, **switches).findings
+    result = program.run(name, GROUPS * size, size, arguments, **switches)
+    return [("expect", each) for each in result.findings] + [
+        ("warn", each) for each in result.warnings
+    ]
 
 
 @pytest.mark.parametrize(("path", "kernel", "expected"), list(list_cases()))
 def test_kernel(path, kernel, expected):
     for schedule in SCHEDULES:
         findings = findings_of(path, kernel, schedule, is_fixed=False)
-        found = [(each.line, each.kind) for each in findings]
-        assert found == [(line, kind) for line, kind, _ in expected], (schedule, findings)
-        for finding, (_, _, text) in zip(findings, expected, strict=True):
+        found = [(each.line, mark, each.kind) for mark, each in findings]
+        assert found == [each[:3] for each in expected], (schedule, findings)
+        for (_, finding), (*_, text) in zip(findings, expected, strict=True):
             assert (text or "") in f"{finding.message} {finding.fix}", schedule
         if expected:
             assert findings_of(path, kernel, schedule, is_fixed=True) == [], schedule

@@ -158,3 +158,77 @@ kernel void chained_scan(global int *out, global int *fresh) {
         atomic_xchg(out + ticket + 1, 1);
     }
 }
+
+kernel void swap_judged_by_a_second_read(global int *out) {
+    int guess, before;
+    do {
+        guess = *out;
+        before = atomic_cmpxchg(out, guess, guess + 1); // expect data-race: value that it returns
+    } while (EITHER(before == *out, before != guess));
+}
+
+kernel void swap_that_is_never_judged(global int *out) {
+    int guess;
+    do {
+        guess = *out;
+        guess -= atomic_cmpxchg(out, guess, guess + 1) * FIXED; // expect data-race
+    } while (FIXED && guess);
+}
+
+kernel void maximum_that_reads_until_it_has_won(global int *out) {
+    for (int seen = *out; seen < G; seen = *out)
+        atomic_cmpxchg(out, seen, G);
+}
+
+kernel void swaps_that_all_fail(global int *in, global int *out) {
+    out[G] = G == 0 ? in[0] : atomic_cmpxchg(in, EITHER(1, -1), G); // expect data-race
+}
+
+kernel void append_is_no_lock(global int *in, global int *out) {
+    in[G] = G; // expect data-race: from another work-group
+    barrier(GLOBAL);
+    int slot = atomic_inc(out);
+    if (slot < 1000 && G > 0)
+        out[1 + slot] = in[EITHER(G - 1, G ^ 1)];
+}
+
+kernel void append_in_a_group_is_no_lock(global int *out) {
+    local int tile[N], count;
+    if (L == 0)
+        count = 0;
+    barrier(LOCAL);
+    tile[L] = L; // expect data-race
+    mem_fence(LOCAL);
+    if (atomic_inc(&count) >= EITHER(0, N - 1) && L > 0)
+        out[G] = tile[L - 1];
+}
+
+kernel void flag_that_is_waited_for(global int *in, global int *out) {
+    if (L == 0 && GROUP > 0)
+        while (atomic_or(out + GROUP - 1, 0) == 0 && FIXED) {}
+    barrier(GLOBAL);
+    in[G + N] = in[G] + 1; // expect data-race
+    barrier(GLOBAL);
+    if (L == 0)
+        atomic_xchg(out + GROUP, 1);
+}
+
+kernel void locks_at_any_distance_differ(global int *out) {
+    global int *mutex = out + EITHER(31 * GROUP, 0);
+    if (L == 0) {
+        while (atomic_cmpxchg(mutex, 0, 1) != 0) {}
+        out[1] += 1; // expect data-race
+        mem_fence(GLOBAL);
+        atomic_xchg(mutex, 0);
+    }
+}
+
+kernel void many_locks_in_turn(global int *out) {
+    for (int i = 0; i < 40 && L == 0; i++) {
+        int bucket = (i * 7 + GROUP) % 20;
+        while (atomic_xchg(out + bucket, 1) != 0) {}
+        out[100 + bucket] += G + 1;
+        mem_fence(GLOBAL);
+        atomic_xchg(out + bucket, 0);
+    }
+}

@@ -83,7 +83,7 @@ kernel void shared_event(global int *in, global int *out) {
     out[G] = tile[L]; // expect async-copy
 }
 
-kernel void more_copies_than_are_tracked(global int *in, global int *out) {
+kernel void many_copies_that_share_an_event(global int *in, global int *out) {
     local int tile[300];
     event_t e = 0;
     for (int i = 0; i < 300; i++)
@@ -261,4 +261,14 @@ kernel void member_array_copied_out(global int *out) {
     barrier(LOCAL);
     event_t e = copy(out + GROUP * N, stage.line, N, 0); // expect uninitialized: stage.line[5]
     wait(e);
+}
+
+kernel void first_of_many_copies_is_not_waited_for(global int *in, global int *out) {
+    local int tile[600];
+    event_t first = copy(tile, in, 1, 0), rest = 0;
+    FIX(rest = first;)
+    for (int i = 1; i < 600; i++)
+        rest = copy(tile + i, in + i, 1, rest);
+    wait(rest);
+    out[G] = tile[L]; // expect async-copy: tile[0]
 }

@@ -10,7 +10,7 @@ kernel void before_a_buffer(global int *in, global int *out) {
 kernel void local_array(global int *out) {
     local int tile[8][8], neighbour[N];
     neighbour[L] = 1;
-    tile[L / 8][L % 8 + EITHER(1, 0)] = L; // expect out-of-bounds: writes tile[8][0]
+    tile[L / 8][L % 8 + EITHER(1, 0)] = L; // expect out-of-bounds: writes tile[0][8]
     out[G] = neighbour[L];
 }
 
@@ -137,4 +137,37 @@ kernel void array_too_small_for_many_lines(global int *out) {
     taps[5] = 4;
     taps[6] = 5;
     out[G] = taps[2];
+}
+
+kernel void barrier_in_another_trip(global int *out) {
+    for (int trip = 0; trip < 3; trip++) {
+        if (trip == EITHER(L, GROUP) % 3)
+            continue;
+        barrier(LOCAL); // expect barrier-divergence: in trip 1
+    }
+}
+
+kernel void trips_differ_where_no_barrier_is_reached(global int *out, int zero) {
+    for (int round = 0; round < 2; round++)
+        for (int trip = 0; trip < 2 + L * !round; trip++)
+            if (round && trip)
+                barrier(LOCAL);
+}
+
+kernel void barrier_with_different_flags(global int *out) {
+    local int tile[N];
+    tile[L] = L;
+    barrier(L == EITHER(40, N) ? GLOBAL : LOCAL); // expect barrier-divergence: different flags
+    out[G] = tile[L ^ 1];
+}
+
+int *dangling(int *outer) {
+    int inner[2] = {1, 2};
+    return EITHER(inner, outer);
+}
+
+kernel void pointer_to_a_returned_array(global int *out) {
+    int outer[2] = {3, 4};
+    for (int i = 0; i < 2; i++)
+        out[G] += dangling(outer)[i]; // expect use-after-scope: declares inner has returned
 }

@@ -248,3 +248,11 @@ kernel void loop_until_nothing_changes(global int *out) {
     } while (changed);
     out[G] = rounds;
 }
+
+kernel void one_wrong_flag_for_two_arrays(global int *out) {
+    local int first[N], second[N];
+    first[L] = L;
+    second[L] = L; // expect data-race: to the flags of the barrier at line 256
+    barrier(EITHER(GLOBAL, LOCAL));
+    out[G] = first[L ^ 1] + second[L ^ 2];
+}

@@ -225,3 +225,55 @@ kernel void two_arrays_that_index_each_other(global int *out) {
     child[parent[0]] = 1; // expect uninitialized: parent[0]
     parent[child[1]] = 1; // expect uninitialized: child[1]
 }
+
+kernel void bits_packed_into_an_unset_word(global int *in, global int *out) {
+    uint word;
+    for (int bit = 0; bit < 5; bit++)
+        word = word & ~(1u << bit) | (in[bit] & 1u) << bit;
+    out[G] = rotate(word, 30u) >> 28 & 12 | word + 1 & EITHER(63, 31); // expect uninitialized
+}
+
+kernel void bits_shifted_in(global int *in, global uchar *out) {
+    uchar byte;
+    for (int bit = 0; bit < EITHER(7, 8); bit++)
+        byte = byte << 1 | in[bit] & 1;
+    out[G] = byte; // expect uninitialized: byte
+}
+
+kernel void bits_set_by_atomics(global int *out) {
+    local uint mask;
+    if (L < 20)
+        L % 3 ? atomic_or(&mask, 1u << L) : atomic_and(&mask, ~(1u << L));
+    barrier(LOCAL);
+    out[G] = mask << EITHER(11, 12); // expect uninitialized: mask
+}
+
+kernel void all_bits_of_a_fresh_buffer_set(global int *fresh) {
+    if (G != 5 || FIXED)
+        atomic_or(fresh + G / 32, 1 << G % 32); // expect uninitialized: fresh
+}
+
+kernel void condition_whose_outcome_is_dropped(global int *in, global int *out) {
+    local int tile[N];
+    if (L < 10)
+        tile[L] = L;
+    int x = tile[L], best = 0, sign[1] = {1};
+    if (x > 3 && x < 9)
+        best = in[L] / 2;
+    else if (x < 0)
+        sign[0] = -1;
+    if (L < EITHER(11, 10))
+        out[G] = best * sign[0]; // expect uninitialized: tile[10]
+}
+
+kernel void arm_not_taken_counts_too(global int *out) {
+    int x FIX(= 0), kept[1] = {1};
+    if (x > 100)
+        kept[0] = 2;
+    out[G] = kept[0]; // expect uninitialized: it comes from x
+}
+
+kernel void loop_that_ends_on_an_undefined_value(global int *out) {
+    int x FIX(= 0), trips = 0;
+    do trips++; while (trips < x); // expect uninitialized: branches
+}

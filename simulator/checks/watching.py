@@ -1,0 +1,66 @@
+"""Follows the values of racing reads, as if they were undefined, to learn whether they are used."""
+
+from simtlab.simulator.checks.registers import (
+    WATCHED,
+    WATCHED_LATE,
+    Registers,
+    ShadowWarp,
+    codes_of,
+    marked_lanes,
+    read_code,
+    set_code,
+    worst_code,
+)
+from simtlab.simulator.checks.state import CheckState
+from simtlab.simulator.checks.steps import Step
+from simtlab.simulator.checks.undefined import Usage
+from simtlab.simulator.engine.state import Event
+from simtlab.simulator.native import Bytes, native
+from simtlab.simulator.native.primitives import (
+    address_of,
+    fill_bytes,
+    has_lane,
+    lane_bit,
+    lowest_lane,
+    without_lowest_lane,
+)
+
+
+@native
+def watch_result(registers: Registers, warp: ShadowWarp, step: Step, event: Event) -> None:
+    result = registers.operands[step.result]
+    for lane in range(warp.lanes):
+        if has_lane(event.mask, lane) and worst_code(warp, result, lane) < WATCHED:
+            set_code(warp, result, lane, WATCHED, 0)
+
+
+@native
+def age_watched_values(state: CheckState, slot: int) -> None:
+    """A group passes a barrier."""
+    registers, count = state.registers, state.registers.warps.size // state.slots.size
+    for warp in registers.warps[slot * count : (slot + 1) * count]:
+        for number in range(registers.examples.size * (warp.marked_registers != 0)):
+            operand = registers.operands[registers.examples[number]]
+            remaining = marked_lanes(warp, operand)
+            while remaining:
+                _age(codes_of(warp, operand, lowest_lane(remaining)), operand.size)
+                remaining = without_lowest_lane(remaining)
+    slot_bytes = state.tracked.slot_codes.size // 2 // state.slots.size
+    _age(address_of(state.tracked.slot_codes) + slot * slot_bytes, slot_bytes)
+
+
+@native
+def _age(codes: int, size: int) -> None:
+    for byte in range(size):
+        code = read_code(codes, byte)
+        fill_bytes(codes + byte, WATCHED_LATE if code == WATCHED else code, 1)
+
+
+@native
+def lanes_that_use(uses: Bytes, warp: ShadowWarp) -> int:
+    lanes = 0
+    for lane in range(warp.lanes):
+        lanes |= (
+            lane_bit(lane) if uses[warp.group, warp.first_item + lane] != Usage.NONE.value else 0
+        )
+    return lanes
