@@ -2,6 +2,7 @@
 
 import numbers
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -106,16 +107,36 @@ def compile_path(
         raise _refusal(f"expected the name of a file, not {path!r:.60}")
     file = os.fspath(path)
     language = language_of(file)
+    return _compile(language, _read(language, file), file, options, machine)
+
+
+def link_paths(
+    units: Sequence[ir.Recipe], options: str = "", machine: Machine | None = None
+) -> CompiledProgram:
+    """Files of OpenCL C, compiled apart. `options` follow each one's own."""
+    from simtlab.frontend.opencl.pipeline import compile_unit, link_units
+
+    profile, compiled = load_machine(machine or "vortex"), []
+    for file, own in units:
+        source = _read(LANGUAGES["opencl"], file)
+        compiled.append(compile_unit(source, file, f"{own} {options}".strip(), profile.target))
+    module = link_units(compiled, profile.target)
+    count_comments(module.sources)
+    return CompiledProgram(module, profile, "opencl")
+
+
+def _read(language: Language[Source], file: str) -> Source:
     try:
-        source = language.read(file)
+        return language.read(file)
     except OSError as error:
         raise _refusal(f"cannot read the file: {error.strerror}", file) from None
-    return _compile(language, source, file, options, machine)
 
 
 def recompile(program: CompiledProgram) -> CompiledProgram:
     """From its files as they are now."""
     module = program.module
+    if len(module.recipes) > 1:
+        return link_paths(module.recipes, "", program.machine)
     file, options = module.recipes[0].file, module.recipes[0].options
     if file != UNNAMED:
         return compile_path(file, options, program.machine)

@@ -18,6 +18,7 @@ from simtlab.driver.source_files import SourceFiles
 from simtlab.driver.storage import Part
 from simtlab.ir.spans import Span
 from simtlab.launches.saving import Capture, capture, safe_name
+from simtlab.simulator.findings.comments import is_silenced
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.results import Finding, FindingKind, Related
@@ -135,7 +136,10 @@ class Journal:
         inputs = None  # Kept until it is known whether the launch finds something new
         if recorder.captures and is_wanted:
             inputs = capture(
-                launch, f"Launch {self.launch_count} of a host program.", self.files.binaries
+                launch,
+                f"Launch {self.launch_count} of a host program.",
+                self.files.binaries,
+                readable_name(name),
             )
             if choices or is_first:
                 self._save_capture(inputs, stem)
@@ -186,7 +190,14 @@ class Journal:
         finding = Finding(
             FindingKind.HOST_RACE, file, line, column, message, 1, (0, 0, 0), notes, fix
         )
-        self._show_in_host([finding])
+        strict = self.switches.checks and self.switches.checks.strict
+        spots = [own, other and self._line_of(other)]
+        if not strict and any(
+            each and is_silenced(finding.kind, each, self.files.texts) for each in spots
+        ):
+            self._tally([finding], self.tallies.setdefault(HOST, Tally()).silenced)
+        else:
+            self._show_in_host([finding])
 
     def read_undefined(self, command: Command, source: Part, written: Bytes) -> None:
         """The host gets bytes of which `written` says that some are not defined."""

@@ -1,6 +1,6 @@
 """Compiling a launch file's sources, with what the user changed from outside the file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import NamedTuple
 from simtlab.base.files import FilePath
 from simtlab.frontend.languages import language_of
 from simtlab.frontend.opencl.options import parse_options
-from simtlab.program import CompiledProgram, compile_path, compile_text
+from simtlab.ir import Recipe
+from simtlab.program import CompiledProgram, compile_path, compile_text, link_paths
 from simtlab.simulator.machine import Machine, configure_machine
 from simtlab.simulator.machine.kinds import Value
 
@@ -37,13 +38,26 @@ def build(
     source: Path, options: str, machine: Machine | None, overrides: Overrides, folder: Path
 ) -> CompiledProgram:
     """`machine` is the file's own choice, and `folder` is where its relative -I paths start."""
-    includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
-    options = " ".join(filter(None, [*includes, options, overrides.options]))
+    options = " ".join(filter(None, [_from_folder(options, folder), overrides.options]))
     overrides = overrides._replace(machine=overrides.machine or machine, options=options)
     if overrides.text is None:
         return _build(partial(compile_path, source), overrides)
     overrides = overrides._replace(options=f"{quote(f'-I{source.parent}')} {options}")
     return build_text(overrides.text or "", language_of(str(source)).name, overrides)
+
+
+def link(
+    units: Sequence[tuple[Path, str]], machine: Machine | None, overrides: Overrides, folder: Path
+) -> CompiledProgram:
+    """Like `build`, for several sources with options of their own."""
+    recipes = [Recipe(str(source), _from_folder(options, folder)) for source, options in units]
+    overrides = overrides._replace(machine=overrides.machine or machine)
+    return _build(partial(link_paths, recipes), overrides)
+
+
+def _from_folder(options: str, folder: Path) -> str:
+    includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
+    return " ".join(filter(None, [*includes, options]))
 
 
 def build_text(text: str, language: str, overrides: Overrides) -> CompiledProgram:

@@ -15,7 +15,7 @@ from simtlab.base.text import printable
 from simtlab.examples import find_example
 from simtlab.frontend.opencl.options import parse_options
 from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_arguments, read_buffer
-from simtlab.launches.building import NO_OVERRIDES, Overrides, build
+from simtlab.launches.building import NO_OVERRIDES, Overrides, build, link
 from simtlab.launches.data_files import fits_in_memory
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import read_expected
@@ -27,7 +27,7 @@ from simtlab.simulator.machine.kinds import did_you_mean
 FORMAT = 1
 
 # In a file of several launches, these may stand at the top as defaults.
-_SHARED_KEYS = ("source", "options", "kernel", "global", "local", "offset", "max_steps")
+_SHARED_KEYS = ("source", "link", "options", "kernel", "global", "local", "offset", "max_steps")
 _LAUNCH_KEYS = (*_SHARED_KEYS, "about", "args")
 KEYS = (*_LAUNCH_KEYS, "format", "machine", "parameters", "buffers", "launches", "expect")
 
@@ -177,7 +177,7 @@ class _StepReader:
         self._root = root
         self._overrides = overrides
         self._buffers = buffers
-        self._programs: dict[tuple[Path, str], CompiledProgram] = {}
+        self._programs: dict[tuple[tuple[Path, str], ...], CompiledProgram] = {}
         named = root.optional("machine")
         self._machine = _read_machine(named) if named else None
 
@@ -190,7 +190,11 @@ class _StepReader:
             return [each.integer(least) for each in node.one_or_more()] if node else None
 
         options = owner("options").get("options", "").template()
-        program = self._program(owner("source")["source"].path(), options)
+        units = [(owner("source")["source"].path(), options)]
+        for node in owner("link").get("link", []).items():
+            node.allow(("source", "options"), "a source to link")
+            units.append((node["source"].path(), node.get("options", "").template()))
+        program = self._program(tuple(units))
         name = owner("kernel")["kernel"]
         kernel = name.attempt(lambda: find_kernel(program, name.value))
         global_size = [each.integer(least=1) for each in owner("global")["global"].one_or_more()]
@@ -207,10 +211,11 @@ class _StepReader:
             options,
         )
 
-    def _program(self, source: Path, options: str) -> CompiledProgram:
-        if (source, options) not in self._programs:
-            folder = self._root.document.folder
-            program = build(source, options, self._machine, self._overrides, folder)
-            self._programs[source, options] = program
+    def _program(self, units: tuple[tuple[Path, str], ...]) -> CompiledProgram:
+        if units not in self._programs:
+            setting = self._machine, self._overrides, self._root.document.folder
+            (source, options), *others = units
+            program = link(units, *setting) if others else build(source, options, *setting)
+            self._programs[units] = program
             self._machine = self._machine or program.machine  # All launches share one.
-        return self._programs[source, options]
+        return self._programs[units]

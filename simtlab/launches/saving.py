@@ -69,22 +69,26 @@ def _digest(content: bytes) -> str:
 
 
 def capture(
-    launch: Launch, about: str = "", binaries: Mapping[str, bytes] | None = None
+    launch: Launch, about: str = "", binaries: Mapping[str, bytes] | None = None, name: str = ""
 ) -> Capture:
-    """Of a launch that has not yet run. `binaries` has the SPIR-V of any unit, by its name."""
+    """Of a launch that has not yet run. `binaries` has the SPIR-V of any unit, by its name.
+
+    The launch file is called `name`, or else after the kernel.
+    """
     kernel, ndrange = launch.kernel, launch.ndrange
     writer = _Writer()
     if binary := (binaries or {}).get(launch.recipes[0].file):
-        source, options = "program.spv", launch.recipes[0].options
-        writer.files[source] = binary
+        units = [("program.spv", launch.recipes[0].options)]
+        writer.files["program.spv"] = binary
     else:
-        source, options = writer.add_sources(launch)
+        units = writer.add_sources(launch)
+    first, *others = ({"source": _literal(file), "options": _literal(text)} for file, text in units)
     args = writer.add_memory(launch)
-    data = {
+    data: dict[str, Any] = {
         "format": FORMAT,
         "about": about,
-        "source": _literal(source),
-        "options": _literal(options),
+        **first,
+        **({"link": others} if others else {}),
         "machine": _machine(launch.machine),
         "kernel": kernel.name,
         "global": ndrange.global_size[: ndrange.dimensions],
@@ -99,7 +103,7 @@ def capture(
         rows = ",\n".join(f'  "{key}": {json.dumps(each)}' for key, each in writer.buffers.items())
         head += f' "buffers": {{\n{rows}\n }},\n'
     rows = ",\n".join(f"  {json.dumps(each)}" for each in args)
-    name = f"{safe_name(kernel.name)}.json"
+    name = f"{safe_name(name or kernel.name)}.json"
     writer.files[name] = f'{{\n{head} "args": [\n{rows}\n ]\n}}\n'.encode()
     return Capture(name, writer.files)
 
@@ -124,10 +128,10 @@ class _Writer:
         self.buffers: dict[str, dict[str, Any]] = {}  # Those that no argument makes
         self._names: set[str] = set()  # Of all the buffers
 
-    def add_sources(self, launch: Launch) -> tuple[str, str]:
+    def add_sources(self, launch: Launch) -> list[tuple[str, str]]:
         """Keep the files' places relative to each other, so that each #include finds its file.
 
-        Returns the source to compile and the options, whose -I paths now lead to the copies.
+        Returns each source to compile and its options, whose -I paths now lead to the copies.
         """
         units = [recipe.file for recipe in launch.recipes]
         options = " ".join(dict.fromkeys(recipe.options for recipe in launch.recipes))
@@ -143,9 +147,10 @@ class _Writer:
             self.files[str(path.relative_to(root))] = launch.sources[name].encode(errors="replace")
         includes = [quote(f"-I{folder.relative_to(root)}") for folder in used]
         mains = [str(places[unit].relative_to(root)) for unit in units]
-        if len(mains) > 1:
-            self.files["linked.cl"] = "".join(f'#include "{main}"\n' for main in mains).encode()
-        return "linked.cl" if len(mains) > 1 else mains[0], " ".join([*includes, options]).strip()
+        return [
+            (main, " ".join([*includes, recipe.options]).strip())
+            for main, recipe in zip(mains, launch.recipes, strict=True)
+        ]
 
     def add_memory(self, launch: Launch) -> list[dict[str, Any]]:
         """Gives the arguments. Buffers that share bytes in the launch do so in the file."""

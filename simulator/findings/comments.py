@@ -9,6 +9,7 @@ from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.base.spelling import suggest
 from simtlab.base.text import printable
+from simtlab.ir.spans import Span
 from simtlab.simulator.findings.making import call_path
 from simtlab.simulator.results import FindingKind, WarningKind
 
@@ -34,6 +35,14 @@ class Selection(NamedTuple):
         lines += [(call.file, call.line) for each in locations for call in call_path(each)]
         ignored = (_ignored(file, self.sources.get(file, "")).get(line, ()) for file, line in lines)
         return any(kind in kinds for kinds in ignored) == self.is_silenced
+
+
+def is_silenced(kind: str, place: Span, sources: Mapping[str, str]) -> bool:
+    """For a line of a host program. No build checks its comments, so a bad one does nothing."""
+    try:
+        return kind in _ignored(place.file, sources.get(place.file, "")).get(place.line, ())
+    except CompileError:
+        return False
 
 
 def count_comments(sources: Mapping[str, str]) -> int:

@@ -32,7 +32,12 @@ Words = Iterator[int]
 Function = TypeVar("Function", bound=Callable[..., object])
 
 ENTRY_POINTS: dict[str, Callable[..., object]] = {}
-_EXTENSIONS_QUERIES = range(0x106A, 0x106F), range(0x1073, 0x1080), range(0x2000, 0x11000)
+_EXTENSIONS_QUERIES = (
+    range(0x106A, 0x106F),
+    range(0x1073, 0x1080),
+    range(0x1155, 0x1158),
+    range(0x2000, 0x11000),
+)
 _LONGEST_LIST = 1 << 20
 
 

@@ -60,7 +60,9 @@ def _allocate(
         is_in_place = placement in (Placement.HOST, Placement.SHARED)
         return Backing(size, address * is_in_place, address * (placement is Placement.MAPPABLE))
 
-    new = handles().allocations.allocate(size, placement, handles().call, make=make)
+    new = handles().allocations.allocate(
+        size, placement, f"{placement.value} allocation", make=make
+    )
     assert isinstance(new.storage, Backing)
     new.owner = Memory(context, flags, new.storage, Box(0, size), None)
     new.is_readonly, new.is_writeonly = Flags.READ_ONLY in flags, Flags.WRITE_ONLY in flags

@@ -111,7 +111,7 @@ class Program(InContext):
         self.variables = {}
         if units[0].il:
             for warning in self.build.warnings:  # SYCL's runtime shows no build log.
-                caller().journal.warn(warning, "note")
+                caller().journal.warn(warning.split("warning: ", 1)[-1], "note")
             files.binaries[self.build.names[0]] = b"".join(unit.il for unit in units)
         self.status, self.log = _BUILD_SUCCESS, "".join(f"{w}\n" for w in self.build.warnings)
 

@@ -14,15 +14,15 @@ def test_unified_shared_memory_and_its_captures(tmp_path):
     assert (done.stdout, done.returncode) == ("", 1), done.stderr
     assert re.findall(r"kernel\.cl:(\d+):\d+: (\S+):", done.stderr)[:1] == [("6", "out-of-bounds")]
     said = " ".join(done.stderr.split())
-    assert "past the end of clSharedMemAllocINTEL #2" in said
-    assert "are bytes 20 to 35 of the 32 in clDeviceMemAllocINTEL #1" in said
-    assert "clHostMemAllocINTEL #3 has been freed already" in said
+    assert "past the end of shared allocation #2" in said
+    assert "are bytes 20 to 35 of the 32 in device allocation #1" in said
+    assert "host allocation #3 has been freed already" in said
     assert "3 launches on vortex, 2 findings" in said
 
     first, overrun, freed = (
         simtlab.load_launch(path).run() for path in sorted(saved.glob("*/*.json"))
     )
     assert first.passed
-    assert first.buffers["clSharedMemAllocINTEL_2"].view("i4").tolist() == [10, 11, 12, 13]
+    assert first.buffers["shared_allocation_2"].view("i4").tolist() == [10, 11, 12, 13]
     assert [(each.kind, each.line) for each in overrun.findings] == [("out-of-bounds", 6)]
     assert [(each.kind, each.line) for each in freed.findings] == [("out-of-bounds", 5)]

@@ -168,9 +168,9 @@ def case_binaries_and_includes_from_the_hosts_folder():
 
 def case_compile_and_link():
     header = [("cube.h", cl.Program(context, "int cube(int);"))]
-    main = '#include "cube.h"\nkernel void linked(global int *a) { *a = cube(*a); }'
-    main = cl.Program(context, main).compile(headers=header)
-    helper = cl.Program(context, "int cube(int x) { return x * x * x; }").compile()
+    main = '#include "cube.h"\nkernel void linked(global int *a) { *a = cube(*a) + N; }'
+    main = cl.Program(context, main).compile("-D N=0", headers=header)
+    helper = cl.Program(context, "int cube(int x) { return x * x * N; }").compile("-D N=3")
     library = cl.link_program(context, [helper], "-create-library")
     out = upload(np.int32([3]))
     cl.link_program(context, [main, library]).linked(queue, (1,), None, out)
