@@ -69,10 +69,9 @@ class _Kernels(Mapping[str, ir.Kernel]):
         if nodes := _load(self._keys[name]):
             return from_plain(nodes)
         kernel = self._compiled().kernels[name]
-        if sum(len(each.initial or b"") for each in kernel.allocations) > MOST_CONSTANT_BYTES:
-            return kernel
-        _store(self._keys[name], nodes := to_plain(kernel))
-        return from_plain(nodes)  # So the first run cannot differ from later ones.
+        if sum(len(each.initial or b"") for each in kernel.allocations) <= MOST_CONSTANT_BYTES:
+            _store(self._keys[name], to_plain(kernel))
+        return kernel
 
     def __contains__(self, name: object) -> bool:
         return name in self._keys

@@ -24,7 +24,7 @@ class Side(NamedTuple):
     alignment: int
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@ir.immutable
 class Copy(ir.Instruction):
     """Of a known number of bytes, which do not overlap."""
 
@@ -36,7 +36,7 @@ class Copy(ir.Instruction):
     target, source = OperandAt(0), OperandAt(1)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@ir.immutable
 class Clear(ir.Instruction):
     """Sets a known number of bytes to zero."""
 
@@ -47,7 +47,7 @@ class Clear(ir.Instruction):
     target = OperandAt(0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@ir.immutable
 class Show(ir.Instruction):
     """A variable for the debugger. `storage` is its address or, once promoted, its register."""
 
@@ -57,14 +57,14 @@ class Show(ir.Instruction):
     storage = OperandAt(0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@ir.immutable
 class Print(ir.Instruction):
     """`printf`, with a pointer to its format as the first operand."""
 
     argument_types: tuple[CType, ...]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@ir.immutable
 class Unsupported(ir.Instruction):
     """An error that waits until it can be shown at the user's own call."""
 

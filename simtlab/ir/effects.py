@@ -13,7 +13,7 @@ def is_pure(instruction: ir.Instruction, operands: Sequence[object] | None = Non
     Everything else stays where the source put it, even a load whose result is never used: the
     checker judges the source as written.
     """
-    if isinstance(instruction, ir.Compute):
+    if type(instruction) is ir.Compute:
         if instruction.op not in ir.INTEGER_DIVISIONS:
             return True
         _, divisor = operands or instruction.operands

@@ -175,28 +175,66 @@ def liveness(
     blocks: Sequence[ir.Block], graph: FlowGraph, among: Collection[ir.Register] | None = None
 ) -> Liveness:
     """`among` limits the answer, and so the work, to those registers."""
-    live_in: dict[int, set[ir.Register]] = {block.label: set() for block in blocks}
-    live_out: dict[int, set[ir.Register]] = {block.label: set() for block in blocks}
-    assigned = {}
-    for block in blocks:
-        for instruction in reversed(block.instructions):
-            live_in[block.label].discard(instruction.result)
-            live_in[block.label].update(registers_read(instruction))
-        assigned[block.label] = {instruction.result for instruction in block.instructions}
-        if among is not None:
-            live_in[block.label] = {each for each in live_in[block.label] if each in among}
-
-    pending = list(graph.reverse_postorder)
-    while pending:
-        label = pending.pop()
-        for predecessor in graph.predecessors[label]:
-            news = live_in[label] - live_out[predecessor]
-            live_out[predecessor] |= news
-            news -= assigned[predecessor]
-            if not news <= live_in[predecessor]:
-                live_in[predecessor] |= news
-                pending.append(predecessor)
+    bits = LiveBits(blocks, graph, among)
+    live_in, live_out = (
+        {label: set(bits.registers_in(mask)) for label, mask in masks.items()}
+        for masks in (bits.live_in, bits.live_out)
+    )
     return Liveness(live_in, live_out)
+
+
+class LiveBits:
+    """Liveness with an integer for each set, so that thousands of variables in thousands of blocks
+    stay cheap. Only registers that live from one block to another get a bit.
+    """
+
+    def __init__(
+        self,
+        blocks: Sequence[ir.Block],
+        graph: FlowGraph,
+        among: Collection[ir.Register] | None = None,
+    ) -> None:
+        self.numbers: dict[ir.Register, int] = {}
+        self.live_in: dict[int, int] = {}
+        assigned: dict[int, set[ir.Register | None]] = {}
+        for block in blocks:
+            own, exposed = assigned.setdefault(block.label, set()), set()
+            for instruction in block.instructions:
+                for operand in instruction.operands:
+                    if (
+                        type(operand) is ir.Register
+                        and operand not in own
+                        and (among is None or operand in among)
+                    ):
+                        exposed.add(self.numbers.setdefault(operand, len(self.numbers)))
+                own.add(instruction.result)
+            self.live_in[block.label] = sum(1 << number for number in exposed)
+        self._registers = list(self.numbers)
+        self.live_out = dict.fromkeys(self.live_in, 0)
+        killed = {label: self.mask(registers) for label, registers in assigned.items()}
+
+        # Going backwards, a graph without loops settles in one round.
+        unsettled = set(graph.reverse_postorder)
+        while unsettled:
+            for label in reversed(graph.reverse_postorder):
+                if label in unsettled:
+                    unsettled.remove(label)
+                    for source in graph.predecessors[label]:
+                        self.live_out[source] |= self.live_in[label]
+                        grown = self.live_in[source] | self.live_out[source] & ~killed[source]
+                        if grown != self.live_in[source]:
+                            self.live_in[source] = grown
+                            unsettled.add(source)
+
+    def mask(self, registers: Iterable[ir.Register | None]) -> int:
+        return sum(1 << self.numbers[each] for each in registers if each in self.numbers)
+
+    def registers_in(self, mask: int) -> list[ir.Register]:
+        found = []
+        digits, position = f"{mask:b}"[::-1], -1
+        while (position := digits.find("1", position + 1)) >= 0:
+            found.append(self._registers[position])
+        return found
 
 
 def only_for_checks(kernel: ir.Kernel) -> set[ir.Instruction]:
@@ -249,7 +287,7 @@ def varying_registers(blocks: Sequence[ir.Block], graph: FlowGraph) -> set[ir.Re
                 if _varies_of_itself(instruction):
                     pending.append(instruction.result)
 
-    live_in = liveness(blocks, graph).live_in
+    live = LiveBits(blocks, graph)
     varying = set()
     while pending:
         register = pending.pop()
@@ -261,9 +299,9 @@ def varying_registers(blocks: Sequence[ir.Block], graph: FlowGraph) -> set[ir.Re
                 pending.append(reader.result)
             elif isinstance(reader, ir.Branch) and label in graph.successors:
                 parted, joins = divergent_region(label, graph)
-                written = set().union(*(assigned[each] for each in parted))
+                written = live.mask(set().union(*(assigned[each] for each in parted)))
                 for join in joins:
-                    pending.extend(written & live_in[join])
+                    pending.extend(live.registers_in(written & live.live_in[join]))
     return varying
 
 

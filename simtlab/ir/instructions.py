@@ -5,14 +5,14 @@ Passes treat `operands` alike. Whoever means a certain one uses the name that it
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from enum import IntFlag
 from typing import NamedTuple
 
 from simtlab.ir.locations import Location
 from simtlab.ir.ops import AtomicOp, Attendance, Domain, MemoryOrder, Op, Quantity, Scan, Scope
 from simtlab.ir.types import AddressSpace, CType
-from simtlab.ir.values import Operand, Register, Type
+from simtlab.ir.values import Operand, Register, Type, immutable
 
 
 class OperandAt:
@@ -27,7 +27,7 @@ class OperandAt:
         return instruction.operands[self.position]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Instruction:
     result: Register | None
     operands: tuple[Operand, ...]
@@ -37,7 +37,7 @@ class Instruction:
 # Arithmetic
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Compute(Instruction):
     """An operation of ops.py, on as many operands as it takes."""
 
@@ -53,7 +53,7 @@ class Compute(Instruction):
     if_false = addend = OperandAt(2)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Shuffle(Instruction):
     """Splats, swizzles and vector literals, from any number of operands of one scalar type.
 
@@ -91,7 +91,7 @@ class SumComponents(Instruction):
     vector = OperandAt(0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Query(Instruction):
     """A fact about the work-item or its launch, for dimension 0, 1 or 2, as any integer type."""
 
@@ -109,7 +109,7 @@ class SpaceOf(Instruction):
 # Notes for the checker. Hardware runs no instruction for these.
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Undefine(Instruction):
     """A declaration without an initialiser.
 
@@ -122,7 +122,7 @@ class Undefine(Instruction):
     pointer = OperandAt(0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Lifetime(Instruction):
     """The function that owns the private allocation at `pointer` starts, or returns.
 
@@ -134,7 +134,7 @@ class Lifetime(Instruction):
     pointer = OperandAt(0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class CheckIndex(Instruction):
     """The next access subscripts a row or a member array, and `index` must be below `length`.
 
@@ -152,7 +152,7 @@ class CheckIndex(Instruction):
 # Memory
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Access(Instruction):
     """A use of memory, `offset` bytes past `pointer`. Pointers are kept there as integers."""
 
@@ -187,13 +187,14 @@ class Store(Access):
     value = OperandAt(1)
 
 
-@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
+@immutable
 class Atomic(Access):
     """The result is what memory held before. A LOAD has no `value`, and a STORE no result.
 
     The values are floats for the float operations, and else integers of 16, 32 or 64 bits.
     """
 
+    _: KW_ONLY
     op: AtomicOp
     order: MemoryOrder = MemoryOrder.RELAXED
     scope: Scope = Scope.DEVICE
@@ -210,7 +211,7 @@ class FenceFlag(IntFlag):
     GLOBAL = 2
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Barrier(Instruction):
     """Wait for the whole group, then release and acquire the memory in `flags` within `scope`."""
 
@@ -223,7 +224,7 @@ class Barrier(Instruction):
     flags = OperandAt(0)  # An i32 of FenceFlags
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Fence(Instruction):
     """Orders the work-item's accesses to the memory in `flags` around its atomics."""
 
@@ -233,7 +234,7 @@ class Fence(Instruction):
     flags = OperandAt(0)  # An i32 of FenceFlags
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Transfer(Instruction):
     """Start a DMA or async copy. The result is its i32 event."""
 
@@ -267,7 +268,7 @@ class TransferOperands(NamedTuple):
     event: Operand  # i32: an earlier event to share, or 0 for a new one
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Wait(Instruction):
     """Wait for the transfers of an i32 `event` or, without an operand, for all of the group's."""
 
@@ -279,7 +280,7 @@ class Wait(Instruction):
 # Sub-groups
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Collective(Instruction):
     """An exchange among the lanes of a warp.
 
@@ -309,7 +310,7 @@ class Ballot(Collective):
     condition = OperandAt(0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Reduce(Collective):
     """The partners' scalar `value`s, combined by `op` from the lowest lane up.
 
@@ -322,7 +323,7 @@ class Reduce(Collective):
     value, identity = OperandAt(0), OperandAt(1)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class WarpBarrier(Collective):
     """Like a Barrier, but among the partners alone."""
 
@@ -334,7 +335,7 @@ class WarpBarrier(Collective):
 # Output
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Print(Instruction):
     """`printf` of the operands. It has no result."""
 
@@ -347,7 +348,7 @@ class Print(Instruction):
         return self.format.encode(errors="surrogateescape")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Assert(Instruction):
     """A work-item whose i32 `condition` is zero ends the launch with a finding."""
 
@@ -359,7 +360,7 @@ class Assert(Instruction):
 # Control
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Terminator(Instruction):
     """The last instruction of a block. `targets` are the labels of the blocks that may follow."""
 

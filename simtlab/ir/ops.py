@@ -27,6 +27,8 @@ class Op(Enum):
         self.form = form
         self.arity = arity
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and passes call it all the time.
+
     MOVE = "move", Form.ANY, 1
     # (condition, if true, if false). A scalar condition is true when it is not zero, a vector's
     # component when its top bit is set.

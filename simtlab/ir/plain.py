@@ -6,8 +6,10 @@ holds. Only the IR's own classes can be named, so reading runs no code of the fi
 """
 
 import dataclasses
+from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from simtlab.ir import instructions, locations, ops, program, spans, types, values
@@ -30,32 +32,36 @@ def _field_names(class_name: str) -> tuple[str, ...] | None:
     )
 
 
+@cache
+def _parts_getter(kind: type) -> Callable[[Any], Iterable[Any]] | None:
+    """What gives the values that one of this class holds, if it holds any."""
+    if issubclass(kind, (*_SIMPLE, Enum, bytes)):
+        return None
+    fields = _field_names(kind.__name__)
+    if fields is None:
+        return iter
+    return attrgetter(*fields) if len(fields) > 1 else lambda x: [getattr(x, f) for f in fields]
+
+
 def to_plain(kernel: program.Kernel) -> list[Any]:
-    found: list[Any] = []
-    numbers: dict[object, int] = {}
-
-    def number_of(value: object) -> int:
-        # A register is equal only to itself, so what is shared must stay shared.
-        key = (type(value), value) if type(value) in _SIMPLE else id(value)
-        if key not in numbers:
-            numbers[key] = len(found)
-            found.append(value)
-        return numbers[key]
-
-    def node_of(value: Any) -> Any:
-        name = type(value).__name__
-        if type(value) in _SIMPLE:
-            return value
-        if isinstance(value, Enum):
-            return [name, value.name]
-        if isinstance(value, bytes):
-            return [name, value.hex()]
-        fields = _field_names(name)
-        parts = value if fields is None else (getattr(value, field) for field in fields)
-        return [name, *map(number_of, parts)]
-
-    number_of(kernel)
-    return [node_of(value) for value in found]  # The list grows as it is walked.
+    # A register is equal only to itself, so what is shared must stay shared.
+    found: list[Any] = [kernel]
+    numbers = {id(kernel): 0}
+    nodes = []
+    for value in found:  # The list grows as it is walked.
+        kind: type = type(value)
+        if parts_of := _parts_getter(kind):
+            node: Any = [kind.__name__]
+            for part in parts_of(value):
+                node.append(number := numbers.setdefault(id(part), len(found)))
+                if number == len(found):
+                    found.append(part)
+        elif isinstance(value, Enum):
+            node = [kind.__name__, value.name]
+        else:
+            node = [kind.__name__, value.hex()] if isinstance(value, bytes) else value
+        nodes.append(node)
+    return nodes
 
 
 def from_plain(nodes: list[Any]) -> program.Kernel:

@@ -9,7 +9,7 @@ from simtlab.ir.locations import Frame
 from simtlab.ir.spans import Span
 from simtlab.ir.target import Target
 from simtlab.ir.types import CType
-from simtlab.ir.values import Allocation, Register
+from simtlab.ir.values import Allocation, Register, immutable
 
 UNROLL_FULLY = 0
 
@@ -64,7 +64,7 @@ class Function:
     is_library: bool = False  # Its instructions take the location of the call.
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Call(Instruction):
     """The operands are the arguments. The simulator never sees one."""
 

@@ -29,6 +29,8 @@ class NumberKind(Enum):
     UNSIGNED = auto()
     FLOAT = auto()
 
+    __hash__ = object.__hash__  # Far faster than Enum's own
+
 
 class CType:
     """Any type. Qualifiers belong to declarations and pointers, not to types."""

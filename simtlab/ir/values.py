@@ -5,10 +5,21 @@ from __future__ import annotations
 import struct
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, dataclass_transform
 
 from simtlab.ir import types
 from simtlab.ir.spans import Span
+
+_T = TypeVar("_T")
+
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+def immutable(cls: type[_T]) -> type[_T]:
+    """A dataclass that is equal only to itself.
+
+    Only the type checker keeps it from changing: a frozen one takes three times as long to make.
+    """
+    return dataclass(eq=False, slots=True)(cls)
 
 
 class Scalar(StrEnum):
@@ -23,18 +34,11 @@ class Scalar(StrEnum):
     F64 = "f64"
     PTR = "ptr"
 
-    @property
-    def bits(self) -> int:
+    def __init__(self, name: str) -> None:
         # A pointer in a register also names its allocation, so it is wide on every machine.
-        return 64 if self is Scalar.PTR else int(self[1:])
-
-    @property
-    def is_float(self) -> bool:
-        return self[0] == "f"
-
-    @property
-    def is_integer(self) -> bool:
-        return self[0] == "i"
+        self.bits = 64 if name == "ptr" else int(name[1:])
+        self.is_float = name[0] == "f"
+        self.is_integer = name[0] == "i"
 
 
 class Type(NamedTuple):
@@ -47,7 +51,7 @@ class Type(NamedTuple):
         return self.scalar.bits // 8 * self.width
 
     def __str__(self) -> str:
-        return self.scalar if self.width == 1 else f"{self.scalar}x{self.width}"
+        return f"{self.scalar}" if self.width == 1 else f"{self.scalar}x{self.width}"
 
 
 I8, I16, I32, I64, F16, F32, F64, PTR = map(Type, Scalar)
@@ -71,7 +75,7 @@ def type_of(ctype: types.CType) -> Type:
     raise TypeError(f"no register holds a {ctype}")
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class Register:
     """One value per work-item. It may be assigned many times, and is equal only to itself."""
 

@@ -12,6 +12,8 @@ from simtlab.frontend.opencl.parser.terminals import normalise, terminal_of
 from simtlab.frontend.opencl.tokens import Token
 from simtlab.frontend.sources import Sources
 
+_ONLY_CHILD = [0]
+
 
 def parse_unit(
     tokens: Sequence[Token],
@@ -52,17 +54,18 @@ class _Parser:
 
     def parse(self, start: str) -> Any:
         actions, moves, type_names = self.actions, self.tables.moves, self.actions.type_names
-        rules = [
+        rules: list[tuple[str, int, Any, list[int | None]]] = [
             (nonterminal, length, action and getattr(actions, action), kept)
             for nonterminal, length, action, kept in self.tables.rules
         ]
         states = self.states = [self.tables.start_states[start]]
+        end = self.tables.end_states[start]
         values: list[Any] = [None]
         starts = [0]  # Where each value's tokens begin
         for position, token in enumerate([*self.tokens, None]):
             terminal = terminal_of(token) if token else END
             name = token.text if token and terminal == "NAME" else None
-            while states[-1] != self.tables.end_states[start] or token:
+            while token or states[-1] != end:
                 # Asked anew each time, since a reduction may have closed a scope.
                 move = moves[states[-1]].get("TYPE_NAME" if name in type_names else terminal)
                 if move is None:
@@ -80,6 +83,10 @@ class _Parser:
                 base = len(states) - length
                 first = actions.start = starts[base] if length else position
                 actions.stop = position
+                if length == 1 and kept == _ONLY_CHILD:  # The commonest by far
+                    values[-1] = action(values[-1])
+                    states[-1] = moves[states[-2]][nonterminal]
+                    continue
                 children = [None if child is None else values[base + child] for child in kept]
                 values[base:] = [action(*children) if action else children[0]]
                 states[base:] = [moves[states[base - 1]][nonterminal]]

@@ -74,12 +74,15 @@ class _Regrouper:
         """The old pointers stay, for any uses other than accesses."""
         self._loop = loop
         code = []
+        rebuilt: dict[object, ssa.Value] = {}
         for node in block.code:
             if node.op is Op.POINTER_ADD:
-                emit = ssa.Emitter(block.label, node.location)
                 base, distance = self._sums[node] = self._split_pointer(*node.operands)
-                self._regrouped[node] = self._rebuild(base, distance, emit), distance.constant
-                code += emit.nodes
+                if (base, distance.terms) not in rebuilt:
+                    emit = ssa.Emitter(block.label, node.location)
+                    rebuilt[base, distance.terms] = self._rebuild(base, distance, emit)
+                    code += emit.nodes
+                self._regrouped[node] = rebuilt[base, distance.terms], distance.constant
             elif isinstance(node.instruction, ir.Access) and node.pointer in self._regrouped:
                 node.pointer, offset = self._regrouped[node.pointer]
                 if offset:

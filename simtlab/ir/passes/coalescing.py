@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from simtlab import ir
 from simtlab.ir.editing import rebuild
-from simtlab.ir.flow import FlowGraph, liveness, registers_read
+from simtlab.ir.flow import FlowGraph, LiveBits, registers_read
 
 
 class _Sets:
@@ -83,12 +83,18 @@ def _interference(
     families = {register: linked.find(register) for copy in copies for register in copy}
 
     neighbours: dict[ir.Register, set[ir.Register]] = defaultdict(set)
-    live_out = liveness(blocks, graph, families.keys()).live_out
+    bits = LiveBits(blocks, graph, families.keys())
+    family_masks: dict[ir.Register, int] = defaultdict(int)
+    for register in bits.numbers:
+        family_masks[families[register]] |= bits.mask([register])
     for block in blocks:
         equals = _equal_operands(block, families)
-        live = defaultdict(set)
-        for register in live_out[block.label]:
-            live[families[register]].add(register)
+        if not equals:
+            continue
+        live = {
+            family: set(bits.registers_in(bits.live_out[block.label] & family_masks[family]))
+            for family in {families[each.result] for each in equals if each.result}
+        }
         for instruction in reversed(block.instructions):
             result = instruction.result
             if result and result in families:
@@ -98,7 +104,7 @@ def _interference(
                     neighbours[result].add(neighbour)
                     neighbours[neighbour].add(result)
             for register in registers_read(instruction):
-                if register in families:
+                if families.get(register) in live:
                     live[families[register]].add(register)
     return neighbours
 
@@ -124,8 +130,8 @@ def _rename(block: ir.Block, names: dict[ir.Operand, ir.Register]) -> ir.Block:
     instructions = []
     for instruction in block.instructions:
         result = instruction.result and names.get(instruction.result, instruction.result)
-        operands = tuple(names.get(operand, operand) for operand in instruction.operands)
-        if _copied(instruction) and operands == (result,):
+        operands = tuple(map(names.get, instruction.operands, instruction.operands))
+        if operands == (result,) and _copied(instruction):
             continue
         if result is not instruction.result or operands != instruction.operands:
             instruction = rebuild(instruction, result, operands, instruction.location)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from simtlab import ir
-from simtlab.ir.flow import FlowGraph, liveness
+from simtlab.ir.flow import FlowGraph, LiveBits
 from simtlab.ir.passes import ssa
 
 Phis = dict[int, dict[ir.Register, ssa.Phi]]  # By block
@@ -25,20 +25,21 @@ def into_ssa(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> 
 
 def _place_phis(blocks: Sequence[ir.Block], graph: FlowGraph) -> Phis:
     """A live register needs a Phi where a path through an assignment meets one that avoids it."""
+    live = LiveBits(blocks, graph)
     assigned_in: dict[ir.Register, list[int]] = defaultdict(list)
     for block in blocks:
         for instruction in block.instructions:
-            if instruction.result:
+            if instruction.result in live.numbers:
                 assigned_in[instruction.result].append(block.label)
 
     frontiers = _dominance_frontiers(graph)
-    live_in = liveness(blocks, graph).live_in
     locations = {block.label: block.instructions[0].location for block in blocks}
     phis: Phis = {block.label: {} for block in blocks}
     for register, pending in assigned_in.items():
+        bit = 1 << live.numbers[register]
         while pending:
             for join in frontiers[pending.pop()]:
-                if register in live_in[join] and register not in phis[join]:
+                if live.live_in[join] & bit and register not in phis[join]:
                     phis[join][register] = ssa.Phi(register.type, join, locations[join])
                     pending.append(join)
     return phis
@@ -89,7 +90,7 @@ class _Renamer:
             self.assign(register, phi)
         for instruction in original.instructions:
             result = instruction.result
-            operands = [self._read(operand) for operand in instruction.operands]
+            operands = list(map(self._read, instruction.operands))
             node = ssa.Node(instruction, result.type if result else None, operands, block.label)
             block.code.append(node)
             if result:

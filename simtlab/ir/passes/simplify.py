@@ -25,6 +25,7 @@ class _Simplifier(ssa.Emitter):
         self._replacements: dict[ssa.Node, ssa.Value] = {}
         self._computed: dict[Hashable, ssa.Node] = {}
         self._visited: set[int] = set()
+        self._changed: set[ssa.Value] = set()  # Rules look at operands' operands too.
 
     def run(self) -> None:
         for block in self._function.blocks_forward():
@@ -60,18 +61,26 @@ class _Simplifier(ssa.Emitter):
         if len(values) != 1 or sources.isdisjoint(self._visited):
             return False
         self._replacements[phi] = values.pop()
+        self._changed.add(phi)
         return True
 
     def _visit(self, block: ssa.Block) -> None:
         self.block = block.label
         self.nodes = []
         *body, terminator = block.code
+        changed, replacements = self._changed, self._replacements
         for node in body:
-            node.operands = [self._latest(operand) for operand in node.operands]
-            self.location, self.is_speculative = node.location, node.is_speculative
-            value = self.place(node)
+            if node.expression and changed.isdisjoint(node.operands):
+                value = self._share(node)  # An earlier walk has tried every rule.
+            else:
+                if node.op or node.expression:
+                    changed.add(node)
+                node.operands = [self._latest(x) if x in replacements else x for x in node.operands]
+                self.location, self.is_speculative = node.location, node.is_speculative
+                value = self.place(node)
             if value is not node:
-                self._replacements[node] = value
+                replacements[node] = value
+                changed.add(node)
                 if isinstance(value, ssa.Node):
                     value.name = value.name or node.name
         block.code = [*self.nodes, terminator]
@@ -83,13 +92,19 @@ class _Simplifier(ssa.Emitter):
         simpler = algebra.rewrite(node, self)
         if simpler is not None:
             return simpler
-        if is_pure(node.instruction, node.operands):
-            expression = _expression(node)
-            earlier = self._computed.get(expression)
-            if earlier and self._graph.dominates(earlier.block, self.block):
+        node.expression = _expression(node) if is_pure(node.instruction, node.operands) else None
+        return self._share(node)
+
+    def _share(self, node: ssa.Node) -> ssa.Value:
+        if node.expression:
+            earlier = self._computed.get(node.expression)
+            if earlier and (
+                earlier.block == self.block or self._graph.dominates(earlier.block, self.block)
+            ):
                 return earlier
-            self._computed[expression] = node
-        return super().place(node)
+            self._computed[node.expression] = node
+        self.nodes.append(node)
+        return node
 
     def _latest(self, value: ssa.Value) -> ssa.Value:
         while isinstance(value, ssa.Node) and value in self._replacements:

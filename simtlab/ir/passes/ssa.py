@@ -7,7 +7,7 @@ variable meet, a Phi picks the value of the path that was taken.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import cast
 
 from simtlab import ir
@@ -20,6 +20,7 @@ class Node:
 
     __slots__ = (
         "block",
+        "expression",
         "instruction",
         "is_speculative",
         "may_be_undefined",
@@ -38,10 +39,13 @@ class Node:
         self.operands = operands
         self.block = block
         self.name = ""  # Of the variable that it is assigned to
-        is_compute = isinstance(instruction, ir.Compute)
-        self.op = cast(ir.Compute, instruction).op if is_compute else None
-        self.no_signed_wrap = is_compute and cast(ir.Compute, instruction).no_signed_wrap
-        self.is_speculative = is_compute and cast(ir.Compute, instruction).is_speculative
+        self.op: Op | None = None
+        self.no_signed_wrap = self.is_speculative = False
+        if isinstance(instruction, ir.Compute):
+            self.op = instruction.op
+            self.no_signed_wrap = instruction.no_signed_wrap
+            self.is_speculative = instruction.is_speculative
+        self.expression: Hashable = None  # Kept by simplify.py, once no rule applies to it
         # Whether it depends on memory or on a variable without an initialiser. The checker follows
         # such a value to its uses, so no pass may cut it off from one: `x * 0` has to stay.
         self.may_be_undefined: bool = isinstance(instruction, _UNDEFINED_SOURCES) or any(
@@ -204,9 +208,10 @@ def comparison(value: Value) -> Node | None:
 def known_integer(value: Value) -> int | None:
     """An integer constant as a signed number, if all of its components are equal."""
     if isinstance(value, ir.Constant) and value.type.scalar.is_integer:
-        bits = value.bits[0]
-        if value.bits.count(bits) == value.type.width:
-            return wrap(bits, value.type.scalar.bits)
+        (scalar, width), components = value
+        bits = components[0]
+        if width == 1 or components.count(bits) == width:
+            return bits - (bits >> scalar.bits - 1 << scalar.bits)
     return None
 
 
