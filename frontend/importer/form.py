@@ -23,8 +23,12 @@ class Handle(OpaqueType):
     bits: int
 
     @property
+    def is_image(self) -> bool:
+        return OpaqueType(self.name).is_image
+
+    @property
     def size(self) -> int:
-        return max(self.bits, 32) // 8
+        return self.bits // 8
 
 
 def plain(type: CType) -> CType:
@@ -445,4 +449,4 @@ class Module(NamedTuple):
 
 
 class MalformedError(Exception):
-    """The form breaks its rules, as that of a damaged file may. The importer adds the place."""
+    """The code breaks its rules, as in a damaged file. Whoever catches this adds the place."""

@@ -3,9 +3,9 @@
 from functools import reduce
 
 from simtlab.frontend.importer import form
-from simtlab.frontend.importer.form import Relation, Value
+from simtlab.frontend.importer.form import MalformedError, Relation, Value
 from simtlab.frontend.spirv import operations, work_items
-from simtlab.frontend.spirv.binary import Instruction, InvalidError
+from simtlab.frontend.spirv.binary import Instruction
 from simtlab.frontend.spirv.context import Context, Handler, element, splat, unsigned, with_element
 from simtlab.ir import Op, types
 
@@ -124,7 +124,7 @@ def _composite(context: Context, instruction: Instruction) -> Value:
         # This is how `get_global_id(3)` arrives, for which OpenCL C defines a result.
         is_literal = instruction.name == "CompositeExtract"
         index = form.Number(types.INT, operands[1]) if is_literal else context.value(operands[1])
-        return work_items.load(context, builtin._replace(component=index), type)
+        return work_items.component(context, builtin, index)
     match instruction.name:
         case "CompositeConstruct" | "SampledImage":
             return context.make(form.Construct, type, context.all_values(operands))
@@ -142,7 +142,7 @@ def _composite(context: Context, instruction: Instruction) -> Value:
             return context.make(form.Insert, type, first, (context.value(operands[2]),), second)
     picks = tuple(None if pick == _UNDEFINED_PICK else pick for pick in operands[2:])
     if len(picks) != types.width_of(type):
-        raise InvalidError(f"it picks {len(picks)} components for a '{type}'")
+        raise MalformedError(f"it picks {len(picks)} components for a '{type}'")
     return context.make(form.Shuffle, type, first, second, picks)
 
 

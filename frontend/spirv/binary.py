@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from simtlab.base.errors import CompileError
 from simtlab.base.text import printable
+from simtlab.frontend.importer.form import MalformedError
 
 MAX_MODULE_BYTES = 64 << 20
 MAGIC = 0x07230203
@@ -30,10 +31,6 @@ class Instruction(NamedTuple):
         return text.decode(errors="replace"), start + len(text) // 4 + 1
 
 
-class InvalidError(Exception):
-    """The instruction that is being read breaks SPIR-V's rules. Its reader adds the place."""
-
-
 class UnsupportedError(Exception):
     """Names something in the instruction that is being read."""
 
@@ -43,12 +40,12 @@ def error_at(file: str, instruction: Instruction, cause: Exception) -> CompileEr
     if isinstance(cause, UnsupportedError):
         message = f"{cause} is not supported"
     else:
-        why = cause if isinstance(cause, InvalidError) else "its operands are not as specified"
+        why = cause if isinstance(cause, MalformedError) else "its operands are not as specified"
         message = f"Op{instruction.name} is invalid: {why}"
     return CompileError(printable(message), file, instruction.number, 1)
 
 
-FAULTS = (InvalidError, UnsupportedError, IndexError, ValueError)
+FAULTS = (MalformedError, UnsupportedError, IndexError, ValueError)
 
 
 @cache

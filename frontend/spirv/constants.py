@@ -5,8 +5,9 @@ from typing import Protocol
 
 from simtlab import ir
 from simtlab.frontend.importer import form
+from simtlab.frontend.importer.form import MalformedError
 from simtlab.frontend.importer.layout import constant_offset, register_type
-from simtlab.frontend.spirv.binary import Instruction, InvalidError, UnsupportedError, name_of
+from simtlab.frontend.spirv.binary import Instruction, UnsupportedError, name_of
 from simtlab.frontend.spirv.operations import BINARY, CONVERSIONS, RELATIONS
 from simtlab.ir import types
 from simtlab.ir.folding import fold
@@ -50,7 +51,7 @@ def read_constant(known: Known, instruction: Instruction) -> form.Value:
 
 def _number(known: Known, instruction: Instruction, type: types.CType) -> form.Number:
     if not isinstance(type, types.ScalarType):
-        raise InvalidError(f"'{type}' is not a scalar")
+        raise MalformedError(f"'{type}' is not a scalar")
     bits = int(instruction.name.endswith("True"))
     bits += sum(word << 32 * place for place, word in enumerate(instruction.operands[:2]))
     if (key := known.decoration(instruction.result, "SpecId")) in known.specialisations:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.frontend.importer import form
-from simtlab.frontend.spirv.binary import Instruction, InvalidError, UnsupportedError
+from simtlab.frontend.importer.form import MalformedError
+from simtlab.frontend.spirv.binary import Instruction, UnsupportedError
 from simtlab.frontend.spirv.declarations import Declarations
 from simtlab.ir import types
 from simtlab.ir.types import CType
@@ -16,7 +17,9 @@ class BuiltinPointer(NamedTuple):
 
     name: str
     type: CType  # Of the variable
-    component: form.Value
+    pointee: CType  # As casts have left it
+    offset: int = 0  # In bytes
+    index: form.Value | None = None  # Of a component that is chosen in place of the offset
 
 
 class Context:
@@ -33,7 +36,7 @@ class Context:
         if value is None:
             if id in self.builtin_pointers or id in self.module.builtins:
                 raise UnsupportedError("keeping the address of a built-in variable")
-            raise InvalidError(f"%{id} is not a value that is known here")
+            raise MalformedError(f"%{id} is not a value that is known here")
         return value
 
     def all_values(self, ids: Sequence[int]) -> tuple[form.Value, ...]:
@@ -41,7 +44,7 @@ class Context:
 
     def pointee(self, pointer: form.Value) -> CType:
         if not isinstance(pointer.type, types.PointerType):
-            raise InvalidError(f"'{pointer.type}' is not a pointer")
+            raise MalformedError(f"'{pointer.type}' is not a pointer")
         return pointer.type.pointee
 
     def type(self, instruction: Instruction) -> CType:
@@ -70,7 +73,7 @@ class Context:
         """Call OpenCL C's built-in. The arguments count as of the `given` types, or their own."""
         given = [each.type for each in arguments] if given is None else given
         if len(given) != len(arguments):
-            raise InvalidError(f"{name} takes {len(given)} arguments")
+            raise MalformedError(f"{name} takes {len(given)} arguments")
         return self.make(form.Builtin, type, name, arguments, tuple(map(form.plain, given)))
 
     def components(self, value: form.Value) -> list[form.Value]:
@@ -95,7 +98,7 @@ Handler = Callable[[Context, Instruction], form.Value | None]
 def element(type: CType) -> types.ScalarType:
     scalar = types.element_of(type)
     if scalar is None:
-        raise InvalidError(f"'{type}' is not a number or a vector")
+        raise MalformedError(f"'{type}' is not a number or a vector")
     return scalar
 
 

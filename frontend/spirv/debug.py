@@ -9,7 +9,8 @@ import re
 from typing import NamedTuple
 
 from simtlab.frontend.importer import form
-from simtlab.frontend.spirv.binary import Instruction, InvalidError
+from simtlab.frontend.importer.form import MalformedError
+from simtlab.frontend.spirv.binary import Instruction
 from simtlab.frontend.spirv.declarations import Declarations
 from simtlab.frontend.spirv.records import Record, Records
 from simtlab.frontend.spirv.source_types import SourceTypes
@@ -137,7 +138,7 @@ class DebugInformation(Records):
     def _read_variable(self, id: int) -> form.SourceVariable | None:
         record = self.record(id)
         if not record or record.kind not in ("LocalVariable", "GlobalVariable"):
-            raise InvalidError(f"%{id} does not describe a variable")
+            raise MalformedError(f"%{id} does not describe a variable")
         name, type, source, line, _, parent, *rest = record.operands
         found = self.scope(parent)
         file = found.file if found else self.file(source)  # `this` has no file of its own.
@@ -160,7 +161,7 @@ class DebugInformation(Records):
 
 def _require_shallow(depth: int) -> None:
     if depth >= MAX_SCOPE_DEPTH:
-        raise InvalidError(f"its debug information nests more than {MAX_SCOPE_DEPTH} deep")
+        raise MalformedError(f"its debug information nests more than {MAX_SCOPE_DEPTH} deep")
 
 
 class Position:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from simtlab.frontend.importer import form
+from simtlab.frontend.importer.form import MalformedError
 from simtlab.frontend.limits import MAX_TYPE_BYTES, MAX_TYPE_DEPTH
 from simtlab.frontend.spirv.binary import (
     FAULTS,
     Instruction,
-    InvalidError,
     UnsupportedError,
     error_at,
     name_of,
@@ -77,12 +77,12 @@ class Declarations:
 
     def type(self, id: int) -> CType:
         if id not in self._types:
-            raise InvalidError(f"%{id} is not a type")
+            raise MalformedError(f"%{id} is not a type")
         return self._types[id]
 
     def constant(self, id: int) -> form.Value:
         if id not in self.constants:
-            raise InvalidError(f"%{id} is not a constant")
+            raise MalformedError(f"%{id} is not a constant")
         return self.constants[id]
 
     def number(self, id: int) -> int:
@@ -90,7 +90,7 @@ class Declarations:
         match self.constant(id):
             case form.Number(bits=bits):
                 return bits
-        raise InvalidError(f"%{id} is not a number")
+        raise MalformedError(f"%{id} is not a number")
 
     def decorations(self, id: int) -> Decorations:
         return self._decorations.get(id, {})
@@ -112,7 +112,7 @@ class Declarations:
         for each in instructions:
             try:
                 if each.result and self.definitions[each.result] is not each:
-                    raise InvalidError(f"%{each.result} is defined again later")
+                    raise MalformedError(f"%{each.result} is defined again later")
                 if each.name == "FunctionEnd":
                     body = None
                 elif body is not None:
@@ -124,14 +124,14 @@ class Declarations:
             except FAULTS as cause:
                 raise error_at(self.file, each, cause) from None
         if body:
-            raise error_at(self.file, body[0], InvalidError("the module ends within its function"))
+            raise error_at(self.file, body[0], MalformedError("the module ends within it"))
 
     def _read(self, instruction: Instruction) -> None:
         name, _, result, operands, _ = instruction
         if name in ("Decorate", "DecorateId"):
             kind = name_of("Decoration", operands[1])
             if kind in _WITH_A_VALUE and len(operands) < 3:
-                raise InvalidError(f"{kind} lacks its value")
+                raise MalformedError(f"{kind} lacks its value")
             self._decorations[operands[0]].setdefault(kind, []).append(instruction)
         elif name == "GroupDecorate":
             for target in operands[1:]:
@@ -175,12 +175,12 @@ class Declarations:
     def _declare_variable(self, instruction: Instruction) -> None:
         id, pointer = instruction.result, self.type(instruction.type)
         if not isinstance(pointer, types.PointerType):
-            raise InvalidError("its type is not a pointer")
+            raise MalformedError("its type is not a pointer")
         if (builtin := self.decoration(id, "BuiltIn")) is not None:
             self.builtins[id] = name_of("BuiltIn", builtin)
             return
         if pointer.space in (AddressSpace.PRIVATE, AddressSpace.GENERIC):
-            raise InvalidError(f"a {pointer.space} variable must be in a function")
+            raise MalformedError(f"a {pointer.space} variable must be in a function")
         name = self.names.get(id) or self.linked_name(id) or f"%{id}"
         type = pointer.pointee
         variable = form.Global(name, type, pointer.space, self.alignment(id, type))
@@ -242,7 +242,7 @@ class Declarations:
         if (name := name_of("StorageClass", storage_class)) not in SPACES:
             raise UnsupportedError(f"the storage class {name}")
         if not self.address_bits:
-            raise InvalidError("no OpMemoryModel has said how wide a pointer is")
+            raise MalformedError("no OpMemoryModel has said how wide a pointer is")
         return types.PointerType(pointee, SPACES[name], self.address_bits)
 
     def _image(self, instruction: Instruction) -> CType:
@@ -256,7 +256,7 @@ class Declarations:
 
 def checked_alignment(alignment: int) -> int:
     if alignment.bit_count() != 1 or alignment > 1 << 16:
-        raise InvalidError(f"{alignment} is not an alignment")
+        raise MalformedError(f"{alignment} is not an alignment")
     return alignment
 
 

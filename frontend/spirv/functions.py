@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from simtlab import ir
 from simtlab.frontend.importer import form
+from simtlab.frontend.importer.form import MalformedError
 from simtlab.frontend.spirv import arithmetic, groups, images, library, memory, synchronisation
 from simtlab.frontend.spirv.binary import (
     FAULTS,
     Instruction,
-    InvalidError,
     UnsupportedError,
     error_at,
     operand_ids,
@@ -67,7 +67,7 @@ class FunctionReader(Context):
                 phi.inputs = tuple((self._blocks[label], self.value(id)) for label, id in pairs)
             each = start
             if missing := set(self._blocks) - set(self._labels):
-                raise InvalidError(f"%{min(missing)} is not one of its blocks")
+                raise MalformedError(f"%{min(missing)} is not one of its blocks")
         except FAULTS as cause:
             raise error_at(self.module.file, each, cause) from None
         blocks = [self._blocks[label] for label in self._labels]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from simtlab import ir
 from simtlab.frontend.importer import form
-from simtlab.frontend.importer.form import Value
+from simtlab.frontend.importer.form import MalformedError, Value
 from simtlab.frontend.opencl.library import call_builtin
-from simtlab.frontend.spirv.binary import Instruction, InvalidError, UnsupportedError
+from simtlab.frontend.spirv.binary import Instruction, UnsupportedError
 from simtlab.frontend.spirv.context import Context, Handler, element, unsigned
 from simtlab.frontend.spirv.synchronisation import execution_scope
 from simtlab.ir import Op, Scope, types
@@ -153,7 +153,7 @@ def _block_access(context: Context, instruction: Instruction) -> Value:
 
 def _pointer_to(pointee: CType, like: Value, space: AddressSpace | None = None) -> CType:
     if not isinstance(like.type, types.PointerType):
-        raise InvalidError(f"'{like.type}' is not a pointer")
+        raise MalformedError(f"'{like.type}' is not a pointer")
     return types.PointerType(pointee, like.type.space if space is None else space, like.type.bits)
 
 
@@ -180,7 +180,7 @@ def _wait(context: Context, instruction: Instruction) -> None:
     count, events = _by_whole_group(context, instruction)
     given = [INT, _pointer_to(types.EVENT, events, AddressSpace.PRIVATE)]
     if count.type != INT:
-        raise InvalidError("the number of events is not a 32-bit integer")
+        raise MalformedError("the number of events is not a 32-bit integer")
 
     def emit(builder: ir.Builder, operands: Sequence[ir.Operand]) -> None:
         left, event, one = ir.Register(ir.I32), ir.Register(ir.PTR), ir.Constant.of(ir.I32, 1)

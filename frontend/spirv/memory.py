@@ -44,7 +44,9 @@ def _address(context: Context, instruction: Instruction) -> Value | None:
     name, type, (base_id, *rest) = instruction.name, context.type(instruction), instruction.operands
     indices = list(context.all_values(rest))
     if builtin := work_items.pointer_at(context, base_id):
-        context.builtin_pointers[instruction.result] = work_items.moved(builtin, name, indices)
+        path = chain_indices(name, indices) if name in ACCESS_CHAINS else ()
+        pointee = context.pointee(form.Local(type))
+        context.builtin_pointers[instruction.result] = work_items.moved(builtin, pointee, path)
         return None
     base = context.value(base_id)
     # The source's own subscripts are kept apart, so that each is checked against its array.
@@ -60,7 +62,8 @@ def _address(context: Context, instruction: Instruction) -> Value | None:
 def _load(context: Context, instruction: Instruction) -> Value:
     type, (pointer, *manner) = context.type(instruction), instruction.operands
     if builtin := work_items.pointer_at(context, pointer):
-        context.builtin_vectors[instruction.result] = builtin
+        if type == builtin.type:
+            context.builtin_vectors[instruction.result] = builtin
         return work_items.load(context, builtin, type)
     return context.make(form.Load, type, context.value(pointer), *_manner(manner, type.alignment))
 

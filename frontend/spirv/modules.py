@@ -6,10 +6,10 @@ from functools import partial
 from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.frontend.importer import form
+from simtlab.frontend.importer.form import MalformedError
 from simtlab.frontend.spirv.binary import (
     FAULTS,
     Instruction,
-    InvalidError,
     decode,
     error_at,
     listing,
@@ -31,6 +31,8 @@ def read_modules(data: bytes, file: str, specialisations: Mapping[int, bytes]) -
     parts = [_Module(each, file, specialisations, exports) for each in decoded]
     if len(widths := {part.declarations.address_bits for part in parts}) != 1 or 0 in widths:
         raise CompileError("each module needs an OpMemoryModel, and all the same", file, 1, 1)
+    if not any(part.declarations.bodies or part.declarations.entry_points for part in parts):
+        raise CompileError("the module has no function; is it cut off?", file, 1, 1)
     main = next((part for part in parts if part.declarations.entry_points), parts[0])
     has_lines = main.debug.has_lines
     text = "" if has_lines else "".join(map(listing, decoded))
@@ -117,7 +119,7 @@ class _Module:
     def _make_function(self, id: int) -> form.Function:
         module, debug = self.declarations, self.debug
         if (body := module.bodies.get(id)) is None:
-            raise InvalidError(f"%{id} is not a function")
+            raise MalformedError(f"%{id} is not a function")
         name = module.linked_name(id) or module.names.get(id, f"%{id}")
         function = form.Function(name, module.type(body[0].type))
         if not _has_code(body):

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from simtlab.frontend.importer import form
-from simtlab.frontend.spirv.binary import Instruction, InvalidError
+from simtlab.frontend.importer.form import MalformedError
+from simtlab.frontend.spirv.binary import Instruction
 from simtlab.frontend.spirv.declarations import Declarations
 
 _KINDS = {
@@ -60,7 +61,7 @@ class Records:
     def set_of(self, instruction: Instruction) -> str:
         if name := self.string(instruction.operands[0]):
             return name
-        raise InvalidError("it names no instruction set")
+        raise MalformedError("it names no instruction set")
 
     def record(self, id: int) -> Record | None:
         found = self.module.definitions.get(id)

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from simtlab import ir
 from simtlab.frontend.importer import form
-from simtlab.frontend.importer.form import Value
-from simtlab.frontend.spirv.binary import Instruction, InvalidError, UnsupportedError
+from simtlab.frontend.importer.form import MalformedError, Value
+from simtlab.frontend.spirv.binary import Instruction, UnsupportedError
 from simtlab.frontend.spirv.context import Context, Handler, element
 from simtlab.frontend.spirv.operations import ATOMICS
 from simtlab.ir import AtomicOp, MemoryOrder, Op, Operand, Scope, types
@@ -109,7 +109,7 @@ def _settings(context: Context, ids: Sequence[int], count: int) -> tuple[Value, 
     """Scopes and semantics"""
     values = context.all_values(ids)
     if [each.type for each in values] != [types.INT] * count:
-        raise InvalidError("a scope or a memory semantics is not a 32-bit integer")
+        raise MalformedError("a scope or a memory semantics is not a 32-bit integer")
     return values
 
 
@@ -134,7 +134,7 @@ def _atomic(context: Context, instruction: Instruction) -> Value:
     else:
         op = AtomicOp.COMPARE_EXCHANGE if "Compare" in name else AtomicOp[name[6:].upper()]
     if not isinstance(pointer.type, types.PointerType):
-        raise InvalidError(f"'{pointer.type}' is not a pointer")
+        raise MalformedError(f"'{pointer.type}' is not a pointer")
     space, stored = pointer.type.space, element(values[0].type if values else type)
     if not op.is_float:
         stored = types.integer_type(stored.bits, signed=True)

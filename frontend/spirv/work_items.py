@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from simtlab.frontend.importer import form
+from simtlab.frontend.importer.layout import constant_offset
 from simtlab.frontend.spirv.binary import UnsupportedError
 from simtlab.frontend.spirv.context import BuiltinPointer, Context, element
-from simtlab.ir import types
+from simtlab.ir import Op, types
 from simtlab.ir.types import CType
 
 _FOR_EACH_DIMENSION = {
@@ -33,7 +34,6 @@ _WHOLE = {
         for relation in ("Eq", "Ge", "Gt", "Le", "Lt")
     },
 }
-_FIRST = form.Number(types.INT, 0)
 
 
 def pointer_at(context: Context, id: int) -> BuiltinPointer | None:
@@ -41,33 +41,42 @@ def pointer_at(context: Context, id: int) -> BuiltinPointer | None:
     if id not in module.builtins:
         return context.builtin_pointers.get(id)
     type = context.pointee(form.Local(module.type(module.definitions[id].type)))
-    return BuiltinPointer(module.builtins[id], type, _FIRST)
+    return BuiltinPointer(module.builtins[id], type, type)
 
 
-def moved(
-    pointer: BuiltinPointer, instruction: str, indices: Sequence[form.Value]
-) -> BuiltinPointer:
-    """After a cast, or an access chain that picks a component."""
-    steps = [each for each in indices if not (isinstance(each, form.Number) and each.bits == 0)]
-    if not steps:
-        return pointer
-    if len(steps) > 1 or pointer.component != _FIRST:
-        raise UnsupportedError(f"this Op{instruction} into a built-in variable")
-    return pointer._replace(component=steps[0])
+def moved(pointer: BuiltinPointer, pointee: CType, indices: Sequence[form.Value]) -> BuiltinPointer:
+    """After an access chain to a `pointee`, or a cast, which has no indices."""
+    distance = constant_offset(pointer.pointee, indices)
+    if distance == 0 or (distance is not None and pointer.index is None):
+        return pointer._replace(pointee=pointee, offset=pointer.offset + distance)
+    is_at_start = not pointer.offset and pointer.index is None
+    if is_at_start and constant_offset(pointer.pointee, indices[:-1]) == 0:
+        step = constant_offset(pointer.pointee, [*indices[:-1], form.Number(types.INT, 1)])
+        if step == element(pointer.type).size:
+            return pointer._replace(pointee=pointee, index=indices[-1])
+    raise UnsupportedError(f"this address within the built-in variable {pointer.name}")
 
 
 def load(context: Context, pointer: BuiltinPointer, type: CType) -> form.Value:
-    name, whole_type, component = pointer
-    scalar = element(whole_type)
-    is_whole = type == whole_type and component == _FIRST
-    is_leading = element(type) == scalar and component == _FIRST
-    if name in _FOR_EACH_DIMENSION and (is_leading or type == scalar):
-        numbers = [form.Number(types.INT, each) for each in range(types.width_of(type))]
-        function, given = _FOR_EACH_DIMENSION[name], [types.UINT]
-        dimensions: Sequence[form.Value] = numbers if is_leading else [component]
-        parts = [context.call(function, scalar, each, given=given) for each in dimensions]
-        return context.join(type, parts)
-    if name in _WHOLE and (is_whole or type == scalar):
-        whole = context.call(_WHOLE[name], whole_type)
-        return whole if is_whole else context.make(form.Extract, type, whole, (component,))
-    raise UnsupportedError(f"reading the built-in variable {name} as '{type}'")
+    """An optimiser may load fewer components than there are, or the low bytes of one."""
+    scalar, wanted, count = element(pointer.type), element(type), types.width_of(type)
+    first, stray_bytes = divmod(pointer.offset, scalar.size)
+    is_low_part = count == 1 and not wanted.is_float and wanted.size < scalar.size
+    is_within = 0 <= first <= types.width_of(pointer.type) - count and not stray_bytes
+    if not (is_within and (wanted == scalar or is_low_part)) or (pointer.index and count > 1):
+        raise UnsupportedError(f"reading the built-in variable {pointer.name} as '{type}'")
+    indices = [pointer.index or form.Number(types.INT, first + each) for each in range(count)]
+    parts = [component(context, pointer, each) for each in indices]
+    if is_low_part:
+        return context.compute(Op.TRUNCATE, parts[0], type=type)
+    return context.join(type, parts)
+
+
+def component(context: Context, variable: BuiltinPointer, index: form.Value) -> form.Value:
+    name, scalar = variable.name, element(variable.type)
+    if name in _FOR_EACH_DIMENSION:
+        return context.call(_FOR_EACH_DIMENSION[name], scalar, index, given=[types.UINT])
+    if name not in _WHOLE:
+        raise UnsupportedError(f"the built-in variable {name}")
+    whole = context.call(_WHOLE[name], variable.type)
+    return whole if variable.type == scalar else context.make(form.Extract, scalar, whole, (index,))

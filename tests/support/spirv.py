@@ -19,7 +19,7 @@ class NotTranslatedError(Exception):
 def _pipe(command, data):
     done = subprocess.run(command, input=data, capture_output=True, check=False)
     if done.returncode:
-        raise NotTranslatedError(done.stderr.decode(errors="replace")[:2000])
+        raise NotTranslatedError(done.stderr.decode(errors="replace")[:300])
     return done.stdout
 
 
@@ -60,3 +60,44 @@ def compile_by_way_of_spirv(flags, source, file, options, target):
     for_clang = options.replace("-cl-opt-disable", "")
     data = translate(path.resolve(), f"{flags} {for_clang}", target.address_bits)
     return spirv.compile_module(data, file, options, target)
+
+
+def kernel_text(code, decorations="", declarations="", capabilities=""):
+    """A kernel `k` on three arrays of ints, whose `code` makes `%result` from `%x` and `%y`."""
+    return f"""OpCapability Addresses
+        OpCapability Kernel
+        {capabilities}
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k" %ids
+        OpDecorate %ids BuiltIn GlobalInvocationId
+        {decorations}
+        %void = OpTypeVoid
+        %bool = OpTypeBool
+        %int = OpTypeInt 32 0
+        %long = OpTypeInt 64 0
+        %float = OpTypeFloat 32
+        %long3 = OpTypeVector %long 3
+        %pair = OpTypeStruct %int %int
+        %input = OpTypePointer Input %long3
+        %ints = OpTypePointer CrossWorkgroup %int
+        %signature = OpTypeFunction %void %ints %ints %ints
+        %zero = OpConstant %int 0
+        %one = OpConstant %int 1
+        %ids = OpVariable %input Input
+        {declarations}
+        %k = OpFunction %void None %signature
+        %xs = OpFunctionParameter %ints
+        %ys = OpFunctionParameter %ints
+        %outs = OpFunctionParameter %ints
+        %entry = OpLabel
+        %all = OpLoad %long3 %ids
+        %i = OpCompositeExtract %long %all 0
+        %at_x = OpPtrAccessChain %ints %xs %i
+        %at_y = OpPtrAccessChain %ints %ys %i
+        %out = OpPtrAccessChain %ints %outs %i
+        %x = OpLoad %int %at_x
+        %y = OpLoad %int %at_y
+        {code}
+        OpStore %out %result
+        OpReturn
+        OpFunctionEnd"""

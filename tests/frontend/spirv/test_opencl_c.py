@@ -1,0 +1,90 @@
+"""The examples and the checker's kernels give the same results by way of clang and SPIR-V.
+
+.ci/run also sends the tests of the built-in functions that way, with detour.py.
+"""
+
+import functools
+
+import pytest
+
+import simtlab
+from simtlab.frontend import spirv
+from simtlab.frontend.languages import OpenCL
+from simtlab.ir import flow
+from simtlab.ir.target import Target
+from tests.frontend.opencl.language import test_facts
+from tests.frontend.spirv.detour import take_detour
+from tests.kernels.references import EXAMPLES
+from tests.simulator.checks import test_kernels
+from tests.support.spirv import translate
+
+# Clang does not know the Myriad dialect.
+PORTABLE = [name for name in EXAMPLES if not name.startswith(("dma_", "dense_", "correlation"))]
+OPTIMISED = ["matmul_tiled", "reduce_sequential", "transpose_padded", "integral_image"]
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [(name, "-O0 -g") for name in PORTABLE] + [(name, "-O2 -g") for name in OPTIMISED],
+)
+def test_example(name, flags, monkeypatch):
+    take_detour(monkeypatch, flags)
+    result = simtlab.load_launch(name).run(timing=False)
+    assert result.passed
+    assert bool(result.findings) == (name == "race_hidden")
+
+
+@functools.cache
+def compile_file(path, options, machine):
+    return simtlab.compile_file(path, options, machine)
+
+
+# llvm-spirv-14 crashes on aggregates.cl.
+@pytest.mark.parametrize(("machine", "options"), [("vortex", ""), ("myriad", "-cl-opt-disable")])
+@pytest.mark.parametrize(
+    ("path", "name"), [each for each in test_facts.KERNELS if each.values[0].stem != "aggregates"]
+)
+def test_facts_of_the_language_hold(path, name, machine, options, monkeypatch):
+    take_detour(monkeypatch, "-O0 -g")
+    arguments = test_facts.buffers()
+    result = compile_file(path, options, machine).run(name, 1, 1, arguments, timing=False)
+    test_facts.assert_all_hold(path, arguments[0])
+    assert result.findings == []
+
+
+@pytest.mark.parametrize(
+    ("path", "kernel", "expected"),
+    [
+        each
+        for each in test_kernels.list_cases()
+        if each.values[0].stem in ("faults", "races", "undefined")
+    ],
+)
+def test_findings_are_on_the_same_lines(path, kernel, expected, monkeypatch):
+    take_detour(monkeypatch, "-O0 -g")
+    monkeypatch.setattr(
+        test_kernels,
+        "compile_variant",
+        lambda path, _, options: compile_file(path, options, "vortex"),
+    )
+    schedule = test_kernels.SCHEDULES[0]
+    findings = test_kernels.findings_of(path, kernel, schedule, is_fixed=False)
+    assert [(each.line, each.kind) for each in findings] == [each[:2] for each in expected]
+    assert not expected or test_kernels.findings_of(path, kernel, schedule, is_fixed=True) == []
+
+
+@pytest.mark.parametrize("file", ["tiling/tiled.cl", "reduction/sequential.cl"])
+def test_unoptimised_code_comes_out_as_short_as_our_own(file):
+    path, macros = simtlab.examples.FOLDER / file, "-D TILE=16 -D GROUP=64"
+
+    def lengths(module):
+        return {
+            name: len(set(kernel.instructions()) - set(flow.only_for_checks(kernel)))
+            for name, kernel in module.kernels.items()
+        }
+
+    own = lengths(OpenCL().compile(path.read_text(), str(path), macros, Target()))
+    imported = lengths(
+        spirv.compile_module(translate(path, f"-O0 -g {macros}"), "k.spv", "", Target())
+    )
+    assert imported == pytest.approx(own, rel=0.05)
