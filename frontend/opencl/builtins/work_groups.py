@@ -99,26 +99,26 @@ _SHARED = """
 _COLLECTIVE = """
 #define SLOTS 32u
 gentype collective(gentype x) {{
-    local atomic_gentype totals[SLOTS];
+    local atomic_gentype warp_totals[SLOTS];
     uint warps = get_num_sub_groups(), own = get_sub_group_id(), counted = {counted};
     gentype total = sub_group_non_uniform_reduce_{name}(x), result = __simtlab_combine_{name}(x);
     for (uint first = 0; first < warps; first += SLOTS) {{
         if (get_sub_group_local_id() == 0 && own - first < SLOTS)
-            PUT(totals[own - first], total);
+            PUT(warp_totals[own - first], total);
         __simtlab_gather();
         for (uint warp = first; warp < min(counted, first + SLOTS); warp++)
-            result = __simtlab_combine_{name}(result, GET(totals[warp - first]));
+            result = __simtlab_combine_{name}(result, GET(warp_totals[warp - first]));
         __simtlab_gather();
     }}
     return {result};
 }}"""
 _BROADCAST = """
 gentype broadcast(gentype x, {parameters}) {{
-    local atomic_gentype chosen;
+    local atomic_gentype broadcast_value;
     if ({is_chosen})
-        PUT(chosen, x);
+        PUT(broadcast_value, x);
     __simtlab_gather();
-    gentype result = GET(chosen);
+    gentype result = GET(broadcast_value);
     __simtlab_gather();
     return result;
 }}"""

@@ -9,6 +9,7 @@ from simtlab import ir
 from simtlab.base.errors import CompileError
 from simtlab.frontend.opencl import builtins
 from simtlab.frontend.opencl.builtins.overload import Emitter, Overload
+from simtlab.frontend.opencl.features import needs
 from simtlab.frontend.opencl.names import unavailable_name
 from simtlab.frontend.opencl.parser import syntax
 from simtlab.frontend.opencl.parser.terminals import BASIC_TYPE_WORDS
@@ -147,6 +148,9 @@ def _resolve(
     if len(retried := best_forms(signatures, narrowed)) == 1:
         context.warn(span, f"the call of '{name}' needs its double constants to be read as float")
         return forms[retried[0]]
+    later = [form.parameters for form in builtins.overloads(name, context.target)]
+    if not best and not context.is_version_2 and tuple(each.type for each in arguments) in later:
+        raise context.error(span, needs(f"this form of '{name}'"))
     raise _unresolved(context, name, arguments, [signatures[each] for each in best], span)
 
 

@@ -91,6 +91,11 @@ def test_an_atomic_function_warns_of_a_plain_object():
     assert "needs a pointer to 'atomic_int'" in warning
 
 
+def test_a_later_form_of_an_old_function_names_the_option():
+    with pytest.raises(simtlab.CompileError, match=r"this form of 'dot' .* -cl-std=CL2\.0"):
+        simtlab.compile("kernel void k(char4 v) { dot(v, v); }")
+
+
 def test_the_new_names_stay_free_in_version_1_2():
     source = """typedef struct { int value; } atomic_int;
     enum { memory_order_relaxed = 5 };
