@@ -18,6 +18,7 @@ from simtlab.driver.source_files import SourceFiles
 from simtlab.driver.storage import Part
 from simtlab.ir.spans import Span
 from simtlab.launches.saving import Capture, capture, safe_name
+from simtlab.simulator.carried import CarriedValues
 from simtlab.simulator.findings.comments import is_silenced
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine
@@ -82,6 +83,7 @@ class Journal:
         self.recorder = recorder
         self.is_checking = switches.checks is not None
         self.debugger: HostDebugger | None = None
+        self.carried = CarriedValues()
         self.files = SourceFiles()
         self.tallies: dict[str, Tally] = {}
         self.launch_count = 0
@@ -201,6 +203,9 @@ class Journal:
 
     def read_undefined(self, command: Command, source: Part, written: Bytes) -> None:
         """The host gets bytes of which `written` says that some are not defined."""
+        if carried := self.carried.findings_in(written):
+            note = self._note(command, "the host reads it here")
+            self._show_in_host([dataclasses.replace(f, related=f.related + note) for f in carried])
         writer, unwritten = source.storage.last_writer, written == 0
         if writer and writer not in self.remarks and unwritten.any():
             z, y, x = np.unravel_index(unwritten.argmax(), unwritten.shape)

@@ -67,6 +67,7 @@ def run_kernel(
         journal.max_steps,
         module.recipes,
         heap=heap,
+        carried=journal.carried,
         dynamic_local_bytes=dynamic_local_bytes,
     )
     check_memory(launch)

@@ -44,7 +44,10 @@ def fill_memory(target: Box, pattern: bytes) -> None:
 
 
 def copy(source: Part, target: Part) -> None:
-    use(source, Kind.READS)
+    if target.storage.host_address:  # The host can then read it without a call.
+        read_back(source)
+    else:
+        use(source, Kind.READS)
     write(target, source.box.within(source.storage.data), source.storage.written_in(source.box))
 
 
@@ -81,9 +84,9 @@ def read_back(source: Part) -> Bytes:
     use(source, Kind.READS)
     written = source.storage.written_in(source.box)
     if written is not None and (written != DEFINED).any():
-        process = caller().process
-        assert process.schedule.running
-        caller().journal.read_undefined(process.schedule.running, source, written)
+        command = caller().process.schedule.running
+        assert command
+        caller().journal.read_undefined(command, source, written)
     return source.box.within(source.storage.data)
 
 

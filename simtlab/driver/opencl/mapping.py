@@ -43,7 +43,7 @@ def map_region(
         for other in being_written:  # All maps share one window, whose stores must survive.
             if other in storage.mappings:
                 _copy_back(memory, other)
-        transfers.map_to_host(place.part, in_host, is_read=flags == _READ)
+        transfers.map_to_host(place.part, in_host, is_read=bool(flags & _READ))
 
     enqueue(queue, command, ordering, copy_to_host, blocking)
     storage.mappings.append(Mapping(in_host.start, box, is_for_writing, memory.handle))
