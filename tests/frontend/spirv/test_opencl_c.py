@@ -4,6 +4,7 @@
 """
 
 import functools
+import re
 
 import pytest
 
@@ -20,6 +21,7 @@ from tests.support.spirv import translate
 
 # Clang does not know the Myriad dialect.
 PORTABLE = [name for name in EXAMPLES if not name.startswith(("dma_", "dense_", "correlation"))]
+NOT_TRANSLATED = {"    tile[L] = L;"}  # llvm-spirv-14 needs a barrier's flags to be constant.
 OPTIMISED = ["matmul_tiled", "reduce_sequential", "transpose_padded", "integral_image"]
 
 
@@ -52,25 +54,35 @@ def test_facts_of_the_language_hold(path, name, machine, options, monkeypatch):
     assert result.findings == []
 
 
+def without(source, kernels):
+    """The other kernels stay on their lines."""
+
+    def blank(match):
+        return "\n" * match[0].count("\n") if match[1] in kernels else match[0]
+
+    return re.sub(r"(?ms)^kernel [^{]*?void (\w+)\(.*?^}", blank, source)
+
+
 @pytest.mark.parametrize(
-    ("path", "kernel", "expected"),
-    [
-        each
-        for each in test_kernels.list_cases()
-        if each.values[0].stem in ("faults", "races", "undefined")
-    ],
+    "stem", ["faults", "races", "undefined", "atomics", "copies", "orders", "sub_groups"]
 )
-def test_findings_are_on_the_same_lines(path, kernel, expected, monkeypatch):
-    take_detour(monkeypatch, "-O0 -g")
+def test_findings_are_on_the_same_lines(stem, monkeypatch, tmp_path):
+    take_detour(monkeypatch, f"-O0 -g -I {test_kernels.FOLDER}")
     monkeypatch.setattr(
-        test_kernels,
-        "compile_variant",
-        lambda path, _, options: compile_file(path, options, "vortex"),
+        test_kernels, "compile_variant", functools.cache(test_kernels.compile_variant.__wrapped__)
     )
-    schedule = test_kernels.SCHEDULES[0]
-    findings = test_kernels.findings_of(path, kernel, schedule, is_fixed=False)
-    assert [(each.line, each.kind) for each in findings] == [each[:2] for each in expected]
-    assert not expected or test_kernels.findings_of(path, kernel, schedule, is_fixed=True) == []
+    path = tmp_path / f"{stem}.cl"
+    path.write_text(without((test_kernels.FOLDER / path.name).read_text(), NOT_TRANSLATED))
+    cases = [each.values for each in test_kernels.list_cases() if each.values[0].stem == stem]
+    found, expected = {}, {}
+    for _, kernel, marks in cases:
+        for is_fixed in [False, True] * (kernel not in NOT_TRANSLATED):
+            reports = test_kernels.findings_of(path, kernel, test_kernels.SCHEDULES[0], is_fixed)
+            found[kernel, is_fixed] = [(x.line, x.kind) for mark, x in reports if mark == "expect"]
+            expected[kernel, is_fixed] = [
+                (x[0], x[2]) for x in marks if x[1] == "expect" and not is_fixed
+            ]
+    assert found == expected
 
 
 @pytest.mark.parametrize("file", ["tiling/tiled.cl", "reduction/sequential.cl"])
