@@ -21,4 +21,7 @@ CAPABILITIES = frozenset({
     "ExpectAssumeKHR", "OptNoneINTEL", "MemoryAccessAliasingINTEL", "FPFastMathModeINTEL",
     "UnstructuredLoopControlsINTEL", "FPGALoopControlsINTEL", "KernelAttributesINTEL",
     "USMStorageClassesINTEL", "RuntimeAlignedAttributeINTEL", "DebugInfoModuleINTEL",
+    # Newer than grammar.toml: GlobalVariableDecorationsINTEL, FPMaxErrorINTEL,
+    # GlobalVariableHostAccessINTEL and CacheControlsINTEL
+    "6146", "6169", "6187", "6441",
 })  # fmt: skip

@@ -21,7 +21,8 @@ from tests.support.spirv import translate
 
 # Clang does not know the Myriad dialect.
 PORTABLE = [name for name in EXAMPLES if not name.startswith(("dma_", "dense_", "correlation"))]
-NOT_TRANSLATED = {"    tile[L] = L;"}  # llvm-spirv-14 needs a barrier's flags to be constant.
+# llvm-spirv-14 needs the flags of a barrier to be constant.
+NOT_TRANSLATED = {"barrier_with_different_flags"}
 OPTIMISED = ["matmul_tiled", "reduce_sequential", "transpose_padded", "integral_image"]
 
 
