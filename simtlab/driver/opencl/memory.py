@@ -75,7 +75,7 @@ class Backing(Storage):
     def __del__(self) -> None:
         self._process.device_bytes -= self._size
         if window := self._window:
-            self._process.callbacks.append(lambda host: host.free(window))
+            self._process.chores.append(partial(_free_window, Box(window, self._size)))
 
     def is_mapped(self, box: Box) -> bool:
         return any(
@@ -127,6 +127,12 @@ class Memory(InContext, Announced):
         forbidding = Flags.HOST_NO_ACCESS | reads * Flags.HOST_WRITE_ONLY
         if found := self.flags & (forbidding | writes * Flags.HOST_READ_ONLY):
             raise ClError(Code.INVALID_OPERATION, f"the memory object is {name_flags(found)}")
+
+
+def _free_window(window: Box) -> None:
+    """A device keeps mapped memory until the commands that use it have ended."""
+    handles().in_flight.finish_before_use(window, caller().journal)
+    host().free(window.start)
 
 
 def _hand_back(storage: Backing, is_announced: bool) -> None:

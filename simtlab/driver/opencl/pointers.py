@@ -85,6 +85,8 @@ def _region(address: int, size: int) -> Region:
 
 
 def _free(address: int) -> None:
+    if found := _live_allocation(address):
+        handles().in_flight.finish_before_use(Box(found.address, found.size), caller().journal)
     try:
         if address:
             handles().allocations.free(address)

@@ -118,6 +118,13 @@ static void deliveries(void) {
     clFinish(queue);
     GIVES(4, result[0]);
 
+    cl_mem pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, sizeof values, NULL, NULL);
+    int *staging = clEnqueueMapBuffer(queue, pinned, CL_TRUE, CL_MAP_WRITE, 0, 32, ALONE, NULL);
+    memcpy(staging, values, sizeof values);
+    clEnqueueWriteBuffer(queue, data, CL_FALSE, 0, sizeof values, staging, ALONE);
+    clEnqueueUnmapMemObject(queue, pinned, staging, ALONE);
+    clReleaseMemObject(pinned); /* The queue still needs it. */
+
     cl_mem in_place = new_buffer(CL_MEM_USE_HOST_PTR);
     LAUNCH(queue, with("twice", in_place, NULL), 0, 4, ALONE);
     LAUNCH(queue, with("twice", in_place, NULL), 0, 4, ALONE);
