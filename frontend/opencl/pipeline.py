@@ -9,6 +9,7 @@ from simtlab.frontend.limits import room_to_compile
 from simtlab.frontend.opencl import builtins
 from simtlab.frontend.opencl.lowering.kernels import lower_kernel
 from simtlab.frontend.opencl.options import Options, parse_options
+from simtlab.frontend.opencl.other_languages import recognising_cuda
 from simtlab.frontend.opencl.preprocessor import preprocess
 from simtlab.frontend.opencl.semantics.checker import check_unit
 from simtlab.frontend.opencl.semantics.linking import COMPANION_PREFIXES, Program, link
@@ -43,7 +44,8 @@ def compile_unit(
 
 
 def check_preprocessed(unit: PreprocessedUnit, target: Target) -> CompiledUnit:
-    with room_to_compile():
+    file = unit.recipe.file
+    with room_to_compile(), recognising_cuda(unit.sources.texts.get(file, ""), file):
         checked = check_unit(unit.tokens, target, unit.options, unit.sources)
     return CompiledUnit(checked, unit.options, unit.sources, unit.recipe)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from simtlab import ir
 from simtlab.frontend.limits import room_to_compile
 from simtlab.frontend.opencl.options import Options, parse_options
+from simtlab.frontend.opencl.other_languages import recognising_cuda
 from simtlab.frontend.opencl.preprocessor import preprocess
 from simtlab.frontend.opencl.tokens import Token
 from simtlab.frontend.sources import Sources
@@ -30,6 +31,6 @@ def preprocess_unit(
     sources = Sources(
         warnings_are_errors=parsed.warnings_are_errors, no_warnings=parsed.no_warnings
     )
-    with room_to_compile():
+    with room_to_compile(), recognising_cuda(text, file):
         tokens = preprocess(text, file, parsed, target, sources, headers=headers)
     return PreprocessedUnit(tokens, parsed, sources, ir.Recipe(file, options))
