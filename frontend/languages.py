@@ -65,7 +65,25 @@ class SpirV(Language[bytes]):
         return compile_module(source, file, options, target)
 
 
-LANGUAGES: dict[str, Language[Any]] = {each.name: each for each in (OpenCL(), SpirV())}
+class Cuda(Language[str]):
+    name = "cuda"
+    suffixes = (".cu", ".cuh")
+
+    def read(self, file: str) -> str:
+        from simtlab.frontend.cuda.units import MAX_SOURCE_BYTES
+
+        return read_text(file, MAX_SOURCE_BYTES)
+
+    def default_machine(self, source: str, file: str, options: str) -> str:
+        return "hopper"
+
+    def compile(self, source: str, file: str, options: str, target: Target) -> ir.Module:
+        from simtlab.frontend.cuda.pipeline import compile_source
+
+        return compile_source(source, file, options, target)
+
+
+LANGUAGES: dict[str, Language[Any]] = {each.name: each for each in (OpenCL(), Cuda(), SpirV())}
 
 
 def language_by_suffix(file: str | PurePath) -> Language[Any] | None:
