@@ -24,7 +24,8 @@ COMMANDS = {
     "view": "show a trace: in the terminal, as a page or for Perfetto",
     "compare": "set two traces side by side, line by line",
     "ir": "print a kernel's IR beside its source",
-    "exec": "run a host program with simtlab as its OpenCL device",
+    "exec": "run a host program with simtlab as its OpenCL or CUDA device",
+    "nvcc": "build a CUDA program for `simtlab exec`, with nvcc's common flags",
     "sweep": "run a grid of machines, macros and parameters, and rank the points",
     "examples": "list the bundled examples, or copy one to edit",
     "machines": "list the machine profiles, or show one",
@@ -88,7 +89,7 @@ def _configure_process() -> None:
 def _dispatch(words: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="simtlab",
-        description="Simulate OpenCL C kernels: results, bugs and cycles on your source lines.",
+        description="Simulate GPU kernels: results, bugs and cycles on your source lines.",
         epilog="Start with `simtlab examples`. `simtlab COMMAND --help` lists a command's options.",
         allow_abbrev=False,
     )
@@ -102,6 +103,8 @@ def _dispatch(words: list[str]) -> int:
         return BAD_INPUT
     name, summary = words[0], COMMANDS[words[0]]
     command = importlib.import_module(f"{__name__}.{name}")
+    if name == "nvcc":
+        return int(command.execute_words(words[1:]))
     description = f"{summary[0].upper()}{summary[1:]}."
     parser = commands.add_parser(name, description=description, allow_abbrev=False)
     command.add_arguments(parser)

@@ -8,6 +8,7 @@ import re
 import shlex
 import signal
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from simtlab.base.errors import Error
 from simtlab.base.files import check_output, make_folder
 from simtlab.cli import FAILED, targets
 from simtlab.cli.outputs import naming
+from simtlab.driver.cuda.dispatch import Runtime
 from simtlab.driver.hosting import run_host
 from simtlab.driver.journal import HOST, Cause, Journal, Tally
 from simtlab.driver.opencl.dispatch import OpenCLProcess
@@ -32,7 +34,8 @@ from simtlab.traces.wording import plural
 if TYPE_CHECKING:
     from simtlab.debugger.hosts import HostDebugger
 
-APIS: dict[int, type[Process]] = {0: OpenCLProcess}  # By the number in a library's greeting
+# By the number in a library's greeting
+APIS: dict[int, type[Process]] = {0: OpenCLProcess, 1: Runtime}
 _KILLED = 128  # A shell adds this to the number of the signal.
 _MOST_PLACES = 6
 _MOST_REMARKS = 10
@@ -42,7 +45,12 @@ _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold cyan"}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "simtlab exec [options] -- PROGRAM [ARGUMENT ...]"
-    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="PROGRAM", help="the host")
+    parser.add_argument(
+        "command", nargs=argparse.REMAINDER, metavar="PROGRAM", help="the host, or a .cu file"
+    )
+    parser.add_argument(
+        "--nvcc", default="", metavar="FLAGS", help="for building a .cu file, as in --nvcc=-DN=64"
+    )
     add = parser.add_argument_group("device").add_argument
     targets.add_machine_arguments(add)
     targets.add_step_limit(add)
@@ -94,7 +102,8 @@ def execute(arguments: argparse.Namespace, debugger: "HostDebugger | None" = Non
         display,
     )
     journal.debugger = debugger or (_terminal_debugger() if arguments.debug else None)
-    status = run_host(command, journal, APIS)
+    with _built(command[0], arguments.nvcc) as program:
+        status = run_host([program, *command[1:]], journal, APIS)
     with display.writing() as screen:
         _show_summary(screen, journal, status)
     if status < 0:
@@ -111,6 +120,19 @@ def _terminal_debugger() -> "HostDebugger":
     from simtlab.terminal.debugger.prompt import Prompt
 
     return HostDebugger(Prompt(Screen(sys.stderr), prefers_terminal=True))
+
+
+@contextlib.contextmanager
+def _built(program: str, flags: str) -> Iterator[str]:
+    if Path(program).suffix != ".cu":
+        if flags:
+            raise Error("--nvcc is for a program that is a .cu file")
+        yield program
+        return
+    from simtlab.cli.nvcc import build_source
+
+    with tempfile.TemporaryDirectory(prefix="simtlab-") as folder:
+        yield build_source(program, flags, Path(folder))
 
 
 def _recorder(arguments: argparse.Namespace) -> Recorder:
@@ -205,7 +227,8 @@ def _places(causes: Counter[Cause], label: str, unit: str) -> Iterator[str]:
 def _remarks(journal: Journal, status: int) -> Iterator[str]:
     if not journal.has_had_calls:
         yield (
-            "No OpenCL call arrived. A host reaches simtlab through the ICD loader, libOpenCL.so.1 "
+            "No OpenCL or CUDA call arrived. A CUDA program must be built by `simtlab nvcc`. "
+            "An OpenCL host reaches simtlab through the ICD loader, libOpenCL.so.1 "
             "(on Debian: apt install ocl-icd-libopencl1)."
         )
     if not journal.launch_count and journal.wanted_another_device:

@@ -86,6 +86,9 @@ class Allocations:
             del self._freed[oldest], self._by_address[oldest]
             del self._addresses[bisect.bisect_left(self._addresses, oldest)]
 
+    def live(self) -> list[Allocation]:
+        return [each for each in self._by_address.values() if each.storage]
+
     def find(self, address: int, slack: int = 0) -> Allocation | None:
         """The one, live or freed, that holds an address or is within `slack` bytes of it."""
         if index := bisect.bisect(self._addresses, address + slack):

@@ -68,6 +68,8 @@ def footprint(launch: Launch) -> Footprint:
 def _measure(launch: Launch) -> Footprint:
     regions, _ = list_regions(launch)
     _, local_bytes = _pack(regions, AddressSpace.LOCAL)
+    if not any(each.is_dynamic for each in launch.kernel.allocations):
+        local_bytes += launch.dynamic_local_bytes  # It is set aside all the same.
     _, private_bytes = _pack(regions, AddressSpace.PRIVATE)
     # Companions fill one copy of the local buffers while the kernel works on the other.
     return Footprint(local_bytes * (2 if launch.kernel.has_dma_companions else 1), private_bytes)
