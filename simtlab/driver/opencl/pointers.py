@@ -1,4 +1,6 @@
-"""Memory that plain pointers name: coarse-grained SVM, and cl_intel_unified_shared_memory."""
+"""Memory that plain pointers name: coarse-grained SVM, and Intel's USM and program variables."""
+
+from functools import partial
 
 from simtlab.driver import transfers
 from simtlab.driver.allocations import Allocation, Placement
@@ -22,9 +24,11 @@ from simtlab.driver.opencl.event import Command, Ordering, enqueue
 from simtlab.driver.opencl.handles import Device, handles
 from simtlab.driver.opencl.mapping import map_region, unmap_region
 from simtlab.driver.opencl.memory import Backing, Flags, Memory, Region, checked_flags
+from simtlab.driver.opencl.program import Program
 from simtlab.driver.opencl.queue import Queue
-from simtlab.driver.opencl.transfers import read_pattern
+from simtlab.driver.opencl.transfers import at_pointer, read_pattern
 from simtlab.driver.session import caller
+from simtlab.driver.storage import Part
 
 _LARGEST_ALIGNMENT = 4096
 _KERNEL_ACCESS = Flags.READ_WRITE | Flags.READ_ONLY | Flags.WRITE_ONLY
@@ -265,4 +269,49 @@ def get_allocation_info(context: Context, pointer: int, query: Query) -> None:
             "CL_MEM_ALLOC_DEVICE_INTEL": as_handle(handles().device if has_device else None),
             "CL_MEM_ALLOC_FLAGS_INTEL": as_size(0),
         }
+    )
+
+
+def _variable(program: Program, name: int, size: int, offset: int) -> Part:
+    _, module = program.executable
+    symbol = host().read_text(name)
+    require(symbol in module.symbols, Code.INVALID_ARG_VALUE, f"there is no variable '{symbol}'")
+    program.place_variables()
+    found = program.variables[module.symbols[symbol].symbol or symbol]
+    words = f"{size:,} bytes from byte {offset:,} are not within the {found.size:,} of '{symbol}'"
+    require(0 < size <= found.size - offset, Code.INVALID_VALUE, words)
+    assert found.storage
+    return Part(found.storage, Box(offset, size))
+
+
+@entry("clEnqueueReadGlobalVariableINTEL")
+def read_variable(
+    queue: Queue,
+    program: Program,
+    name: int,
+    blocking: UInt,
+    size: int,
+    offset: int,
+    ptr: int,
+    ordering: Ordering,
+) -> None:
+    part, target = _variable(program, name, size, offset), at_pointer(Box(0, size), ptr)
+    action = partial(transfers.download, part, target)
+    enqueue(queue, Command.READ_BUFFER, ordering, action, blocking)
+
+
+@entry("clEnqueueWriteGlobalVariableINTEL")
+def write_variable(
+    queue: Queue,
+    program: Program,
+    name: int,
+    blocking: UInt,
+    size: int,
+    offset: int,
+    ptr: int,
+    ordering: Ordering,
+) -> None:
+    part, source = _variable(program, name, size, offset), at_pointer(Box(0, size), ptr)
+    enqueue(
+        queue, Command.WRITE_BUFFER, ordering, partial(transfers.upload, part, source), blocking
     )
