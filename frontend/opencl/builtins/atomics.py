@@ -21,7 +21,7 @@ _SPACES = (AddressSpace.GLOBAL, AddressSpace.LOCAL, AddressSpace.GENERIC)
 _INTEGERS = (INT, UINT, LONG, ULONG)
 # The last of each also stands for the values that are not listed, so it is the strongest.
 _ORDERS = dict(ORDERS.values())
-_SCOPES = dict(sorted(SCOPES.values(), key=lambda pair: pair[1]))
+_SCOPES = dict(sorted(SCOPES.values(), key=lambda pair: pair[1])[: len(Scope)])
 
 
 def _orders(call: Call, given: Operand | None) -> Iterator[MemoryOrder]:

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import simtlab
+from simtlab import ir
+from tests.support.ir import compile_kernel
 from tests.support.outside import program_path
 
 SUB_GROUPS = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable\n"
@@ -230,3 +232,45 @@ def test_a_flag_is_set_once():
     }"""
     run(source, np.zeros(1, np.int32), was_set := np.zeros(3, np.int32))
     assert was_set.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("body", "kinds"),
+    [
+        ("if (i < 3) out[i] = sub_group_broadcast(i, 0);", ["barrier-divergence"]),
+        ("if (i < 3) out[i] = sub_group_non_uniform_broadcast(i, 0);", []),
+        ("if (i < 3) out[i] = work_group_any(i);", ["barrier-divergence"]),
+        ("out[i] = sub_group_shuffle_down(i, 1);", ["uninitialized"]),
+        ("a[i] = i; work_group_any(i); out[i] = a[7 - i];", ["data-race"]),
+        ("a[i] = i; sub_group_barrier(CLK_LOCAL_MEM_FENCE); out[i] = a[7 - i];", []),
+    ],
+)
+def test_what_a_collective_demands_and_orders(body, kinds):
+    source = f"kernel void k(global int *out) {{ int i = get_local_id(0); local int a[8]; {body} }}"
+    program = simtlab.compile(source, "-cl-std=CL2.0", "hopper")
+    assert [each.kind for each in program.run("k", 8, 8, [np.zeros(8, np.int32)]).findings] == kinds
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("atomic_inc((global int *)p)", ["relaxed device"]),
+        ("atomic_load(p)", ["sequential device"]),
+        ("atomic_store_explicit(p, 1, memory_order_release)", ["release device"]),
+        ("take(p, memory_order_acquire, memory_scope_sub_group)", ["acquire sub_group"]),
+        ("take(p, memory_order_acq_rel, memory_scope_all_devices)", ["acquire_release device"]),
+        ("mem_fence(CLK_GLOBAL_MEM_FENCE)", ["acquire_release device"]),
+        (
+            "atomic_work_item_fence(1, memory_order_release, n)",
+            [f"release {scope}" for scope in ("work_item", "sub_group", "work_group", "device")],
+        ),
+    ],
+)
+def test_order_and_scope_reach_the_ir(call, expected):
+    source = f"""void take(atomic_int *p, memory_order order, memory_scope scope) {{
+        atomic_exchange_explicit(p, 1, order, scope);
+    }}
+    kernel void k(global atomic_int *p, int n) {{ {call}; }}"""
+    code = compile_kernel(source, "-cl-std=CL3.0").instructions()
+    found = [f"{x.order} {x.scope}" for x in code if isinstance(x, ir.Atomic | ir.Fence)]
+    assert found == expected
