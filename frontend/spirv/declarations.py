@@ -40,6 +40,7 @@ _PLAIN_TYPES: dict[str, CType] = {
 }
 _IMAGE_SHAPES = {0: "1d", 1: "2d", 2: "3d", 5: "1d_buffer"}  # By Dim
 _IMAGE_ACCESS = ("read_only", "write_only", "read_write")
+_HOST_ACCESS = ("6147", "6188")  # Both numbers of HostAccessINTEL, which grammar.toml lacks
 _WITH_A_VALUE = ("LinkageAttributes", "FuncParamAttr", "Alignment", "BuiltIn", "SpecId")
 _REMARKS = frozenset({
     "Nop", "SourceContinued", "SourceExtension", "Extension", "ModuleProcessed",
@@ -187,10 +188,17 @@ class Declarations:
         if initial := instruction.operands[1:]:
             variable.initial = self.constant(initial[0])
         if pointer.space is AddressSpace.GLOBAL:
-            is_public = self.linked_name(id) == name and name not in self.symbols
-            variable.symbol = name if is_public else f"{name} (instruction {instruction.number})"
+            symbol = self._name_for_hosts(id)
+            is_public = symbol and symbol not in self.symbols
+            variable.symbol = symbol if is_public else f"{name} (instruction {instruction.number})"
             self.symbols[variable.symbol] = variable
         self.constants[id] = form.Address(pointer, variable)
+
+    def _name_for_hosts(self, id: int) -> str:
+        for kind in _HOST_ACCESS:
+            if found := self.decorations(id).get(kind):
+                return found[0].string(3)[0]
+        return self.linked_name(id) or ""
 
     def _nest(self, id: int, parts: tuple[int, ...]) -> None:
         self._depths[id] = 1 + max((self._depths.get(part, 0) for part in parts), default=0)
