@@ -27,7 +27,8 @@ def program_variables(module: ir.Module) -> dict[str, HostAllocation]:
     used = (
         each for kernel in module.kernels.values() for each in kernel.allocations if each.symbol
     )
-    pending, address = [*module.symbols.values(), *used], _FIRST_ADDRESS[bits]
+    # A module that lists its variables is spared the lowering of all of its kernels.
+    pending, address = list(module.symbols.values() or used), _FIRST_ADDRESS[bits]
     for variable in pending:  # It grows by the constants that they point to.
         if variable not in addresses:
             addresses[variable] = address

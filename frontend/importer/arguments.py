@@ -35,7 +35,9 @@ def kernel_parameter(
 
 def _parameter_type(parameter: form.Parameter, source: CType | None) -> CType:
     """The source's type, as far as it agrees with what the code takes."""
-    actual = form.plain(parameter.value.type)
+    actual = parameter.value.type
+    if isinstance(actual, types.OpaqueType):
+        return types.OpaqueType(actual.name)
     if parameter.by_value:
         fits = source and types.is_aggregate(source) and source.size == parameter.by_value.size
         whole = source if source and fits else parameter.by_value

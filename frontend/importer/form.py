@@ -13,27 +13,7 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 from simtlab import ir
-from simtlab.ir.types import AddressSpace, CType, Member, OpaqueType, PointerType, StructType
-
-
-@dataclass(frozen=True)
-class Handle(OpaqueType):
-    """An event, a sampler or an image, to which the compiler has given the room of a pointer."""
-
-    bits: int
-
-    @property
-    def is_image(self) -> bool:
-        return OpaqueType(self.name).is_image
-
-    @property
-    def size(self) -> int:
-        return self.bits // 8
-
-
-def plain(type: CType) -> CType:
-    """As the rest of simtlab knows the type."""
-    return OpaqueType(type.name) if isinstance(type, Handle) else type
+from simtlab.ir.types import AddressSpace, CType, Member, PointerType, StructType
 
 
 def struct_of(name: str, parts: Sequence[CType], *, is_packed: bool = False) -> StructType:

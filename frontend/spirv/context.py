@@ -74,7 +74,7 @@ class Context:
         given = [each.type for each in arguments] if given is None else given
         if len(given) != len(arguments):
             raise MalformedError(f"{name} takes {len(given)} arguments")
-        return self.make(form.Builtin, type, name, arguments, tuple(map(form.plain, given)))
+        return self.make(form.Builtin, type, name, arguments, tuple(given))
 
     def components(self, value: form.Value) -> list[form.Value]:
         if not isinstance(value.type, types.VectorType):

@@ -239,7 +239,7 @@ class Declarations:
                 return self._pointer(operands[0], self.type(operands[1]))
             case "TypeEvent" | "TypeSampler":
                 own = types.EVENT if name == "TypeEvent" else types.SAMPLER
-                return form.Handle(own.name, self.address_bits)
+                return types.OpaqueType(own.name, room=self.address_bits // 8)
             case "TypeImage":
                 return self._image(instruction)
             case "TypeSampledImage":
@@ -259,7 +259,7 @@ class Declarations:
         if image not in types.IMAGES or is_depth or is_multisampled:
             raise UnsupportedError("a depth, cube or multisampled image")
         self.image_access[instruction.result] = _IMAGE_ACCESS[access]
-        return form.Handle(image.name, self.address_bits)
+        return types.OpaqueType(image.name, room=self.address_bits // 8)
 
 
 def checked_alignment(alignment: int) -> int:

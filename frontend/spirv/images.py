@@ -26,7 +26,7 @@ def _access(
     """Call `read_image` or `write_image`, with the suffix for the texel's type."""
     scalar, result = element(texel), texel if verb == "read" else types.VOID
     extension = operands[0] & (_SIGN_EXTEND | _ZERO_EXTEND) if operands else 0
-    given = [form.plain(each.type) for each in arguments]
+    given = [each.type for each in arguments]
     given_unsigned = given if verb == "read" else [*given[:-1], unsigned(texel)]
     if scalar.is_float:
         return context.call(f"{verb}_image{'h' if scalar.bits == 16 else 'f'}", result, *arguments)

@@ -170,6 +170,7 @@ class OpaqueType(CType):
     """A device's handle: an event or a sampler, which is an i32 in the IR, or an image, a ptr."""
 
     name: str
+    room: int = field(default=0, compare=False)  # Its size, where another compiler has chosen it
 
     @property
     def is_image(self) -> bool:
@@ -177,7 +178,7 @@ class OpaqueType(CType):
 
     @property
     def size(self) -> int:
-        return 8 if self.is_image else 4
+        return self.room or (8 if self.is_image else 4)
 
     def __str__(self) -> str:
         return self.name
