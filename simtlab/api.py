@@ -27,6 +27,7 @@ from simtlab.simulator.launch import Launch, Triple
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Switches
 from simtlab.simulator.sizes import Sizes
+from simtlab.simulator.variables import Symbols
 
 if TYPE_CHECKING:
     from simtlab.debugger.debuggee import Debuggee
@@ -46,13 +47,23 @@ class Program(CompiledProgram):
         max_steps: int | None = DEFAULT_MAX_STEPS,
         global_offset: Sizes | None = None,
         seed: int | None = None,
+        shared_bytes: int = 0,
+        symbols: Symbols | None = None,
     ) -> Debugger:
         """Like `run`, but stopped before the first instruction."""
         from simtlab.debugger.debuggee import program_debuggee
 
         def prepare(program: CompiledProgram) -> tuple[Launch, Binding]:
             return prepare_launch(
-                program, kernel, global_size, local_size, args, max_steps, global_offset
+                program,
+                kernel,
+                global_size,
+                local_size,
+                args,
+                max_steps,
+                global_offset,
+                shared_bytes,
+                symbols,
             )
 
         return Debugger(program_debuggee(self, kernel, prepare), make_switches(check, False, seed))
@@ -65,9 +76,10 @@ def compile(
     *,
     language: str = "opencl",
 ) -> Program:
-    """Compile OpenCL C text with `clBuildProgram` options.
+    """Compile OpenCL C with `clBuildProgram`'s options, or CUDA with nvcc's.
 
-    `machine=None` means `myriad` for a source that uses VPU intrinsics, and else `vortex`.
+    `machine=None` means `hopper` for CUDA, `myriad` for a source that uses VPU intrinsics, and
+    else `vortex`.
     """
     return Program(**vars(compile_text(source, options, machine, language)))
 
@@ -75,7 +87,7 @@ def compile(
 def compile_file(
     path: FilePath, options: str = "", machine: Machine | FilePath | None = None
 ) -> Program:
-    """Like `compile`, with includes found beside the file."""
+    """Like `compile`, with includes found beside the file. Its suffix may choose CUDA or SPIR-V."""
     return Program(**vars(compile_path(path, options, machine)))
 
 

@@ -3,8 +3,10 @@
 import numbers
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
@@ -18,8 +20,9 @@ from simtlab.simulator.findings.comments import count_comments
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.machine import Machine, load_machine
 from simtlab.simulator.run import Switches
-from simtlab.simulator.sizes import Sizes, make_ndrange
+from simtlab.simulator.sizes import Sizes, make_ndrange, whole_numbers
 from simtlab.simulator.timing.records import Window
+from simtlab.simulator.variables import Symbols, Variables
 from simtlab.traces.file import check_destination
 from simtlab.traces.windows import choose_window
 
@@ -35,6 +38,7 @@ class CompiledProgram:
     module: ir.Module
     machine: Machine
     language: str = "opencl"
+    variables: Variables = field(default_factory=Variables)
 
     @property
     def kernels(self) -> list[str]:
@@ -65,29 +69,57 @@ class CompiledProgram:
         seed: int | None = None,
         window: Window | None = None,
         threads: int = 1,
+        shared_bytes: int = 0,
+        symbols: Symbols | None = None,
     ) -> Result:
         """Run one launch, updating the arrays in `args` in place.
 
         `local_size=None` picks a group size. `trace` is a file to write. `max_steps` bounds the
         instructions of any one warp. A `seed` chooses another legal schedule, which is not timed.
         `window` is the part of the launch that the trace holds in detail. Without checks and
-        timing, several `threads` can share the work-groups.
+        timing, several `threads` can share the work-groups. `shared_bytes` sizes CUDA's
+        `extern __shared__` array, and `symbols` gives values to the program's variables.
         """
         window = choose_window(window, trace is not None)
         switches = make_switches(check, timing, seed, window, threads)
         check_destination(trace, self.files)
         launch, binding = prepare_launch(
-            self, kernel, global_size, local_size, args, max_steps, global_offset
+            self,
+            kernel,
+            global_size,
+            local_size,
+            args,
+            max_steps,
+            global_offset,
+            shared_bytes,
+            symbols,
         )
         runner = Runner(switches)
         try:
             runner.run(launch)
         finally:
             binding.write_back()
+            self.variables.write_back(symbols or {})
         result = Result(runner.records)
         if trace is not None:
             result.save(trace)
         return result
+
+    def launch(
+        self,
+        kernel: str,
+        grid: Sizes,
+        block: Sizes,
+        args: Arguments,
+        shared_bytes: int = 0,
+        symbols: Symbols | None = None,
+        **switches: Any,
+    ) -> Result:
+        """`run` in CUDA's terms: `kernel<<<grid, block, shared_bytes>>>(args)`."""
+        sizes = sizes_of_grid(grid, block)
+        return self.run(
+            kernel, *sizes, args, shared_bytes=shared_bytes, symbols=symbols, **switches
+        )
 
 
 def compile_text(
@@ -186,12 +218,22 @@ def make_switches(
 
 
 def find_kernel(program: CompiledProgram, name: str) -> ir.Kernel:
-    if not isinstance(name, str) or name not in program.kernels:
+    if not isinstance(name, str) or name not in program.module.kernels:
         guess = suggest(str(name), program.kernels)
         offered = ", ".join(program.kernels) or "none"
         hint = f"did you mean '{guess}'?" if guess else f"the program has: {offered}"
         raise LaunchError(f"there is no kernel '{name}'; {hint}")
     return program.module.kernels[name]
+
+
+def sizes_of_grid(grid: Sizes, block: Sizes) -> tuple[list[int], list[int]]:
+    """The global and local sizes of CUDA's grid of blocks. A dimension that is left out is 1."""
+    blocks, threads = (
+        whole_numbers(grid, "the grid", least=1),
+        whole_numbers(block, "the block", least=1),
+    )
+    axes = list(zip_longest(blocks, threads, fillvalue=1))
+    return [count * size for count, size in axes], [size for _, size in axes]
 
 
 def prepare_launch(
@@ -202,9 +244,13 @@ def prepare_launch(
     args: Arguments,
     max_steps: int | None = DEFAULT_MAX_STEPS,
     global_offset: Sizes | None = None,
+    shared_bytes: int = 0,
+    symbols: Symbols | None = None,
 ) -> tuple[Launch, Binding]:
     if max_steps is not None and not (isinstance(max_steps, numbers.Integral) and max_steps > 0):
         raise LaunchError(f"max_steps must be a positive whole number or None, not {max_steps!r}")
+    if not (isinstance(shared_bytes, numbers.Integral) and shared_bytes >= 0):
+        raise LaunchError(f"shared_bytes must be a whole number from 0 up, not {shared_bytes!r}")
     code = find_kernel(program, kernel)
     ndrange = make_ndrange(code, program.machine, global_size, local_size, global_offset)
     binding = Binding(code, args)
@@ -212,4 +258,5 @@ def prepare_launch(
     launch = Launch(
         code, module.sources, program.machine, ndrange, binding.arguments, limit, module.recipes
     )
-    return launch, binding
+    heap = program.variables.heap(module, code, {} if symbols is None else symbols)
+    return replace(launch, heap=heap, dynamic_local_bytes=int(shared_bytes)), binding

@@ -33,11 +33,11 @@ def make_ndrange(
             f"kernel '{kernel.name}' requires sub-groups of {lanes}, and the warps of "
             f"'{machine.name}' have {machine.lanes} lanes; run it with --set lanes={lanes}"
         )
-    whole = _integers(global_size, "the global size", least=1)
+    whole = whole_numbers(global_size, "the global size", least=1)
     dimensions = len(whole)
-    start = (0,) * dimensions if offset is None else _integers(offset, "the offset", least=0)
+    start = (0,) * dimensions if offset is None else whole_numbers(offset, "the offset", least=0)
     if local_size is not None:
-        group = _integers(local_size, "the local size", least=1)
+        group = whole_numbers(local_size, "the local size", least=1)
     elif kernel.required_group_size:
         group = kernel.required_group_size[:dimensions]
     else:
@@ -101,7 +101,7 @@ def check_memory(launch: Launch) -> None:
     )
 
 
-def _integers(sizes: Any, name: str, least: int) -> tuple[int, ...]:
+def whole_numbers(sizes: Any, name: str, least: int) -> tuple[int, ...]:
     listed = sizes.tolist() if isinstance(sizes, np.ndarray) else sizes
     is_sequence = isinstance(listed, Sequence) and not isinstance(listed, str)
     values = listed if is_sequence else [listed]

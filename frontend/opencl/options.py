@@ -64,7 +64,7 @@ def parse_options(text: str) -> Options:
     undefines = []
     include_paths = []
     standard = Options().standard
-    for option, operand, span in _options(text):
+    for option, operand, span in split_options(text):
         if option == "-D":
             name, equals, value = operand.partition("=")
             defines[name.partition("(")[0]] = (name, value if equals else "1")
@@ -97,7 +97,7 @@ def parse_options(text: str) -> Options:
     )
 
 
-def _options(text: str) -> Iterator[tuple[str, str, Span]]:
+def split_options(text: str) -> Iterator[tuple[str, str, Span]]:
     """Each option with its operand, whether the two are joined or apart."""
     words = _words(text)
     for word, span in words:

@@ -4,6 +4,7 @@ An entry is a file that holds its data and then a digest, so that a damaged one 
 Without a usable folder, or with a full disk, everything still works and is only slower.
 """
 
+import functools
 import hashlib
 import itertools
 import os
@@ -22,6 +23,7 @@ from simtlab.base.files import write_atomically
 MAX_BYTES = 1 << 30
 MAX_ENTRIES = 4000
 
+_VARIABLES = ("SIMTLAB_CACHE_DIR", "XDG_CACHE_HOME", "HOME")
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _STORES_BETWEEN_PRUNINGS = 32
 _stores = itertools.count()
@@ -80,9 +82,15 @@ def _digest(name: str, data: bytes) -> bytes:
 
 
 def _path(name: str) -> Path | None:
-    # Entries have a folder to themselves, so that pruning can remove nothing else.
+    folder = _entries_folder(*map(os.environ.get, _VARIABLES))
+    return folder / name if folder else None
+
+
+@functools.lru_cache(maxsize=1)
+def _entries_folder(*settings: str | None) -> Path | None:
+    """Judged once for each choice of `settings`. Pruning can remove nothing but entries from it."""
     root = cache_directory()
-    return root / "entries" / name if root and _make_private(root / "entries") else None
+    return root / "entries" if root and _make_private(root / "entries") else None
 
 
 def _prune(folder: Path) -> None:

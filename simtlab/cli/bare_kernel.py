@@ -1,4 +1,4 @@
-"""A launch of a .cl file, described by --kernel, --global, --local and --arg."""
+"""A launch of a kernel's own file, described by --kernel, its sizes and --arg."""
 
 import argparse
 import re
@@ -8,14 +8,13 @@ from typing import Any
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
-from simtlab.frontend.opencl.options import parse_options
 from simtlab.ir import types
 from simtlab.launches.arguments import NamedBuffer, read_arguments
-from simtlab.launches.building import Overrides, build
+from simtlab.launches.building import Overrides, build, macros_in
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import Expected
 from simtlab.launches.file import LaunchPlan, Step
-from simtlab.program import CompiledProgram, find_kernel
+from simtlab.program import CompiledProgram, find_kernel, sizes_of_grid
 
 _NEW_BUFFERS: dict[str, dict[str, Any]] = {
     "zeros": {},
@@ -28,11 +27,15 @@ _NEW_BUFFERS: dict[str, dict[str, Any]] = {
 def launch_from_flags(path: Path, flags: argparse.Namespace, overrides: Overrides) -> LaunchPlan:
     program = build(path, "", None, overrides, Path())
     kernel = _choose_kernel(program, flags.kernel, path)
-    if getattr(flags, "global") is None:
+    is_grid = flags.grid is not None or flags.block is not None
+    if is_grid and (getattr(flags, "global") or flags.local or not (flags.grid and flags.block)):
+        raise LaunchError("give either --global and --local, or both --grid and --block")
+    if getattr(flags, "global") is None and not is_grid:
+        size = "--grid BLOCKS --block THREADS" if kernel.language == "cuda" else "--global SIZE"
         needs = "".join(f" --arg {each.name}={_form(each.ctype)}" for each in kernel.parameters)
-        raise LaunchError(f"{path}: to launch kernel '{kernel.name}', add --global SIZE{needs}")
+        raise LaunchError(f"{path}: to launch kernel '{kernel.name}', add {size}{needs}")
     document = Document(str(path), Path())
-    for name, value in parse_options(overrides.options).defines:
+    for name, value in macros_in(overrides.options).items():
         with suppress(LaunchError):  # Only a macro that is a number can be used in a size.
             document.parameters[name] = Node(value, document).number()
     for name, given in overrides.parameters.items():
@@ -49,8 +52,23 @@ def launch_from_flags(path: Path, flags: argparse.Namespace, overrides: Override
     ]
     buffers: dict[str, NamedBuffer] = {}
     args = read_arguments(Node(listed, document, "--arg"), kernel, buffers)
-    local, offset = sizes("local") or None, sizes("offset", least=0) or None
-    step = Step(str(path), program, kernel.name, sizes("global"), local, args, offset)
+    whole, group = (
+        sizes_of_grid(sizes("grid"), sizes("block"))
+        if is_grid
+        else (sizes("global"), sizes("local"))
+    )
+    shared_bytes = Node(flags.shared_bytes or 0, document, "--shared-bytes").integer()
+    offset = sizes("offset", least=0) or None
+    step = Step(
+        str(path),
+        program,
+        kernel.name,
+        whole,
+        group or None,
+        args,
+        offset,
+        shared_bytes=shared_bytes,
+    )
     return LaunchPlan(str(path), [step], buffers, Expected(), files=document.files)
 
 
@@ -116,7 +134,10 @@ def _numbers(text: str) -> list[str]:
 
 def _element(pointee: types.CType) -> tuple[str, int]:
     """The dtype of a buffer of `pointee`, and how many of that make one."""
-    scalar = types.element_of(pointee) or types.UCHAR
+    inner = pointee
+    while isinstance(inner, types.ArrayType):
+        inner = inner.element
+    scalar = types.element_of(inner) or types.UCHAR
     return scalar.dtype, pointee.size // scalar.size
 
 

@@ -13,7 +13,7 @@ from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.machine import machine_names
 
 _LAUNCH_SUFFIXES = (".toml", ".json", ".sim")
-_KERNEL_FLAGS = ("kernel", "global", "local", "offset", "arg")
+_KERNEL_FLAGS = ("kernel", "global", "local", "offset", "grid", "block", "shared_bytes", "arg")
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -82,7 +82,7 @@ def add_target_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") 
     parser.add_argument(
         "target",
         metavar="TARGET",
-        help="a launch file, a .sim or .cl file, or an example's name",
+        help="a launch file, a .sim, .cl, .cu or .spv file, or an example's name",
     )
     add_build_arguments(parser, value)
     add = parser.add_argument_group("launch").add_argument
@@ -95,11 +95,18 @@ def add_target_arguments(parser: argparse.ArgumentParser, value: str = "VALUE") 
         help="set a parameter of the launch file",
     )
     add_step_limit(add)
-    add = parser.add_argument_group("launching a .cl file").add_argument
+    add = parser.add_argument_group("launching a .cl, .cu or .spv file").add_argument
     add("--kernel", metavar="K", help="needed if the file has several")
     add("--global", metavar="X,Y,Z", help="work-items in all")
     add("--local", metavar="X,Y,Z", help="work-items in a group (default: chosen for you)")
     add("--offset", metavar="X,Y,Z", help="the first global id")
+    add(
+        "--grid",
+        metavar="X,Y,Z",
+        help="blocks in all, with --block in place of --global and --local",
+    )
+    add("--block", metavar="X,Y,Z", help="threads in a block")
+    add("--shared-bytes", metavar="N", help="the size of CUDA's `extern __shared__` array")
     add(
         "--arg",
         action="append",
@@ -160,7 +167,8 @@ def load_target(arguments: argparse.Namespace, overrides: Overrides | None = Non
         return launch_from_flags(path, arguments, overrides)
     if kernel_flags:
         raise LaunchError(
-            f"--{kernel_flags[0]} goes with a .cl file, not {path.name}; edit that, or use --param"
+            f"--{kernel_flags[0].replace('_', '-')} goes with a .cl file, or a .cu or .spv, "
+            f"not {path.name}; edit that, or use --param"
         )
     return read_launch(path, overrides)
 

@@ -1,6 +1,7 @@
 """The arguments of a launch file, and the named buffers that they share."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,20 +10,22 @@ from simtlab import ir
 from simtlab.ir import types
 from simtlab.launches import contents
 from simtlab.launches.contents import Contents, read_contents
-from simtlab.launches.data_files import read_data_file
+from simtlab.launches.data_files import is_raw, read_data_file
 from simtlab.launches.document import Node
 from simtlab.launches.numbers import Array, read_array, read_dtype, read_number
-from simtlab.simulator.arguments import Local
+from simtlab.simulator.arguments import Bytes, Local, needed_dtype
 from simtlab.simulator.machine.kinds import did_you_mean
+from simtlab.simulator.symbols import program_variables
+from simtlab.simulator.variables import assign, find_variable
 
 _ACCESS_KEYS = ("readonly", "writeonly")
 _PLACE_KEYS = ("within", "offset", "strides", "address", "symbol", "freed")
-BUFFER_KEYS = (*contents.KEYS, "uninitialized", "image", *_ACCESS_KEYS, *_PLACE_KEYS)
+BUFFER_KEYS = (*contents.KEYS, "uninitialized", "bytes", "image", *_ACCESS_KEYS, *_PLACE_KEYS)
 # Each form of argument that is not a new buffer, with the other keys that it may have
 _FORMS = {
     "value": ("dtype",),
     "local_bytes": (),
-    "buffer": _ACCESS_KEYS,
+    "buffer": (*_ACCESS_KEYS, "bytes"),
     "pointer": (),
     "null": (),
     "bytes": (),
@@ -56,6 +59,7 @@ class NamedBuffer(NamedTuple):
     is_writeonly: bool = False
     within: Within | None = None
     placement: Placement | None = None
+    is_bytes: bool = False  # It may go to a pointer of any type.
 
 
 class BufferUse(NamedTuple):
@@ -75,7 +79,27 @@ def read_buffer(node: Node, name: str, earlier: Mapping[str, NamedBuffer]) -> Na
         image = order.text() if order else None, channel_type.text() if channel_type else None
     is_readonly, is_writeonly = (node.get(key, False).flag() for key in _ACCESS_KEYS)
     places = _within(node, content, earlier), _placement(node, content, earlier)
-    return NamedBuffer(content, is_readonly, _written(node, content), image, is_writeonly, *places)
+    is_bytes = node.get("bytes", False).flag() or ("file" in node and is_raw(node["file"].path()))
+    written = _written(node, content)
+    return NamedBuffer(content, is_readonly, written, image, is_writeonly, *places, is_bytes)
+
+
+def read_symbols(listed: Node, module: ir.Module, buffers: dict[str, NamedBuffer]) -> None:
+    """Each of these variables of the program becomes a buffer of its name."""
+    for name in listed.table():
+        node = listed[name]
+        node.allow((*contents.KEYS, "bytes"), "a symbol")
+        if name in buffers:
+            raise node.error(f"there is already a buffer '{name}'")
+        given = read_buffer(node, name, buffers)
+        symbol, variable = node.attempt(partial(find_variable, program_variables(module), name))
+        array = given.contents.make()
+        node.attempt(partial(assign, variable, Bytes(array) if given.is_bytes else array))
+        whole = variable.buffer.data
+        if whole.size != array.nbytes:
+            array = whole if whole.size % array.itemsize else whole.view(array.dtype)
+        placement = Placement(variable.address, symbol, False)
+        buffers[name] = given._replace(contents=contents.contents_of(array), placement=placement)
 
 
 def _within(node: Node, content: Contents, earlier: Mapping[str, NamedBuffer]) -> Within | None:
@@ -146,7 +170,9 @@ def read_arguments(
         if name in args:
             raise node.error(f"argument '{name}' is given twice")
         named = Node(node.value, node.document, f"{listed.key}[{name}]")
-        args[name] = _read_argument(named, ctypes[name], buffers)
+        args[name] = argument = _read_argument(named, ctypes[name], buffers)
+        if isinstance(argument, BufferUse):
+            _check_element_type(named, ctypes[name], buffers[argument.name])
     if missing := [name for name in ctypes if name not in args]:
         raise listed.error(f"{takes}, but got no argument for {', '.join(missing)}")
     return args
@@ -154,8 +180,12 @@ def read_arguments(
 
 def _read_argument(node: Node, ctype: types.CType, buffers: dict[str, NamedBuffer]) -> object:
     name = node["name"].text()
-    form = next((key for key in _FORMS if key in node), None)
-    if form is None and set(node.table()) - {"name", *_ACCESS_KEYS}:
+    # `bytes` is a buffer's flag, or else the text of a value.
+    keys = set(node.table()) - (
+        {"bytes"} if isinstance(node.get("bytes", "").value, bool) else set()
+    )
+    form = next((key for key in _FORMS if key in keys), None)
+    if form is None and keys - {"name", *_ACCESS_KEYS}:
         return _new_buffer(node, name, ctype, buffers)
     for key in node.table():
         if form and key not in ("name", form, *_FORMS[form]):
@@ -197,6 +227,29 @@ def _check_form(node: Node, form: str, ctype: types.CType) -> None:
             forms, needs = ["value", "bytes"], "a 'value'"
     if form not in forms:
         raise node.error(f"parameter '{node['name'].value}' is a {ctype}, so it needs {needs}")
+
+
+def _check_element_type(node: Node, ctype: types.CType, buffer: NamedBuffer) -> None:
+    """Numbers of another type would be garbage to the kernel, and no check could tell."""
+    is_bytes = buffer.is_bytes or node.get("bytes", False).flag() or node.document.is_capture
+    if is_bytes or not isinstance(ctype, types.PointerType):
+        return
+    dtype = buffer.contents.dtype
+    if needed := needed_dtype(dtype, ctype.pointee):
+        convert = (
+            f"save the array with .astype(np.{needed})"
+            if "file" in node
+            else f"make its dtype {needed}"
+        )
+        as_bytes = "add bytes = true"
+        if node.key.startswith("--arg") and "file" in node:
+            as_bytes = (
+                f"""write '{node["name"].value}={{file="{node["file"].value}", bytes=true}}'"""
+            )
+        raise node.error(
+            f"the buffer holds {dtype.name}, but a {ctype} needs {needed}; "
+            f"{convert}, or {as_bytes} if you mean its bytes"
+        )
 
 
 def _new_buffer(

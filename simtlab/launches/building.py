@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from simtlab.base.files import FilePath
 from simtlab.frontend.languages import language_of
-from simtlab.frontend.opencl.options import parse_options
+from simtlab.frontend.opencl.options import split_options
 from simtlab.ir import Recipe
 from simtlab.program import CompiledProgram, compile_path, compile_text, link_paths
 from simtlab.simulator.machine import Machine, configure_machine
@@ -34,6 +34,18 @@ def quote(word: str) -> str:
     return "'" + word.replace("'", "'\\''") + "'"
 
 
+def macros_in(options: str) -> dict[str, str]:
+    """Those that -D and -U leave defined. Every language spells these two alike."""
+    macros = {}
+    for flag, operand, _ in split_options(options):
+        name, equals, value = operand.partition("=")
+        if flag == "-D":
+            macros[name] = value if equals else "1"
+        elif flag == "-U":
+            macros.pop(name, None)
+    return macros
+
+
 def build(
     source: Path, options: str, machine: Machine | None, overrides: Overrides, folder: Path
 ) -> CompiledProgram:
@@ -56,7 +68,9 @@ def link(
 
 
 def _from_folder(options: str, folder: Path) -> str:
-    includes = [quote(f"-I{folder / path}") for path in parse_options(options).include_paths]
+    includes = [
+        quote(f"-I{folder / path}") for flag, path, _ in split_options(options) if flag == "-I"
+    ]
     return " ".join(filter(None, [*includes, options]))
 
 

@@ -26,6 +26,7 @@ class Document:
         self.name = name
         self.folder = folder
         self.parameters: dict[str, float] = {}
+        self.is_capture = False  # Then its buffers are bytes, as they were for the host.
         self.files: list[Path] = []  # Those that it has named so far
 
     def look_up(self, name: str) -> float:

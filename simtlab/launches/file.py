@@ -6,11 +6,8 @@ from pathlib import Path
 from types import EllipsisType
 from typing import NamedTuple
 
-import numpy as np
-
 from simtlab.base.errors import LaunchError
 from simtlab.base.files import FilePath
-from simtlab.ir import types
 from simtlab.launches.arguments import BufferUse, NamedBuffer
 from simtlab.launches.expectations import Expected
 from simtlab.launches.memory import Memory
@@ -49,6 +46,7 @@ class Step(NamedTuple):
     offset: Sequence[int] | None = None
     max_steps: int | None = DEFAULT_MAX_STEPS
     options: str = ""  # The file's own, with which the program was built
+    shared_bytes: int = 0
 
 
 class Dump(NamedTuple):
@@ -136,7 +134,8 @@ def _prepare(step: Step, memory: Memory, max_steps: StepLimit) -> tuple[Launch, 
         launch, binding = prepare_launch(
             step.program, step.kernel, step.global_size, step.local_size, args, limit, step.offset
         )
-        launch = replace(launch, heap=memory.heap(step.program.module, launch.kernel))
+        heap = memory.heap(step.program.module, launch.kernel)
+        launch = replace(launch, heap=heap, dynamic_local_bytes=step.shared_bytes)
         check_memory(launch)
     except LaunchError as error:
         raise LaunchError(f"{step.place}: {error}") from None
@@ -145,27 +144,9 @@ def _prepare(step: Step, memory: Memory, max_steps: StepLimit) -> tuple[Launch, 
 
 def files_of(file: LaunchPlan) -> list[Path]:
     """All that it read, but for itself: sources, includes, data and profiles."""
-    sources = [name for step in file.steps for name in step.program.module.sources]
-    return [*file.files, *(Path(name) for name in sources if not name.startswith("<"))]
+    programs = dict.fromkeys(step.program for step in file.steps)
+    return [*file.files, *(path for program in programs for path in program.files)]
 
 
 def warnings_of(file: LaunchPlan) -> list[str]:
-    warnings = (
-        each
-        for step in file.steps
-        for each in (*step.program.warnings, *_dtype_warnings(step, file.buffers))
-    )
-    return list(dict.fromkeys(warnings))
-
-
-def _dtype_warnings(step: Step, buffers: Mapping[str, NamedBuffer]) -> Iterator[str]:
-    """Any bytes may go to any pointer, but numpy's default types are seldom meant that way."""
-    for parameter in find_kernel(step.program, step.kernel).parameters:
-        use, ctype = step.args[parameter.name], parameter.ctype
-        if isinstance(use, BufferUse) and isinstance(ctype, types.PointerType):
-            dtype, element = buffers[use.name].contents.dtype, types.element_of(ctype.pointee)
-            if dtype.name in ("float64", "int64") and element and element.size in (2, 4):
-                yield (
-                    f"{step.place}: warning: '{use.name}' holds {dtype}, whose bytes the kernel "
-                    f"takes as {element}; did you mean {np.dtype(element.dtype)}?"
-                )
+    return list(dict.fromkeys(each for step in file.steps for each in step.program.warnings))

@@ -4,7 +4,7 @@ import graphlib
 import numbers
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,51 @@ from simtlab.base.errors import LaunchError
 from simtlab.base.files import FilePath
 from simtlab.base.text import printable
 from simtlab.examples import find_example
-from simtlab.frontend.opencl.options import parse_options
-from simtlab.launches.arguments import BUFFER_KEYS, NamedBuffer, read_arguments, read_buffer
-from simtlab.launches.building import NO_OVERRIDES, Overrides, build, link
+from simtlab.launches.arguments import (
+    BUFFER_KEYS,
+    NamedBuffer,
+    read_arguments,
+    read_buffer,
+    read_symbols,
+)
+from simtlab.launches.building import NO_OVERRIDES, Overrides, build, link, macros_in
 from simtlab.launches.data_files import fits_in_memory
 from simtlab.launches.document import Document, Node
 from simtlab.launches.expectations import read_expected
 from simtlab.launches.file import LaunchPlan, Step
-from simtlab.program import DEFAULT_MAX_STEPS, CompiledProgram, find_kernel
+from simtlab.program import DEFAULT_MAX_STEPS, CompiledProgram, find_kernel, sizes_of_grid
 from simtlab.simulator.machine import Machine, configure_machine, load_machine, machine_names
 from simtlab.simulator.machine.kinds import did_you_mean
 
 FORMAT = 1
 
 # In a file of several launches, these may stand at the top as defaults.
-_SHARED_KEYS = ("source", "link", "options", "kernel", "global", "local", "offset", "max_steps")
+_SHARED_KEYS = (
+    "source",
+    "link",
+    "options",
+    "kernel",
+    "global",
+    "local",
+    "offset",
+    "grid",
+    "block",
+    "shared_bytes",
+    "max_steps",
+)
 _LAUNCH_KEYS = (*_SHARED_KEYS, "about", "args")
-KEYS = (*_LAUNCH_KEYS, "format", "machine", "parameters", "buffers", "launches", "expect")
+KEYS = (
+    *_LAUNCH_KEYS,
+    "format",
+    "machine",
+    "parameters",
+    "buffers",
+    "symbols",
+    "launches",
+    "expect",
+)
+# How `simtlab exec --capture` has always begun its `about`
+_CAPTURE = re.compile(r"Launch [0-9]+ of a host program\.")
 
 
 def find_launch(target: FilePath) -> Path:
@@ -73,6 +101,7 @@ def launch_from_data(
         raise root.error("the file is empty; `simtlab examples --copy` gives one to start from")
     _check_format(root)
     root.allow(KEYS, "a launch file")
+    document.is_capture = bool(_CAPTURE.match(root.get("about", "").text()))
     _read_parameters(root.get("parameters", {}), overrides)
     buffers: dict[str, NamedBuffer] = {}
     for key in root.get("buffers", {}).table():
@@ -81,6 +110,12 @@ def launch_from_data(
         buffers[key] = read_buffer(root["buffers"][key], key, buffers)
     reader = _StepReader(root, overrides, buffers)
     steps = [reader.read(node) for node in _launch_nodes(root)]
+    if "symbols" in root:
+        if len({step.program for step in steps}) > 1:
+            raise root["symbols"].error(
+                "needs all launches to have one source and one set of options"
+            )
+        read_symbols(root["symbols"], steps[0].program.module, buffers)
     if not fits_in_memory(sum(buffer.contents.nbytes for buffer in buffers.values())):
         raise root.error("the buffers together do not fit in this computer's memory")
     expected = read_expected(root.get("expect", {}), buffers)
@@ -114,7 +149,7 @@ def _read_parameters(node: Node, overrides: Overrides) -> None:
             hint = did_you_mean(str(name), declared) or known
             raise Node(None, document).error(f"there is no parameter '{name}' to set{hint}")
     # A macro and a parameter of one name are one knob, or -D TILE=8 would leave the sizes behind.
-    changed = {**dict(parse_options(overrides.options).defines), **overrides.parameters}
+    changed = {**macros_in(overrides.options), **overrides.parameters}
     values = {name: changed.get(name, value) for name, value in declared.items()}
     for name in _in_order_of_need(node, values):
         _check_name(node, name)
@@ -172,6 +207,24 @@ def _read_machine(node: Node) -> Machine:
     return node.attempt(lambda: configure_machine(base, changes))
 
 
+def _sizes(node: Node, least: int = 1) -> list[int]:
+    return [each.integer(least) for each in node.one_or_more()]
+
+
+def _read_sizes(
+    launch: Node, owner: Callable[[str], Node]
+) -> tuple[Sequence[int], Sequence[int] | None]:
+    """The global and local sizes, which may be given in CUDA's terms."""
+    given = {key for key in ("global", "local", "grid", "block") if owner(key).optional(key)}
+    if given & {"grid", "block"} and given & {"global", "local"}:
+        raise launch.error("give either 'global' and 'local', or 'grid' and 'block'")
+    if given & {"grid", "block"}:
+        grid, block = (_sizes(owner(key)[key]) for key in ("grid", "block"))
+        return launch.attempt(lambda: sizes_of_grid(grid, block))
+    local_size = _sizes(owner("local")["local"]) if "local" in given else None
+    return _sizes(owner("global")["global"]), local_size
+
+
 class _StepReader:
     def __init__(self, root: Node, overrides: Overrides, buffers: dict[str, NamedBuffer]) -> None:
         self._root = root
@@ -185,10 +238,6 @@ class _StepReader:
         def owner(key: str) -> Node:
             return self._root if key in self._root and key not in launch else launch
 
-        def sizes(key: str, least: int = 1) -> list[int] | None:
-            node = owner(key).optional(key)
-            return [each.integer(least) for each in node.one_or_more()] if node else None
-
         options = owner("options").get("options", "").template()
         units = [(owner("source")["source"].path(), options)]
         for node in owner("link").get("link", []).items():
@@ -197,18 +246,20 @@ class _StepReader:
         program = self._program(tuple(units))
         name = owner("kernel")["kernel"]
         kernel = name.attempt(lambda: find_kernel(program, name.value))
-        global_size = [each.integer(least=1) for each in owner("global")["global"].one_or_more()]
+        global_size, local_size = _read_sizes(launch, owner)
+        offset = owner("offset").optional("offset")
         limit = owner("max_steps").get("max_steps", DEFAULT_MAX_STEPS)
         return Step(
             launch.place,
             program,
             kernel.name,
             global_size,
-            sizes("local"),
+            local_size,
             read_arguments(launch.get("args", []), kernel, self._buffers),
-            sizes("offset", least=0),
+            _sizes(offset, least=0) if offset else None,
             None if limit.value in (None, "none") else limit.integer(least=1),
             options,
+            owner("shared_bytes").get("shared_bytes", 0).integer(),
         )
 
     def _program(self, units: tuple[tuple[Path, str], ...]) -> CompiledProgram:

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from simtlab.launches.file import LaunchPlan, Step, StepLimit, run_file
 from simtlab.program import CompiledProgram, find_kernel
 from simtlab.result import Result
 from simtlab.simulator.run import Switches
+from simtlab.simulator.symbols import program_variables
 
 # The fields of a Point that running it gives, as plain JSON data
 Measurement = dict[str, Any]
@@ -51,16 +53,25 @@ class Task(NamedTuple):
 def detach(task: Task) -> Task:
     """The same task, fit to be sent."""
     file = task.file
-    steps = [step._replace(program=_lowered(step)) for step in file.steps]
+    programs = {each: _lowered(each, file.steps) for each in {step.program for step in file.steps}}
+    steps = [step._replace(program=programs[step.program]) for step in file.steps]
     return task._replace(file=LaunchPlan(file.name, steps, file.buffers, file.expected))
 
 
-def _lowered(step: Step) -> CompiledProgram:
-    """A program with just this step's kernel, and none of the compiler's state."""
-    module, kernels = step.program.module, {step.kernel: find_kernel(step.program, step.kernel)}
-    return CompiledProgram(
-        ir.Module(kernels, module.target, dict(module.sources)), step.program.machine
+def _lowered(program: CompiledProgram, steps: Sequence[Step]) -> CompiledProgram:
+    """With just the kernels that are launched, and none of the compiler's state."""
+    module = program.module
+    kernels = {s.kernel: find_kernel(program, s.kernel) for s in steps if s.program is program}
+    symbols = dict(module.symbols)
+    if any(each.symbol for kernel in kernels.values() for each in kernel.allocations):
+        # All of them, in order, so that each keeps its address.
+        symbols = {
+            name: each.variable for name, each in program_variables(module).items() if each.variable
+        }
+    lowered = ir.Module(
+        kernels, module.target, dict(module.sources), recipes=module.recipes, symbols=symbols
     )
+    return CompiledProgram(lowered, program.machine, program.language)
 
 
 def run_task(task: Task) -> Measurement:
@@ -110,7 +121,13 @@ def _digestible(value: object) -> object:
         case LaunchPlan():
             return value.steps, value.buffers, value.expected
         case CompiledProgram():
-            return value.machine.to_data(), dict(value.module.sources)
+            # The sources of a SPIR-V module are only those that its debug information names.
+            binary = value.files[0].read_bytes() if value.language == "spirv" else b""
+            return (
+                value.machine.to_data(),
+                dict(value.module.sources),
+                hashlib.sha256(binary).hexdigest(),
+            )
         case np.ndarray():
             return hashlib.sha256(value.reshape(-1).view(np.uint8).data).hexdigest()
     return repr(value)  # It tells all of what is left: dtypes, bytes, Locals and Samplers.

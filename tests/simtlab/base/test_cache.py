@@ -40,6 +40,7 @@ def test_nothing_that_another_user_can_write_is_loaded(folder, opened, mode):
     cache.store("a", b"planted")
     assert cache.load("a") == b"planted"
     (folder / opened).chmod(mode)
+    cache._entries_folder.cache_clear()  # As in the next process
     assert cache.cached("a", lambda: b"made") == b"made"
 
 
@@ -47,6 +48,7 @@ def test_nothing_that_another_user_can_write_is_loaded(folder, opened, mode):
 def test_the_folder_of_another_user_is_passed_over_with_a_warning(folder):
     cache.store("a", b"planted")
     os.chown(folder, 12345, -1)
+    cache._entries_folder.cache_clear()
     with pytest.warns(UserWarning, match="other users can write"):
         assert cache.load("a") is None
 

@@ -139,16 +139,30 @@ def test_an_internal_error_has_a_status_of_its_own(capsys, transpose, monkeypatc
     assert (status, "ZeroDivisionError" in err, "internal error" in err) == (3, True, True)
 
 
-def test_a_file_of_numpys_default_type_is_pointed_out(capsys, tmp_path, monkeypatch):
+@pytest.mark.parametrize("dtype", ["float64", "int32", "uint8"])
+def test_an_array_of_another_type_is_refused_and_the_fix_works(
+    capsys, tmp_path, monkeypatch, dtype
+):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "k.cl").write_text("kernel void k(global float *a) { a[0] *= 2; }")
-    words = ("run", "k.cl", "--global", "1", "--arg", "a=@a.npy")
-    assert run_command(capsys, *words).err.endswith("there is no file 'a.npy'\n")
-    np.save("a.npy", np.ones(4))
-    status, _, err = run_command(capsys, *words)
-    assert (status, "'a' holds float64" in err, "did you mean float32?" in err) == (0, True, True)
-    np.save("a.npy", np.ones(4, np.float32))
-    assert run_command(capsys, *words).err == ""
+    (tmp_path / "k.cl").write_text("kernel void k(global float *a) { a[1] *= 2; }")
+    words = ("run", "k.cl", "--global", "1", "--out", "out", "--arg")
+    assert run_command(capsys, *words, "a=@a.npy").err.endswith("there is no file 'a.npy'\n")
+    np.save("a.npy", np.float32([1, 3]).view(dtype))
+    status, _, err = run_command(capsys, *words, "a=@a.npy")
+    assert (status, f"holds {dtype}" in err, ".astype(np.float32)" in err) == (2, True, True)
+    assert run_command(capsys, *words, re.search("write '(.*)'", err)[1]).status == 0
+    assert np.load("out/a.npy").view(np.float32).tolist() == [1, 6]
+
+
+def test_a_grid_of_blocks_on_the_command_line(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global int *a) { atomic_inc(&a[get_group_id(0)]); }"
+    )
+    words = ("run", "k.cl", "--arg", "a=zeros:4", "--out", ".", "--grid", "3")
+    assert run_command(capsys, *words, "--block", "4,2").status == 0
+    assert np.load("a.npy").tolist() == [8, 8, 8, 0]
+    assert "both --grid and --block" in run_command(capsys, *words, "--local", "4").err
 
 
 def test_cycles_that_a_step_limit_cut_short_say_so(capsys, transpose):

@@ -7,8 +7,8 @@ import pytest
 import simtlab
 from simtlab.program import make_switches
 from simtlab.sweeps.journal import Journal
-from simtlab.sweeps.tasks import Task, identity
-from tests.support.launch_files import write_transpose
+from simtlab.sweeps.tasks import Task, detach, identity, run_task
+from tests.support.launch_files import write_launch, write_transpose
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format1.jsonl"
 
@@ -44,6 +44,15 @@ def test_a_write_protected_journal_is_left_alone(tmp_path):
     Path(path := shutil.copy(FORMAT_1, tmp_path)).chmod(0o444)
     with pytest.raises(simtlab.LaunchError, match="write-protected"):
         Journal(Path(path))
+
+
+def test_a_point_keeps_the_programs_variables_from_launch_to_launch(tmp_path):
+    code = "int calls; kernel void copy(global int *out) { out[0] = ++calls; }"
+    keys = {"launches": [{"args": [{"name": "out"}]}] * 3, "global": 1, "options": "-cl-std=CL2.0"}
+    buffers = {"out": {"dtype": "int32", "count": 1}}
+    path = write_launch(tmp_path, code, buffers=buffers, expect={"buffers": {"out": 3}}, **keys)
+    task = detach(Task(simtlab.load_launch(path), make_switches(True, True, None), ...))
+    assert run_task(task)["failure"] is None
 
 
 def test_the_key_follows_all_that_determines_a_point(tmp_path):
