@@ -45,13 +45,14 @@ class Recorder:
         traces: Path | None = None,
         captures: Path | None = None,
         choices: Sequence[Choice] = (),
+        events: int = Window().max_events,
     ) -> None:
         self.traces = traces
         self.captures = captures
         self.choices = set(choices)
         self.unused_choices = set(choices)
         self.saved: dict[str, tuple[int, Path]] = {}  # Of each kind: how many, and the last
-        self._events_left = Window().max_events  # For the traces of launches that repeat a kernel
+        self._events_left = events  # For the traces of launches that repeat a kernel
 
     def choose(self, kernel: str, repeat: int, number: int) -> set[Choice]:
         """The choices that name this launch."""

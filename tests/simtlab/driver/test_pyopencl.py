@@ -60,3 +60,11 @@ def test_event_times_are_the_models_cycles_at_the_machines_clock():
     assert int(done.stdout) == 4 * cycles
     assert "event times are modelled, not measured" in done.stderr
     assert re.search(rf"bump +1 +{cycles:,}  none", done.stderr)
+
+
+def test_warnings_and_silenced_findings_are_counted_and_fail_only_a_strict_run():
+    host = ["--", sys.executable, HOSTS / "verdicts.py"]
+    lenient, strict = run_exec(*host), run_exec("--strict", *host)
+    assert "no findings, 1 warning, 1 silenced by comments" in lenient.stderr
+    assert "1 finding, 1 warning\n" in strict.stderr
+    assert (lenient.returncode, strict.returncode) == (0, 1)
