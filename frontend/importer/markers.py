@@ -10,6 +10,8 @@ from simtlab import ir
 from simtlab.ir.instructions import OperandAt
 from simtlab.ir.types import AddressSpace, CType
 
+UNNAMED = "temporary"  # What findings call memory that the source has no name for
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Temporary(ir.Allocation):

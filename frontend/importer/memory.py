@@ -47,7 +47,7 @@ class Memory:
     def allocate(
         self, type: CType, alignment: int, name: str, source: form.SourceVariable | None, span: Span
     ) -> ir.Address:
-        name = source.name if source else name or "temporary"
+        name = source.name if source else name or markers.UNNAMED
         require_room(name, type.size)
         fields = (name, shown_type(type, source), AddressSpace.PRIVATE, alignment, span)
         temporary = markers.Temporary(*fields, layout=type, shared=ir.Allocation(*fields))

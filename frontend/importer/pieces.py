@@ -6,6 +6,7 @@ from math import gcd
 from typing import NamedTuple
 
 from simtlab import ir
+from simtlab.frontend.importer.markers import UNNAMED
 from simtlab.frontend.importer.values import reinterpret, resize
 from simtlab.ir import Op, Operand
 
@@ -49,7 +50,8 @@ class Pieces:
     ) -> None:
         self._builder = builder
         self._starts = [start for start, _ in layout]
-        self.registers = [ir.Register(type, name if len(layout) == 1 else "") for _, type in layout]
+        name = name if len(layout) == 1 and name != UNNAMED else ""
+        self.registers = [ir.Register(type, name) for _, type in layout]
 
     def _overlapping(self, start: int, stop: int) -> Iterator[tuple[ir.Register, Run]]:
         for at in range(

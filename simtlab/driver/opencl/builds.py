@@ -140,7 +140,9 @@ class Builder:
 
         if not link:
             return Build(units, names, (), None)
-        options = " ".join(dict.fromkeys(unit.options for unit in units))
+        # SYCL's runtime adds -cl-opt-disable to a -O0 build, which needs the passes most.
+        words = dict.fromkeys(word for unit in units for word in unit.options.split())
+        options = " ".join(word for word in words if word != "-cl-opt-disable")
         module = compile_module(
             b"".join(unit.il for unit in units), names[0], options, self._target
         )

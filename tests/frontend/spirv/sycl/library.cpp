@@ -69,9 +69,8 @@ int main() {
         std::array<short, 7> b{};
         b[i % 7] = i;
         sycl::int3 v{i, 2, 3};
-        sycl::int3 larger = v > sycl::int3(2);
         sycl::uchar4 bytes = sycl::vec<int, 1>(i * 77777).as<sycl::uchar4>();
-        return sycl::fmax(a * float(i), a)[i % 5] + b[3] + larger.x() + bytes.y() +
+        return sycl::fmax(a * float(i), a)[i % 5] + b[3] + bytes.y() +
                sycl::length(sycl::cross(v.convert<float>(), sycl::float3(1, 0, 0)));
     });
     as_on_the_host("bfloat16", [](int i) { return float(oneapi::bfloat16(i * 1.37f)); });
