@@ -247,3 +247,5 @@ def _remarks(journal: Journal, status: int) -> Iterator[str]:
         yield f"No launch matched --launch {choice}."
     if status < 0:
         yield f"The host was killed by signal {-status} ({signal.strsignal(-status)})."
+    if status == -signal.SIGSEGV and journal.left_device_pointers:
+        yield "One cause is host code that uses a pointer to device memory, which it must copy."

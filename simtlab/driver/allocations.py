@@ -8,6 +8,7 @@ import numpy as np
 
 from simtlab import ir
 from simtlab.driver.boxes import Box
+from simtlab.driver.call_sites import CallStack, MemoryMap
 from simtlab.driver.channel import WORD_SIZE, HostMemoryError, host
 from simtlab.driver.storage import Part, Storage
 
@@ -32,6 +33,7 @@ class Allocation:
         self.placement = placement
         self.is_readonly = self.is_writeonly = False  # To kernels
         self.variable: ir.Allocation | None = None  # If it is one of a program's
+        self.milestones: dict[str, CallStack] = {}  # Where it was "allocated" and "freed"
         self.owner: object = None  # For the API to use
 
 
@@ -41,6 +43,7 @@ class Allocations:
     def __init__(self) -> None:
         self.bytes_in_use = 0
         self._count = 0
+        self._memory_map = MemoryMap()
         self._addresses: list[int] = []
         self._by_address: dict[int, Allocation] = {}
         self._freed: dict[int, None] = {}
@@ -61,6 +64,7 @@ class Allocations:
         self._count += 1
         self.bytes_in_use += size
         new = Allocation(f"{name} #{self._count}", address, storage, placement)
+        new.milestones["allocated"] = self._memory_map.call_stack()
         bisect.insort(self._addresses, address)
         self._by_address[address] = new
         return new
@@ -76,6 +80,7 @@ class Allocations:
             )
         if not found.storage:
             raise LookupError(f"{found.name} has been freed already")
+        found.milestones["freed"] = self._memory_map.call_stack()
         found.storage.detach()
         found.storage = found.owner = None
         self.bytes_in_use -= found.size

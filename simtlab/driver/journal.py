@@ -11,7 +11,7 @@ import numpy as np
 
 from simtlab.base.errors import Error
 from simtlab.driver.boxes import Bytes
-from simtlab.driver.call_sites import users_line
+from simtlab.driver.call_sites import CallStack, users_line
 from simtlab.driver.order import Command
 from simtlab.driver.recorder import Recorder, readable_name
 from simtlab.driver.source_files import SourceFiles
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 HOST = "(host)"  # The tally of what is no launch's fault
 # Of one error code from one call. Their words often differ only in a number.
 _MOST_WORDINGS = 10
+
+Milestones = Mapping[str, Mapping[str, CallStack]]  # As in Allocation, by a launch's names
 
 
 class Display(Protocol):
@@ -90,6 +92,7 @@ class Journal:
         self.failures: Counter[tuple[str, str]] = Counter()
         self.remarks: dict[str, str] = {}  # For the summary, one on each subject
         self.has_had_calls = False
+        self.left_device_pointers = False  # A process ended with some, which it may not follow.
         self.wanted_another_device = False
         self.is_incomplete = False  # Work was left undone through no fault in the host's calls.
         self._configure = configure
@@ -125,7 +128,13 @@ class Journal:
             words = "every event takes 1 ns; use `simtlab exec --timing` for modelled times"
         self.warn(words, "note")
 
-    def run(self, launch: Launch, command: Command, print_to: Callable[[bytes], object]) -> Outcome:
+    def run(
+        self,
+        launch: Launch,
+        command: Command,
+        print_to: Callable[[bytes], object],
+        milestones: Milestones,
+    ) -> Outcome:
         name, recorder = launch.kernel.name, self.recorder
         tally = self.tallies.setdefault(name, Tally())
         tally.launches += 1
@@ -162,7 +171,7 @@ class Journal:
             outcome = self.debugger.run(launch, self.switches, run_plainly, title, is_chosen)
         else:
             outcome = run_plainly()
-        if self._count(outcome, tally, command, title) and inputs:
+        if self._count(outcome, tally, command, title, milestones) and inputs:
             self._save_capture(inputs, stem)
         for trace in traces:
             with self._saving("trace"):
@@ -180,9 +189,13 @@ class Journal:
         """A `host-race`. It is put at the host's line or, failing that, where `declared` says."""
         if not self.is_checking:
             return
-        own = self._line_of(command)
+        own = self._line_of(command.call_stack)
         file, line, column, _ = own or declared or Span("", 0, 0)
-        notes = self._note(other, f"the other command, {other.name}, is here") if other else ()
+        notes = (
+            self._note(other.call_stack, f"the other command, {other.name}, is here")
+            if other
+            else ()
+        )
         if own and declared:
             notes += (
                 Related(
@@ -193,7 +206,7 @@ class Journal:
             FindingKind.HOST_RACE, file, line, column, message, 1, (0, 0, 0), notes, fix
         )
         strict = self.switches.checks and self.switches.checks.strict
-        spots = [own, other and self._line_of(other)]
+        spots = [own, other and self._line_of(other.call_stack)]
         if not strict and any(
             each and is_silenced(finding.kind, each, self.files.texts) for each in spots
         ):
@@ -204,7 +217,7 @@ class Journal:
     def read_undefined(self, command: Command, source: Part, written: Bytes) -> None:
         """The host gets bytes of which `written` says that some are not defined."""
         if carried := self.carried.findings_in(written):
-            note = self._note(command, "the host reads it here")
+            note = self._note(command.call_stack, "the host reads it here")
             self._show_in_host([dataclasses.replace(f, related=f.related + note) for f in carried])
         writer, unwritten = source.storage.last_writer, written == 0
         if writer and writer not in self.remarks and unwritten.any():
@@ -220,7 +233,9 @@ class Journal:
         if new := self._tally(findings, tally.findings, by_wording=True):
             self._display.findings("the host's commands", new, [], self.files.texts)
 
-    def _count(self, outcome: Outcome, tally: Tally, command: Command, title: str) -> bool:
+    def _count(
+        self, outcome: Outcome, tally: Tally, command: Command, title: str, milestones: Milestones
+    ) -> bool:
         """Show what is new, and say whether anything new fails the run."""
         findings = self._tally(outcome.findings, tally.findings)
         warnings = self._tally(outcome.warnings, tally.warnings)
@@ -229,10 +244,18 @@ class Journal:
             tally.cycles += outcome.timing.cycles
             self.remarks |= {caveat: caveat for caveat in outcome.timing.caveats}
         if findings or warnings:
-            note = self._note(command, "the host launches the kernel here")
-            findings = [dataclasses.replace(f, related=f.related + note) for f in findings]
+            note = self._note(command.call_stack, "the host launches the kernel here")
+            findings = [self._with_notes(each, milestones, note) for each in findings]
             self._display.findings(title, findings, warnings, self.files.texts)
         return bool(findings or (warnings and outcome.is_strict))
+
+    def _with_notes(
+        self, finding: Finding, milestones: Milestones, launch: tuple[Related, ...]
+    ) -> Finding:
+        name, notes = finding.access.allocation if finding.access else "", finding.related
+        for what, stack in milestones.get(name, {}).items():
+            notes += self._note(stack, f"{name} is {what} here")
+        return dataclasses.replace(finding, related=notes + launch)
 
     def _tally(
         self, findings: Sequence[Finding], counts: Counter[Cause], by_wording: bool = False
@@ -246,14 +269,14 @@ class Journal:
         counts.update(found.keys())
         return new
 
-    def _line_of(self, command: Command) -> Span | None:
-        line = users_line(command.call_stack)
+    def _line_of(self, stack: CallStack) -> Span | None:
+        line = users_line(stack)
         if line and line.file not in self.files.texts:
             self.files.read(line.file)
         return line
 
-    def _note(self, command: Command, words: str) -> tuple[Related, ...]:
-        line = self._line_of(command)
+    def _note(self, stack: CallStack, words: str) -> tuple[Related, ...]:
+        line = self._line_of(stack)
         return (Related(line.file, line.line, line.column, words),) if line else ()
 
     def _save_capture(self, inputs: Capture, stem: str) -> None:

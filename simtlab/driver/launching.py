@@ -71,7 +71,9 @@ def run_kernel(
         dynamic_local_bytes=dynamic_local_bytes,
     )
     check_memory(launch)
-    outcome = journal.run(launch, command, caller().process.print)
+    find = caller().process.allocations.find
+    milestones = {each.name: found.milestones for each in heap if (found := find(each.address))}
+    outcome = journal.run(launch, command, caller().process.print, milestones)
     caller().process.launched(outcome)
     for part, buffer, who, parameter in uses:
         if buffer.touched is not None and buffer.touched.size:

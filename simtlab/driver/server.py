@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from simtlab.driver.allocations import Placement
 from simtlab.driver.channel import Channel, HostGoneError, current_host
 from simtlab.driver.session import Caller, Process, Session, current_caller
 from simtlab.simulator import progress
@@ -27,7 +28,7 @@ class Server:
         self._session = session
         self._listener = listener
         self._display = progress.listener.get()
-        self._processes: dict[int, Process] = {}
+        self._processes: dict[int, Caller] = {}  # Each with its first thread
         self._names = itertools.count(1)
 
     def start(self) -> None:
@@ -37,9 +38,9 @@ class Server:
     def stop(self) -> None:
         """The host has ended. Stop any launch that is still running, and serve nothing more."""
         self._session.is_over = True
-        if self._session.turn.acquire(timeout=_WIND_DOWN_SECONDS) and not self._session.interrupts:
-            for process in self._processes.values():
-                process.in_flight.abandon(self._session.journal)
+        if self._session.turn.acquire(timeout=_WIND_DOWN_SECONDS):
+            while self._processes:
+                self._end(self._processes.popitem()[1])
 
     def _accept(self) -> None:
         while True:
@@ -61,7 +62,7 @@ class Server:
 
     def _greet(self, host: Channel) -> tuple[int, Caller]:
         name = host.greeting.process
-        known = self._processes.get(name)
+        known = self._processes[name].process if name in self._processes else None
         process = known or self._apis[host.greeting.api]()
         if known and host.greeting.is_for_child:
             process = copy.deepcopy(known)
@@ -74,19 +75,24 @@ class Server:
             self._session.journal.files.hints |= dict.fromkeys(_places_of(host.process_folder()))
         if process is not known:
             name = next(self._names)
-            self._processes[name] = process
+            self._processes[name] = caller
         process.connections += 1
         return name, caller
 
     def _part(self, name: int) -> None:
         with self._session.turn:
-            self._processes[name].connections -= 1
-            if not self._processes[name].connections:
+            process = self._processes[name].process
+            process.connections -= 1
+            if not process.connections:
                 self._end(self._processes.pop(name))
 
-    def _end(self, process: Process) -> None:
+    def _end(self, caller: Caller) -> None:
+        current_caller.set(caller)
+        process = caller.process
         if not self._session.interrupts:
             process.in_flight.abandon(self._session.journal)
+        if any(each.placement is Placement.DEVICE for each in process.allocations.live()):
+            self._session.journal.left_device_pointers = True
         process.end()
 
     def _answer_calls(self, caller: Caller) -> None:

@@ -47,7 +47,9 @@ class SourceFiles:
 
     def relocate(self, finding: Finding) -> Finding:
         related = tuple(map(self._moved, finding.related))
-        return dataclasses.replace(self._moved(finding), related=related)
+        moved = self._moved(finding)
+        fix = finding.fix and self._renumbered(finding.fix, finding.file, moved.file)
+        return dataclasses.replace(moved, related=related, fix=fix)
 
     def relocate_text(self, message: str) -> str:
         def moved(match: re.Match[str]) -> str:
@@ -68,7 +70,17 @@ class SourceFiles:
 
     def _moved(self, place: Place) -> Place:
         file, line = self.locate(place.file, place.line)
-        return dataclasses.replace(place, file=file, line=line)
+        message = self._renumbered(place.message, place.file, file)
+        return dataclasses.replace(place, file=file, line=line, message=message)
+
+    def _renumbered(self, words: str, name: str, shown: str) -> str:
+        """Words that speak of other lines of `name`, for a place that is now in `shown`."""
+
+        def moved(match: re.Match[str]) -> str:
+            file, line = self.locate(name, int(match[1]))
+            return f"line {line}" + f" of {Path(file).name}" * (file != shown)
+
+        return re.sub(r"\bline (\d+)\b(?! of)", moved, words)
 
     def _find_pieces(self, program: str) -> Iterator[_Piece]:
         """Hosts often join several files, or put macros before one."""

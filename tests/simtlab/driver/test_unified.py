@@ -17,6 +17,7 @@ def test_unified_shared_memory_and_its_captures(tmp_path):
     assert "past the end of shared allocation #2" in said
     assert "are bytes 20 to 35 of the 32 in device allocation #1" in said
     assert "host allocation #3 has been freed already" in said
+    assert re.search(r"note: host allocation #3 is freed here \d+ \| OK\(clMemBlocking", said)
     assert "3 launches on vortex, 2 findings" in said
 
     first, overrun, freed = (
