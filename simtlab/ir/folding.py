@@ -29,6 +29,16 @@ def fold(op: Op, result_type: Type, operands: Sequence[Constant]) -> Constant | 
     return Constant(result_type, tuple(results))
 
 
+def leaves_range(op: Op, result: Constant, operands: Sequence[Constant]) -> bool:
+    """For signed arithmetic or a float's conversion: whether a result is not the true one."""
+    if op in (Op.FLOAT_TO_SIGNED, Op.FLOAT_TO_UNSIGNED):
+        given = result.values if op is Op.FLOAT_TO_SIGNED else result.bits
+        pairs = zip(operands[0].values, given, strict=True)
+        return not all(math.isfinite(value) and int(value) == whole for value, whole in pairs)
+    exact = {Op.ADD: operator.add, Op.SUB: operator.sub, Op.MUL: operator.mul}.get(op)
+    return bool(exact and tuple(map(exact, *(each.values for each in operands))) != result.values)
+
+
 def _component(op: Op, result: Type, source: Scalar, bits: tuple[int, ...]) -> int | None:
     if op is Op.SELECT:
         condition = bits[0] if result.width == 1 else bits[0] >> (source.bits - 1)

@@ -87,7 +87,7 @@ class ExpressionLowering(ABC):
     def evaluate(self, node: Value) -> Result:
         match node:
             case typed.Literal():
-                return node.constant
+                return self._compute(node.conversion) if node.conversion else node.constant
             case typed.Read():
                 return self._read(node.place)
             case typed.Operation() | typed.Shuffle() | typed.Extract():

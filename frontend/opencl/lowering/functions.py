@@ -248,7 +248,8 @@ class FunctionLowering(ExpressionLowering):
         if items is None:
             self._undefine(storage, symbol.name)
         elif isinstance(storage, Memory):
-            self._initialise(storage, symbol.type.size, items)
+            is_typed = isinstance(symbol.type, types.ScalarType)
+            self._initialise(storage._replace(is_typed=is_typed), symbol.type.size, items)
         else:
             [(_, _, value)] = items
             assert value

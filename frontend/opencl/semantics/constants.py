@@ -8,7 +8,7 @@ from simtlab import ir
 from simtlab.frontend.opencl.semantics import typed
 from simtlab.frontend.opencl.semantics.typed import Literal, Place, Symbol, Value
 from simtlab.ir import types
-from simtlab.ir.folding import fold
+from simtlab.ir.folding import fold, leaves_range
 from simtlab.ir.spans import Span
 from simtlab.ir.types import AddressSpace, CType
 
@@ -27,6 +27,8 @@ def operation(
     constants = [operand.constant for operand in operands if isinstance(operand, Literal)]
     if len(constants) == len(operands):
         folded = fold(op, register_type(type), constants[::-1] if is_swapped else constants)
+        if folded and op.form is ir.Form.CONVERT and leaves_range(op, folded, constants):
+            return Literal(type, span, folded, typed.Operation(type, span, op, operands))
         if folded:
             return Literal(type, span, folded)
     return typed.Operation(type, span, op, operands, is_swapped)

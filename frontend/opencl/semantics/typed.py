@@ -162,6 +162,8 @@ class Literal(NamedTuple):
     type: CType
     span: Span
     constant: ir.Constant
+    # A conversion that is out of range is also run, so that the checker can warn of it.
+    conversion: Operation | None = None
 
 
 class Read(NamedTuple):

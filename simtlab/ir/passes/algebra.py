@@ -10,7 +10,7 @@ from typing import cast
 
 from simtlab import ir
 from simtlab.ir import Op
-from simtlab.ir.folding import fold
+from simtlab.ir.folding import fold, leaves_range
 from simtlab.ir.passes import vectors
 from simtlab.ir.passes.division import divide_by_constant
 from simtlab.ir.passes.ssa import (
@@ -74,6 +74,9 @@ def _fold(op: Op, node: Node) -> ir.Constant | None:
     result = fold(op, node.type, constants) if len(constants) == op.arity else None
     if result and node.type.scalar.is_float and any(map(math.isnan, result.values)):
         return None  # The processor chooses a NaN's bits.
+    has_domain = isinstance(node.instruction, ir.Compute) and node.instruction.domain
+    if result and (node.no_signed_wrap or has_domain) and leaves_range(op, result, constants):
+        return None  # It stays for the checker to warn of.
     return result
 
 

@@ -26,6 +26,16 @@ kernel void float_to_int(global int *in, global int *out) {
     out[G] = EITHER((int)huge, convert_int_sat(huge)); // warn overflow: cannot hold
 }
 
+kernel void infinite_constant(global int *in, global int *out) {
+    int peak = EITHER(-INFINITY, INT_MIN); // warn overflow: cannot hold
+    out[G] = max(peak, in[G]);
+}
+
+kernel void constants_that_overflow(global int *out) {
+    int most = INT_MAX - FIXED;
+    out[G] = most + 1; // warn overflow: sum
+}
+
 kernel void wide_factor(global int *in, global int *out) {
     out[G] = mul24(in[G] << EITHER(23, 8), in[0]); // warn overflow: more than 24 bits
 }
@@ -43,6 +53,11 @@ kernel void words_read_as_a_long(global uint *in, global ulong *out) {
     in[2 * G] = G;
     FIX(barrier(GLOBAL);)
     out[G] = ((global ulong *)in)[G]; // warn aliasing: as a 64-bit integer, but stored it
+}
+
+kernel void bits_of_a_float(global int *out) {
+    float x = L;
+    out[G] = EITHER(*(int *)&x, as_int(x)); // warn aliasing: 32-bit float
 }
 
 kernel void ordinary_views(global float *in, global int *out) {
