@@ -1,4 +1,4 @@
-"""Happens-before, beyond what a whole group's barriers give (OpenCL 3.0, section 3.3.5).
+"""Happens-before, beyond what a whole group's barriers give, as in OpenCL 3.0's memory model.
 
 Local and global memory are ordered separately. An atomic that writes *releases* what its work-item
 did before: everything if its order says so, and else what a release fence has covered. An atomic

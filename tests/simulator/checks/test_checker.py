@@ -1,17 +1,21 @@
 """The checker's switches, comments, memory and face. test_kernels.py covers what it finds."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import simtlab
 from simtlab.program import prepare_launch
+from simtlab.simulator.carried import CarriedValues
 from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel
 from simtlab.simulator.findings.verdict import judge
+from simtlab.simulator.launch import Buffer
+from simtlab.simulator.run import Switches, simulate
 from tests.support.outside import shared_path
 
 MIRROR = """kernel void k(global int *out) {
@@ -49,6 +53,112 @@ def test_shared_cases(machine):
     paths = sorted(shared_path("cases").glob("*.json"))
     assert paths
     assert [p.name for p in paths if not simtlab.load_launch(p, machine=machine).run().passed] == []
+
+
+@pytest.mark.parametrize("machine", ["vortex", {"lanes": 4, "warps": 32}, "hopper"], ids=str)
+def test_cases_from_bug_reports(machine):
+    if isinstance(machine, dict):
+        machine = simtlab.load_machine("vortex", **machine)
+    paths = [p for p in sorted(shared_path("new_cases").glob("*.json")) if "cuda" not in p.name]
+    assert paths
+    assert [p.name for p in paths if not simtlab.load_launch(p, machine=machine).run().passed] == []
+
+
+@pytest.mark.parametrize(("offset", "expected"), [(0, ["aliasing"]), (64, [])])
+def test_restrict_forbids_only_the_same_bytes(offset, expected):
+    source = """kernel void k(global const int *restrict in, global int *restrict out, int offset) {
+        out[get_global_id(0) + offset] = in[get_global_id(0)] + 1;
+    }"""
+    both = ints(128)
+    result = run(source, both, both, offset)
+    assert ([each.kind for each in result.warnings], result.passed) == (expected, True)
+    assert run(source, both, both, offset, check=CheckOptions(strict=True)).passed == (not expected)
+
+
+@pytest.mark.parametrize(("options", "count"), [("-cl-finite-math-only", 1), ("", 0)])
+def test_an_infinity_warns_only_where_the_build_rules_it_out(options, count):
+    source = "kernel void k(global float *x) { x[0] = 1 / x[1];\n x[2] = x[0] * 2; }"
+    result = simtlab.compile(source, options).run("k", 1, 1, [np.zeros(3, np.float32)])
+    assert [(each.kind, each.line) for each in result.warnings] == [("overflow", 1)] * count
+
+
+def test_a_rerun_leaves_the_results_of_the_first_run():
+    source = """kernel void k(global int *data, global int *order) {
+        data[get_global_id(0)] += 1;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 0) {
+            int ticket = atomic_inc(order);
+            order[1 + ticket] = get_group_id(0);
+            if (ticket == 2)
+                order[4] = data[0] + data[64] + data[128];
+        }
+    }"""
+    data, order = ints(192), ints(5)
+    assert kinds(source, data, order, items=192) == []
+    assert (data.tolist(), order.tolist()) == ([1] * 192, [3, 0, 1, 2, 3])
+
+
+def launch_with(source, arguments, **fields):
+    launch, _ = prepare_launch(simtlab.compile(source), "k", 8, 8, arguments)
+    return simulate(replace(launch, **fields), Switches(timing=False))
+
+
+def buffer(count=9, **fields):
+    return Buffer(ints(count).view(np.uint8), **fields)
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_read"), [("*p = 1", False), ("*p += 0", True), ("atomic_inc(p)", True)]
+)
+def test_a_write_only_buffer_may_not_be_read(statement, is_read):
+    source = f"kernel void k(global int *p) {{ p += get_global_id(0); {statement}; }}"
+    outcome = launch_with(source, [buffer(is_writeonly=True)])
+    assert [each.kind for each in outcome.findings] == ["writeonly-read"] * is_read
+
+
+def test_says_which_bytes_were_touched():
+    source = "kernel void k(global int *p) { p[1] = p[0]; atomic_inc(p + 3); }"
+    touched = np.zeros(20, np.uint8)
+    launch_with(source, [buffer(5, touched=touched)])
+    np.testing.assert_array_equal(touched, np.repeat([1, 2, 0, 4, 0], 4))
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_undefined_value_is_carried_until_the_host_reads_it(first):
+    carried = CarriedValues()
+    padded, sums = (buffer(written=np.zeros(36, np.uint8)) for _ in range(2))
+    out = buffer(written=np.ones(36, np.uint8))
+    for body, arguments in [
+        ("a[i + 1] = 1", [padded, out]),
+        ("b[i] = a[i] + a[i + 1]", [padded, sums]),
+        (f"if (i >= {first}) b[i] = a[i]", [sums, out]),
+    ]:
+        source = (
+            f"kernel void k(global int *a, global int *b) {{ int i = get_global_id(0); {body}; }}"
+        )
+        assert launch_with(source, arguments, carried=carried).findings == []
+    assert carried.findings_in(out.written[4:]) == []
+    findings = carried.findings_in(out.written)
+    assert ["it comes from a[0]" in each.message for each in findings] == [True] * (1 - first)
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_one_image_may_not_be_both_read_and_written(is_same):
+    source = """kernel void k(read_only image2d_t from, write_only image2d_t to) {
+        int2 at = (int2)(get_global_id(0), 0);
+        write_imagef(to, at, read_imagef(from, at));
+    }"""
+    pixels = np.zeros((1, 64), np.float32)
+    images = simtlab.Image(pixels), simtlab.Image(pixels if is_same else pixels.copy())
+    assert kinds(source, *images) == ["image-misuse"] * is_same
+
+
+def test_speaks_the_language_of_the_kernel():
+    launch, _ = prepare_launch(simtlab.compile(MIRROR % ("", "")), "k", 64, 64, [ints()])
+    launch = replace(launch, kernel=replace(launch.kernel, language="cuda"))
+    (race,) = simulate(launch, Switches(timing=False)).findings
+    assert race.message.startswith(f"thread {race.work_item[0]} of block 0 writes")
+    assert "__syncthreads()" in race.fix
 
 
 def test_a_race_names_both_sides():
