@@ -9,7 +9,6 @@ from simtlab.simulator.checks.memory_codes import (
     store_codes,
     undefined_lanes,
 )
-from simtlab.simulator.checks.ordering import pass_atomic
 from simtlab.simulator.checks.pending import check_touches
 from simtlab.simulator.checks.propagation import combine_bits
 from simtlab.simulator.checks.races import Accessor, check_races
@@ -45,7 +44,7 @@ from simtlab.simulator.checks.watching import lanes_that_use, watch_result
 from simtlab.simulator.checks.witnesses import make_witness
 from simtlab.simulator.engine.pointers import OFFSET_BITS, allocation_of, make_pointer
 from simtlab.simulator.engine.state import Event
-from simtlab.simulator.native import native
+from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.native.primitives import (
     address_of,
     copy_bytes,
@@ -180,12 +179,16 @@ def _check_order(
     counted = access.mask & ~failed
     if step.is_watched and not warp.uses:
         counted &= lanes_that_use(state.races.uses, warp)
-    for lanes, each_kind in ((counted, kind), (failed, step.failure_kind)):
-        if lanes:
-            part = WarpAccess(
-                access.pc, lanes, access.allocation, access.pointers, access.origin, access.size
-            )
-            check_races(state.races, part, Accessor(slot, each_kind, witness, values), offset_bits)
+    remaining = counted | failed
+    while remaining:  # Once, or twice if some swaps have failed and others not
+        lanes, kind = (
+            (remaining & counted, kind) if remaining & counted else (failed, step.failure_kind)
+        )
+        remaining &= ~lanes
+        part = WarpAccess(
+            access.pc, lanes, access.allocation, access.pointers, access.origin, access.size
+        )
+        check_races(state.races, part, Accessor(slot, kind, witness, values), offset_bits)
     if step.is_atomic and order.spaces:
         _synchronise(state, warp, step, access, failed)
 
@@ -211,7 +214,8 @@ def _synchronise(
         remaining = without_lowest_lane(remaining)
         position = state.allocations[access.allocation].position + offset_in(access, lane)
         writes = step.writes and not has_lane(failed, lane)
-        pass_atomic(order, warp.slot, warp.first_item + lane, step, position, is_local, writes)
+        item = warp.first_item + lane
+        call_hook(order.hooks.pass_atomic, warp.slot, item, access.pc, position, is_local, writes)
     if step.releases:
         tick(order.layout, order.clocks[warp.slot])
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from simtlab import ir
 from simtlab.simulator.checks.observer import barrier_released, group_started, warp_ran
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.checks.ordering import HandOverHooks, Ordering
 from simtlab.simulator.checks.pending import copies_in_use
 from simtlab.simulator.checks.races import shadows_in_use
 from simtlab.simulator.checks.registers import (
@@ -41,7 +42,10 @@ class Checker:
         self.engine, self.options = engine, options
         self.state = initial_state(engine, options, watch)
         self._entries: list[Entry[...]] = []
-        observer = Observer()
+        self._hand_over_arrays: list[NDArray[Any]] = []
+        observer, order = Observer(), self.state.races.order
+        if order.has_fences or order.has_warp_barriers or order.spaces:
+            self._add_hand_overs(order)
         if self.state.pending.has_transfers:
             from simtlab.simulator.checks import transfers
 
@@ -54,6 +58,16 @@ class Checker:
         )
         engine.observe(observer)
 
+    def _add_hand_overs(self, order: Ordering) -> None:
+        from simtlab.simulator.checks import handovers
+
+        state = handovers.track_hand_overs(self.engine, order, self.state.steps)
+        self._hand_over_arrays = _arrays_in(state, state.warp_barriers)
+        functions = [getattr(handovers, name) for name in HandOverHooks._fields]
+        hooks = HandOverHooks(*self._hooks("the checks of fences", state, functions))
+        races = self.state.races._replace(order=order._replace(hooks=hooks))
+        self.state = self.state._replace(races=races)
+
     def _hooks(self, title: str, state: Any, functions: Sequence[Any]) -> list[Hook[...]]:
         entries = list(map(Module(title, state, *functions).entry, functions))
         self._entries += entries  # A hook does not keep its entry alive.
@@ -65,17 +79,15 @@ class Checker:
         The list grows. To turn the clock back, zero today's arrays and restore the earlier ones.
         """
         state = self.state
-        order = state.races.order
-        parts = (
+        arrays = _arrays_in(
             state.records,
             state.registers,
             state.tracked,
             state.meetings,
             state.aliases,
-            order,
-            order.warp_barriers,
+            state.races.order,
         )
-        arrays = [each for part in parts for each in part if isinstance(each, np.ndarray)]
+        arrays += self._hand_over_arrays
         arrays += [as_array(state.guards), as_array(state.races.zones)]
         return [*arrays, *copies_in_use(state.pending), *shadows_in_use(state.races)]
 
@@ -132,3 +144,7 @@ class Checker:
         row, operand = shadows.warps[warp], shadows.operands[matches[0]]
         starts = range(0, register.type.size, size)
         return [worst_in_bytes(row, operand, lane, start, size) <= FROM_FAULT for start in starts]
+
+
+def _arrays_in(*parts: tuple[object, ...]) -> list[NDArray[Any]]:
+    return [each for part in parts for each in part if isinstance(each, np.ndarray)]

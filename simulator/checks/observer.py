@@ -8,19 +8,13 @@ from simtlab.simulator.checks.arithmetic import (
     report_out_of_range,
 )
 from simtlab.simulator.checks.collectives import follow_collective
-from simtlab.simulator.checks.epochs import BOTH_FENCES, pass_barrier
+from simtlab.simulator.checks.epochs import BOTH_FENCES, pass_barrier, start_clock
 from simtlab.simulator.checks.meetings import (
     arrive,
     compare_flags,
     count_trips,
     end_meeting,
     start_meetings,
-)
-from simtlab.simulator.checks.ordering import (
-    pass_fence,
-    pass_warp_barrier,
-    share_at_barrier,
-    start_ordering,
 )
 from simtlab.simulator.checks.pending import start_copies
 from simtlab.simulator.checks.propagation import propagate
@@ -55,7 +49,10 @@ from simtlab.simulator.native.primitives import (
 @native
 def group_started(state: CheckState, slot: int) -> None:
     group, registers, codes = state.slots[slot].group, state.registers, state.tracked.slot_codes
-    start_ordering(state.races.order, slot, group)
+    order = state.races.order
+    if order.hooks.start_group:
+        call_hook(order.hooks.start_group, slot)
+    start_clock(order.layout, order.clocks[slot], group)
     start_meetings(state.meetings, slot)
     start_copies(state.pending, slot)
     slot_bytes = codes.size // 2 // state.slots.size
@@ -79,7 +76,8 @@ def barrier_released(state: CheckState, slot: int, is_divergent: int) -> None:
     if is_divergent:  # It is reported, so assume the best of it.
         order.clocks[slot].flags = BOTH_FENCES
     pass_barrier(order.layout, order.clocks[slot])
-    share_at_barrier(order, slot)
+    if order.hooks.share_at_barrier:
+        call_hook(order.hooks.share_at_barrier, slot)
     if state.learnt_uses.size:
         age_watched_values(state, slot)
 
@@ -201,6 +199,9 @@ def _synchronise(state: CheckState, number: int, step: Step, event: Event) -> No
             leader = lowest_lane(remaining & event.mask)
             members = remaining & value_of(warp, event, masks, leader, 0) | lane_bit(leader)
             remaining &= ~members
-            pass_warp_barrier(order, warp, members, flags, members == state.warps[number].lanes)
-    if step.releases or step.acquires:
-        pass_fence(order, warp, step, event.mask, flags)
+            is_whole = members == state.warps[number].lanes
+            call_hook(
+                order.hooks.pass_warp_barrier, warp.slot, warp.first_item, members, flags, is_whole
+            )
+    if (step.releases or step.acquires) and order.hooks.pass_fence:
+        call_hook(order.hooks.pass_fence, warp.slot, warp.first_item, event.pc, event.mask, flags)

@@ -5,7 +5,7 @@ concurrent with a later, from as far away as there is any. Whatever is concurren
 access is then concurrent with a witness, in whichever order the work-items ran. So an access
 
 1. is compared with the witnesses of each kind that conflicts with its own,
-2. races with one that is concurrent (epochs.py), unless it happens before (ordering.py), and
+2. races with one that is concurrent (epochs.py), unless it was handed over (handovers.py), and
 3. becomes a witness itself.
 """
 
@@ -28,7 +28,7 @@ from simtlab.simulator.checks.ordering import (
     SUB_GROUP,
     Ordering,
     common_scope,
-    happens_before,
+    is_handed_over,
     keep_order,
 )
 from simtlab.simulator.checks.pages import lazy_zeros
@@ -345,7 +345,7 @@ def _write_shared_cell(
         is_reported = _report(races, epoch, accessor, present, accessor.kind, pair, pointer)
     if not is_reported and pair[0] and (epoch.is_global or is_in_epoch(epoch, latest)):
         item = unpack(order.layout.item, present)
-        if happens_before(order, latest, False, accessor.slot, item, epoch.is_global):
+        if is_handed_over(order, latest, False, accessor.slot, item, epoch.is_global):
             # The other values are behind it, as after a barrier.
             past = VARIED if is_from_other_group(epoch, latest) else VARIED_IN_EPOCH
             present = present & ~past | races.assumed_flags
@@ -384,7 +384,7 @@ def _report(
             scope = min(races.steps[pc].scope, races.steps[other_pc].scope)
             if scope >= common_scope(order, witness, present):
                 continue
-        if happens_before(order, witness, is_atomic, accessor.slot, item, epoch.is_global):
+        if is_handed_over(order, witness, is_atomic, accessor.slot, item, epoch.is_global):
             continue
         group, time = unpack(layout.group, witness), unpack(layout.time, witness)
         is_in_group, other_item = group == clock.group, unpack(layout.item, witness)

@@ -65,8 +65,8 @@ class Reruns:
 
     def settle(self) -> None:
         """After the first run: add to its records, and mark those that are harmless."""
-        summary = self._first.state.races.order.summary[0]
-        is_in_doubt = summary.relies_on_group_order or summary.relies_on_item_order
+        reliance = self._first.state.races.order.reliance[0]
+        is_in_doubt = reliance.on_group_order or reliance.on_item_order
         if self._inputs is None or self._first.engine.control.stop:
             return
         suspects = [row for row in _races(self._first) if self._read_of(row)]
@@ -76,9 +76,9 @@ class Reruns:
         try:
             if suspects:
                 self._excuse(suspects)
-            if summary.relies_on_group_order:
+            if reliance.on_group_order:
                 self._try_schedule(None)
-            if summary.relies_on_item_order:
+            if reliance.on_item_order:
                 self._try_schedule(1)
         finally:
             for array, content in results:
