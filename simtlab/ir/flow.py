@@ -238,11 +238,11 @@ class LiveBits:
 
 
 def only_for_checks(kernel: ir.Kernel) -> set[ir.Instruction]:
-    """Each CheckIndex and Lifetime, and the arithmetic that feeds nothing else.
+    """Each CheckIndex, CheckSampler and Lifetime, and the arithmetic that feeds nothing else.
 
     Hardware would run none of them.
     """
-    markers = (ir.CheckIndex, ir.Lifetime)
+    markers = (ir.CheckIndex, ir.CheckSampler, ir.Lifetime)
     if not any(isinstance(each, markers) for each in kernel.instructions()):
         return set()
     predecessors = FlowGraph(kernel.blocks).predecessors

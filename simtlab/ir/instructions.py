@@ -149,6 +149,16 @@ class CheckIndex(Instruction):
     index = OperandAt(0)
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class CheckSampler(Instruction):
+    """An image is read through `sampler`, an i32 of OpenCL's bits, which may not suit the read."""
+
+    has_integer_position: bool
+    has_integer_result: bool
+
+    sampler = OperandAt(0)
+
+
 # Memory
 
 

@@ -215,6 +215,7 @@ _WITH_RESULT: dict[type, Callable[[Any, Sequence[Type], Type], bool]] = {
 _WITHOUT_RESULT: dict[type, Callable[[Any, Sequence[Type]], bool]] = {
     ir.Undefine: _names_allocation,
     ir.Lifetime: _names_allocation,
+    ir.CheckSampler: lambda i, t: t == [I32],
     ir.CheckIndex: lambda i, t: len(t) == 1 and _is_index(t[0]),
     ir.Atomic: lambda i, t: len(t) == 2 and _atomic(i, t, t[1]),
     ir.WarpBarrier: lambda i, t: t == [I32, I64],

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from simtlab import ir
+from simtlab.ir.spans import Span
 from simtlab.ir.types import AddressSpace, ArrayType, StructType, VectorType
 from simtlab.simulator.carried import CarriedValue
 from simtlab.simulator.checks.records import UNDEFINED_USES, Problem
@@ -18,6 +19,7 @@ from simtlab.simulator.native import Table
 from simtlab.simulator.results import Finding, FindingKind, Related
 
 KIND = FindingKind.UNINITIALIZED
+NOWHERE = Span("", 0, 0)  # From there, every place is named with its file.
 
 
 class _Source(NamedTuple):
@@ -43,7 +45,9 @@ def explain_undefined(uses: Iterable[Observation], origins: Table[Origin]) -> It
         causes[cause].append(use)
     for own in causes.values():
         own.sort(key=lambda each: (each.actor.pc, each.actor.group, each.actor.item))
-        yield _finding(own, _source(own[0], origins[own[0].row.partner]))
+        yield _finding(
+            own, _source(own[0], origins[own[0].row.partner], own[0].actor.location.span)
+        )
 
 
 def reportable_uses(
@@ -66,7 +70,7 @@ def reportable_uses(
 
 def carry(store: Observation, origin: Origin) -> CarriedValue:
     """What later launches, and the host, are to know of a value that is left in a buffer."""
-    name, source = store.engine.launch.kernel.name, _source(store, origin)
+    name, source = store.engine.launch.kernel.name, _source(store, origin, NOWHERE)
     words = source.words if source.kernels else f"{source.words}, in kernel '{name}'"
     carried = _Source(
         words, source.fix, source.notes, tuple(dict.fromkeys((*source.kernels, name)))
@@ -93,7 +97,8 @@ def _describe_source(source: _Source) -> str:
     return source.words and f"it comes from {source.words}{carriers and f', by way of {carriers}'}"
 
 
-def _source(use: Observation, origin: Origin) -> _Source:
+def _source(use: Observation, origin: Origin, here: Span) -> _Source:
+    """As told to a reader who is at `here`."""
     if not origin.is_used:
         return _Source("", None, ())
     if origin.pc == CARRIED:
@@ -101,7 +106,7 @@ def _source(use: Observation, origin: Origin) -> _Source:
         value = use.engine.launch.carried[origin.allocation]
         return _Source(value.source, value.fix, value.notes, value.kernels)
     instruction = use.engine.code.instructions[origin.pc]
-    place = describe_place(instruction.location.span, use.actor.location.span)
+    place = describe_place(instruction.location.span, here)
     if isinstance(instruction, ir.Undefine):
         return _Source(*_describe_declaration(instruction, place))
     if isinstance(instruction, ir.ReadLane):
@@ -111,7 +116,7 @@ def _source(use: Observation, origin: Origin) -> _Source:
         return _Source(
             f"the {name} {place}, which reads a lane that is inactive or absent", fix, [note]
         )
-    return _Source(*_describe_read(use, origin))
+    return _Source(*_describe_read(use, origin, here))
 
 
 def _describe_use(use: Observation) -> str:
@@ -140,9 +145,9 @@ def _describe_use(use: Observation) -> str:
             return f"passes an undefined value to {builtin}"
 
 
-def _describe_read(use: Observation, origin: Origin) -> tuple[str, str, list[Related]]:
+def _describe_read(use: Observation, origin: Origin, here: Span) -> tuple[str, str, list[Related]]:
     """What it is, how to fix it, and the places to show."""
-    instruction, here = use.engine.code.instructions[origin.pc], use.actor.location.span
+    instruction = use.engine.code.instructions[origin.pc]
     span = instruction.location.span
     region = use.engine.regions[origin.allocation]
     is_member, access = use.problem in (Problem.UNDEFINED_MEMBER, Problem.KEPT_MEMBER), None
