@@ -149,7 +149,7 @@ class CheckIndex(Instruction):
     index = OperandAt(0)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@immutable
 class CheckSampler(Instruction):
     """An image is read through `sampler`, an i32 of OpenCL's bits, which may not suit the read."""
 

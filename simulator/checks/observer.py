@@ -29,6 +29,7 @@ from simtlab.simulator.checks.registers import (
     set_code,
     value_of,
 )
+from simtlab.simulator.checks.samplers import check_sampler
 from simtlab.simulator.checks.state import CheckState
 from simtlab.simulator.checks.steering import end_steering, steer
 from simtlab.simulator.checks.steps import Action, Step
@@ -75,11 +76,13 @@ def barrier_released(state: CheckState, slot: int, is_divergent: int) -> None:
     end_meeting(state.meetings, state.records, slot, state.slots[slot].group, is_divergent != 0)
     if is_divergent:  # It is reported, so assume the best of it.
         order.clocks[slot].flags = BOTH_FENCES
-    pass_barrier(order.layout, order.clocks[slot])
+    clock = order.clocks[slot]
+    previous = max(clock.last_barrier, clock.last_wait, 1)
+    pass_barrier(order.layout, clock)
     if order.hooks.share_at_barrier:
         call_hook(order.hooks.share_at_barrier, slot)
     if state.learnt_uses.size:
-        age_watched_values(state, slot)
+        age_watched_values(state, slot, clock.time - previous)
 
 
 @native
@@ -112,6 +115,8 @@ def _check_other(state: CheckState, number: int, index: int, step: Step, event: 
         count_trips(state.meetings, warp, step.other_edge, event.mask & ~taken)
     if action == Action.SUBSCRIPT:
         check_subscript(state.records, warp, step, event, first)
+    elif action == Action.SAMPLE:
+        check_sampler(state.records, warp, step, event, first)
     elif action == Action.COMPUTE:
         propagate(registers, warp, step, event)
     elif action == Action.DECIDE:

@@ -10,6 +10,7 @@ from simtlab.ir.points_to import Target
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.flows import Flows, sets_private_variable
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.checks.samplers import SAMPLERS, sampler_fault
 from simtlab.simulator.checks.steps import (
     TOUCH_ATOMIC,
     TOUCH_READ,
@@ -56,6 +57,7 @@ _ACTIONS: dict[type, Action] = {
     ir.Print: Action.DECIDE,
     ir.Assert: Action.DECIDE,
     ir.CheckIndex: Action.SUBSCRIPT,
+    ir.CheckSampler: Action.SAMPLE,
     ir.ReadLane: Action.READ_LANE,
     ir.Ballot: Action.BALLOT,
     ir.Reduce: Action.REDUCE,
@@ -155,6 +157,10 @@ class _Planner:
                 step.rule = Rule.TRUTH
             case ir.CheckIndex():
                 step.length, step.is_signed = instruction.length, instruction.is_signed
+            case ir.CheckSampler():
+                step.valid_samplers = sum(
+                    1 << bits for bits in range(SAMPLERS) if not sampler_fault(instruction, bits)
+                )
             case ir.Lifetime():
                 step.action = Action.UNDEFINE if instruction.is_alive else Action.END_LIFETIME
             case ir.Access():

@@ -35,7 +35,7 @@ from simtlab.simulator.checks.pages import lazy_zeros
 from simtlab.simulator.checks.records import Problem, Records, record
 from simtlab.simulator.checks.registers import WarpAccess, offset_in
 from simtlab.simulator.checks.steps import AccessKind, Plan, Step
-from simtlab.simulator.checks.undefined import Usage
+from simtlab.simulator.checks.undefined import is_used_up
 from simtlab.simulator.checks.witnesses import (
     HAS_EARLIER,
     VARIED,
@@ -390,13 +390,18 @@ def _report(
         is_in_group, other_item = group == clock.group, unpack(layout.item, witness)
         is_past_barrier = is_in_group and time < clock.last_barrier
         is_known = races.uses.size != 0 and races.steps[other_pc].is_watched
-        if is_past_barrier and is_known and races.uses[group, other_item] != Usage.LATER.value:
+        if (
+            is_past_barrier
+            and is_known
+            and is_used_up(races.uses[group, other_item], clock.last_barrier - time)
+        ):
             continue
         problem = Problem.RACE_IN_GROUP if is_in_group else Problem.RACE_BETWEEN_GROUPS
         row = record(races.records, problem, pc, other_pc, clock.group, item)
         row.pointer, row.other_group, row.other_item = pointer, group, other_item
         row.writes, row.other_writes = 1 << accessor.kind & WRITING != 0, 1 << kind & WRITING != 0
         row.barrier = clock.last_barrier_pc if is_past_barrier else -1
+        row.number = clock.last_barrier - time
         row.is_past_wait = is_in_group and time < clock.last_wait
         return True
     return False

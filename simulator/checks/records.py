@@ -20,6 +20,7 @@ class Problem(IntEnum):
     USE_AFTER_SCOPE = auto()
     WRITEONLY_READ = auto()
     IMAGE_READ_AND_WRITTEN = auto()
+    BAD_SAMPLER = auto()
     OUT_OF_RANGE = auto()  # An operand or a result
     RESTRICT_ALIASED = auto()
     TYPE_PUNNED = auto()
@@ -64,7 +65,7 @@ class Record(Row):
     group: int
     item: int
     pointer: int  # To the bytes concerned. For an undefined value: where it was loaded from, or 0.
-    number: int  # What the message quotes: an index, a component, a count or an operand's position
+    number: int  # An index, a count, an operand's position, or the ticks from a read to `barrier`
     other_number: int
     other_group: int
     other_item: int

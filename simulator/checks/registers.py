@@ -31,12 +31,12 @@ from simtlab.simulator.native.primitives import (
 DEFINED = 0
 # What a fault gave, such as a skipped read. That fault is reported, so nothing that follows is.
 FROM_FAULT = 1
-# What a racing read gave, while reruns.py follows it, before and after the next barrier
-WATCHED, WATCHED_LATE = 2, 3
+# What a racing read gave, while watching.py follows it. Each barrier raises the code.
+WATCHED, WATCHED_LONG_AGO = 2, 9
 # In memory only: a load replaces these two with a code for that load.
-NEVER_WRITTEN = 4
-OUT_OF_SCOPE = 5
-FIRST_ORIGIN = 6
+NEVER_WRITTEN = 10
+OUT_OF_SCOPE = 11
+FIRST_ORIGIN = 12
 UNKNOWN_ORIGIN = 255  # Once all other codes are taken
 
 POINTER_BYTES = 8
@@ -51,7 +51,7 @@ class ShadowWarp(Row):
     marks: int  # These three are addresses.
     codes: int
     branches: int  # For each lane that an undefined value steers, the pc of that branch
-    uses: int  # While reads are watched: the address of a Usage for each lane
+    uses: int  # While reads are watched: the address of each lane's use (watching.py)
     strays: int  # The lanes whose next access has a subscript outside its array
     stray_row: int  # The record that waits for the pointer of the first of those
 

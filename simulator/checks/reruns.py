@@ -20,7 +20,7 @@ from simtlab.simulator.checks.races import possible_kinds
 from simtlab.simulator.checks.records import RACES, Record, adopt
 from simtlab.simulator.checks.state import Watch
 from simtlab.simulator.checks.steps import AccessKind
-from simtlab.simulator.checks.undefined import Usage
+from simtlab.simulator.checks.undefined import is_used_up
 from simtlab.simulator.checks.zones import list_zones
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel
@@ -132,8 +132,8 @@ class Reruns:
             guilty = set()
             for row in suspects:
                 pc, group, item = self._read_of(row) or (0, 0, 0)
-                is_before_barrier = row.barrier >= 0 and row.writes
-                if uses[group, item] > (Usage.BEFORE_BARRIER if is_before_barrier else Usage.NONE):
+                ticks = row.number if row.barrier >= 0 and row.writes else 0
+                if not is_used_up(uses[group, item], ticks):
                     guilty.add(pc)
             return pcs - guilty
 

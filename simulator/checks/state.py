@@ -46,7 +46,7 @@ class Watch(NamedTuple):
     """For a rerun that asks whether racing reads matter."""
 
     pcs: Collection[int]
-    uses: Bytes  # [group, item]: a Usage
+    uses: Bytes  # [group, item]: as in watching.py
     is_learning: bool  # It fills in `uses`. Otherwise it leaves out the reads that these excuse.
 
 

@@ -16,6 +16,7 @@ class Action(IntEnum):
     DIVIDE = auto()
     INDEX = auto()  # Into a vector
     SUBSCRIPT = auto()  # Of a row or a member array
+    SAMPLE = auto()
     UNDEFINE = auto()
     END_LIFETIME = auto()
     READ_LANE = auto()
@@ -109,6 +110,8 @@ class Step(Row):
     length: int
     is_signed: bool
     access_pc: int
+
+    valid_samplers: int  # A bit for each value that suits an image read
 
     # Atomics, fences, and barriers that are also fences for a wider scope than their own
     scope: int = int(ir.Scope.DEVICE)

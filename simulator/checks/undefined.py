@@ -1,6 +1,5 @@
 """Undefined values: where they start, where memory's codes lie, and the uses that matter."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from simtlab.simulator.checks.registers import (
     NEVER_WRITTEN,
     UNKNOWN_ORIGIN,
     WATCHED,
+    WATCHED_LONG_AGO,
     ShadowOperand,
     ShadowWarp,
     marked_lanes,
@@ -38,6 +38,7 @@ from simtlab.simulator.native.primitives import (
     without_lowest_lane,
 )
 
+USED_AT_ANY_TIME = 127  # See watching.py.
 CARRIED = -1  # An earlier launch left the value in a buffer.
 
 
@@ -64,14 +65,6 @@ class Origin(Row):
     is_used: bool
     pc: int  # Or CARRIED
     allocation: int  # For a carried value, its flag
-
-
-class Usage(IntEnum):
-    """What a work-item has done with the values of watched reads."""
-
-    NONE = 0
-    BEFORE_BARRIER = 1
-    LATER = 2
 
 
 class Definedness(NamedTuple):
@@ -205,9 +198,9 @@ def report_use(
 ) -> None:
     if code > FROM_FAULT and warp.uses:
         # What is loaded from a watched address is not followed, so its use may be late.
-        is_early = code == WATCHED and use != Problem.UNDEFINED_ADDRESS
-        usage = Usage.BEFORE_BARRIER if is_early else Usage.LATER
-        fill_bytes(warp.uses + lane, max(read_i8(warp.uses, lane), usage.value), 1)
+        is_dated = code < WATCHED_LONG_AGO and use != Problem.UNDEFINED_ADDRESS
+        latest = 1 + code - WATCHED if is_dated else USED_AT_ANY_TIME
+        fill_bytes(warp.uses + lane, max(read_i8(warp.uses, lane), latest), 1)
     elif code > FROM_FAULT:
         record_lane(records, use, pc, code, warp, lane).pointer = pointer
 
@@ -228,3 +221,9 @@ def reset_array(area: Area, size: int, warp: ShadowWarp, event: Event, code: int
     for lane in range(warp.lanes):
         if has_lane(event.mask, lane):
             fill_bytes(codes_in_memory(area, warp.slot, warp.first_item + lane), code, size)
+
+
+@native
+def is_used_up(use: int, ticks: int) -> bool:
+    """Whether a barrier this long after a read came after the last use of its value."""
+    return use <= min(ticks, USED_AT_ANY_TIME - 1)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from simtlab import ir
 from simtlab.simulator.checks.records import Problem
+from simtlab.simulator.checks.samplers import sampler_fault
 from simtlab.simulator.findings.making import related_at
 from simtlab.simulator.findings.observations import Observation
 from simtlab.simulator.naming import (
@@ -119,7 +120,15 @@ def _image_read_and_written(seen: Observation) -> tuple[str, str]:
     return message, "write to a separate image"
 
 
+def _bad_sampler(seen: Observation) -> tuple[str, str]:
+    read = seen.actor.instruction
+    assert isinstance(read, ir.CheckSampler)
+    fault, fix = sampler_fault(read, seen.row.number) or ("", "")
+    return f"{seen.who} calls {spelling(read)} with {fault}, so the result is undefined", fix
+
+
 _WORDINGS = {
+    Problem.BAD_SAMPLER: (FindingKind.IMAGE_MISUSE, _bad_sampler),
     Problem.BAD_SUBSCRIPT: (FindingKind.OUT_OF_BOUNDS, _bad_subscript),
     Problem.USE_AFTER_SCOPE: (FindingKind.USE_AFTER_SCOPE, _use_after_scope),
     Problem.WRITEONLY_READ: (FindingKind.WRITEONLY_READ, _write_only_read),

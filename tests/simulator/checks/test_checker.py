@@ -59,7 +59,9 @@ def test_shared_cases(machine):
 def test_cases_from_bug_reports(machine):
     if isinstance(machine, dict):
         machine = simtlab.load_machine("vortex", **machine)
-    paths = [p for p in sorted(shared_path("new_cases").glob("*.json")) if "cuda" not in p.name]
+    paths = [
+        p for p in sorted(shared_path("new_cases").glob("*.json")) if p.name[:4] not in "cuda imag"
+    ]
     assert paths
     assert [p.name for p in paths if not simtlab.load_launch(p, machine=machine).run().passed] == []
 

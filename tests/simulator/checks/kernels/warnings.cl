@@ -107,6 +107,17 @@ kernel void read_held_across_the_wrong_fence(global int *in) {
     in[G] = tile[L ^ 1] + held[0]; // expect data-race: the barrier at line
 }
 
+kernel void read_used_up_between_two_wrong_fences(global int *in) {
+    local int tile[N];
+    for (int round = 0; round < 2; round++) {
+        int held = in[round * 1024 + (G ^ 63)];
+        barrier(LOCAL);
+        tile[L] = held;
+        barrier(EITHER(LOCAL, LOCAL | GLOBAL));
+        in[round * 1024 + G] = tile[L ^ 1]; // warn data-race: used up before the barrier
+    }
+}
+
 kernel void read_used_up_but_by_another_group(global int *in) {
     local int tile[N];
     tile[L] = in[EITHER(G + N, G)];
