@@ -108,6 +108,7 @@ class Global:
     initial: Value | None = None
     source: SourceVariable | None = None
     is_sized_at_launch: bool = False  # Local memory. All such variables start at one address.
+    is_defined: bool = True  # Or else using it is an error
     symbol: str | None = None  # As in ir.Allocation. A variable in global memory must have one.
 
 
@@ -388,6 +389,7 @@ class Parameter(NamedTuple):
     is_restrict: bool = False
     image_access: str | None = None  # As in ir.Parameter
     type_name: str = ""  # As in ir.Parameter
+    alignment: int = 1  # Of the value, if it is passed by value and its type does not show all
 
 
 class Body(NamedTuple):

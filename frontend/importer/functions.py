@@ -155,7 +155,10 @@ class FunctionLowering:
             if type is not None:
                 if [each.type for each in operands] != [ir.PTR]:
                     raise MalformedError("a parameter that is passed by value is not a pointer")
-                source, alignment = self._declared.get(value), type.alignment
+                source, alignment = (
+                    self._declared.get(value),
+                    max(type.alignment, parameter.alignment),
+                )
                 own = self._memory.allocate(
                     type, alignment, parameter.name, source, self._start.span
                 )

@@ -41,6 +41,8 @@ class Storage:
             return self._allocations[variable]
         source, size = variable.source, variable.type.size
         name = source.name if source else variable.name
+        if not variable.is_defined:
+            raise MalformedError(f"'{name}' is used, but not defined")
         require_room(name, self._initial_bytes + size)
         image = None
         if variable.space is not AddressSpace.LOCAL:

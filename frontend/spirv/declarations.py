@@ -40,6 +40,7 @@ _PLAIN_TYPES: dict[str, CType] = {
 }
 _IMAGE_SHAPES = {0: "1d", 1: "2d", 2: "3d", 5: "1d_buffer"}  # By Dim
 _IMAGE_ACCESS = ("read_only", "write_only", "read_write")
+_IMPORT = 1  # A linkage type
 _HOST_ACCESS = ("6147", "6188")  # Both numbers of HostAccessINTEL, which grammar.toml lacks
 _WITH_A_VALUE = ("LinkageAttributes", "FuncParamAttr", "Alignment", "BuiltIn", "SpecId")
 _REMARKS = frozenset({
@@ -52,8 +53,14 @@ _REMARKS = frozenset({
 
 class Declarations:
     def __init__(
-        self, instructions: list[Instruction], file: str, specialisations: Mapping[int, bytes]
+        self,
+        instructions: list[Instruction],
+        file: str,
+        specialisations: Mapping[int, bytes],
+        linked: dict[str, form.Global],
     ) -> None:
+        """`linked` has the variables that modules share, by name."""
+        self._linked = linked
         self.file = file
         self.specialisations = specialisations
         self.definitions = {each.result: each for each in instructions if each.result}
@@ -185,6 +192,16 @@ class Declarations:
         name = self.names.get(id) or self.linked_name(id) or f"%{id}"
         type = pointer.pointee
         variable = form.Global(name, type, pointer.space, self.alignment(id, type))
+        linkage = self.decorations(id).get("LinkageAttributes")
+        if linkage:
+            variable.is_defined = False
+            variable = self._linked.setdefault(linkage[0].string(2)[0], variable)
+            if (variable.space, variable.type.size) != (pointer.space, type.size):
+                raise MalformedError(f"another module has a different '{name}'")
+        self.constants[id] = form.Address(pointer, variable)
+        if linkage and (variable.is_defined or linkage[0].operands[-1] == _IMPORT):
+            return
+        variable.is_defined = True
         if initial := instruction.operands[1:]:
             variable.initial = self.constant(initial[0])
         if pointer.space is AddressSpace.GLOBAL:
@@ -192,7 +209,6 @@ class Declarations:
             is_public = symbol and symbol not in self.symbols
             variable.symbol = symbol if is_public else f"{name} (instruction {instruction.number})"
             self.symbols[variable.symbol] = variable
-        self.constants[id] = form.Address(pointer, variable)
 
     def _name_for_hosts(self, id: int) -> str:
         for kind in _HOST_ACCESS:

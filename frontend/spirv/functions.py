@@ -18,6 +18,7 @@ from simtlab.frontend.spirv.components import narrow_accesses
 from simtlab.frontend.spirv.context import Context, element
 from simtlab.frontend.spirv.debug import DebugInformation, Position
 from simtlab.frontend.spirv.declarations import Declarations
+from simtlab.ir import types
 
 _HANDLERS = {
     **arithmetic.HANDLERS,
@@ -143,6 +144,7 @@ class FunctionReader(Context):
             value,
             self.module.names.get(id, ""),
             by_value=self.pointee(value) if _BY_VALUE in attributes else None,
+            alignment=self.module.alignment(id, types.CHAR),
             is_restrict=_NO_ALIAS in attributes,
             image_access=self.module.image_access.get(instruction.type),
         )

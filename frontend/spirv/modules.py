@@ -28,7 +28,11 @@ _WRAPPER = ["Label", "FunctionCall", "Return"]
 def read_modules(data: bytes, file: str, specialisations: Mapping[int, bytes]) -> form.Module:
     decoded = decode(data, file)
     exports: dict[str, tuple[_Module, int]] = {}
-    parts = [_Module(each, file, specialisations, exports) for each in decoded]
+    variables: dict[str, form.Global] = {}
+    parts = [
+        _Module(Declarations(each, file, specialisations, variables), each, exports)
+        for each in decoded
+    ]
     if len(widths := {part.declarations.address_bits for part in parts}) != 1 or 0 in widths:
         raise CompileError("each module needs an OpMemoryModel, and all the same", file, 1, 1)
     if not any(part.declarations.bodies or part.declarations.entry_points for part in parts):
@@ -59,19 +63,18 @@ def read_modules(data: bytes, file: str, specialisations: Mapping[int, bytes]) -
 
 def specialisation_sizes(data: bytes, file: str = "module") -> dict[int, int]:
     """The bytes that each specialisation constant takes, by its id."""
-    modules = (Declarations(each, file, {}) for each in decode(data, file))
+    modules = (Declarations(each, file, {}, {}) for each in decode(data, file))
     return {key: size for each in modules for key, size in each.specialisation_sizes.items()}
 
 
 class _Module:
     def __init__(
         self,
+        module: Declarations,
         instructions: list[Instruction],
-        file: str,
-        specialisations: Mapping[int, bytes],
         exports: dict[str, tuple["_Module", int]],
     ) -> None:
-        self.declarations = module = Declarations(instructions, file, specialisations)
+        self.declarations = module
         self.debug = DebugInformation(module, instructions)
         self._exports = exports
         self._functions: dict[int, form.Function] = {}
@@ -83,7 +86,7 @@ class _Module:
                 try:
                     address.variable.source = self.debug.variable(record)
                 except FAULTS as cause:
-                    raise error_at(file, module.definitions[record], cause) from None
+                    raise error_at(module.file, module.definitions[record], cause) from None
 
     def kernels(self) -> dict[str, form.Kernel]:
         kernels = {}

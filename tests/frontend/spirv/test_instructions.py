@@ -167,6 +167,21 @@ def test_modules_are_linked_by_name(tmp_path):
         run(tmp_path, user)
 
 
+def test_variables_are_linked_too(tmp_path):
+    def module(linkage, initial):
+        return kernel_text(
+            "%result = OpLoad %int %shared",
+            decorations=f'OpDecorate %shared LinkageAttributes "shared" {linkage}',
+            declarations=f"%shared = OpVariable %ints CrossWorkgroup {initial}",
+        )
+
+    user = assemble(module("Import", ""))
+    library = assemble(module("Export", "%one").replace('"k"', '"other"'))
+    assert run(tmp_path, user + library).tolist() == [1] * len(X)
+    with pytest.raises(simtlab.CompileError, match="'shared' is used, but not defined"):
+        run(tmp_path, user)
+
+
 def test_a_scope_and_an_order_that_are_computed_end_up_as_one_atomic():
     code = """%group = OpIAdd %int %one %one
         %release = OpIAdd %int %group %group
