@@ -96,6 +96,7 @@ class Journal:
         self.wanted_another_device = False
         self.is_incomplete = False  # Work was left undone through no fault in the host's calls.
         self._configure = configure
+        self._last_launch: tuple[Command, str, Tally] | None = None
         self._display = display
         self._warnings: set[str] = set()
         self._wordings: dict[tuple[str, str], set[str]] = {}
@@ -166,6 +167,7 @@ class Journal:
             return outcome
 
         title = f"launch {self.launch_count}, of kernel '{readable_name(name)}'"
+        self._last_launch = command, title, tally
         if self.debugger:
             is_chosen = bool(choices) if recorder.choices else None
             outcome = self.debugger.run(launch, self.switches, run_plainly, title, is_chosen)
@@ -210,15 +212,17 @@ class Journal:
         if not strict and any(
             each and is_silenced(finding.kind, each, self.files.texts) for each in spots
         ):
-            self._tally([finding], self.tallies.setdefault(HOST, Tally()).silenced)
+            self._tally([finding], self._owner(command)[1].silenced)
         else:
-            self._show_in_host([finding])
+            self._show_in_host(command, [finding])
 
     def read_undefined(self, command: Command, source: Part, written: Bytes) -> None:
         """The host gets bytes of which `written` says that some are not defined."""
         if carried := self.carried.findings_in(written):
             note = self._note(command.call_stack, "the host reads it here")
-            self._show_in_host([dataclasses.replace(f, related=f.related + note) for f in carried])
+            self._show_in_host(
+                command, [dataclasses.replace(f, related=f.related + note) for f in carried]
+            )
         writer, unwritten = source.storage.last_writer, written == 0
         if writer and writer not in self.remarks and unwritten.any():
             z, y, x = np.unravel_index(unwritten.argmax(), unwritten.shape)
@@ -228,10 +232,16 @@ class Journal:
                 f"{unwritten.sum():,} were never written; the first is byte {first:,}."
             )
 
-    def _show_in_host(self, findings: Sequence[Finding]) -> None:
-        tally = self.tallies.setdefault(HOST, Tally())
+    def _owner(self, command: Command) -> tuple[str, Tally]:
+        """The title and the tally for a fault that shows at this command."""
+        if self._last_launch and self._last_launch[0] is command:
+            return self._last_launch[1:]
+        return f"the host's {command.name}", self.tallies.setdefault(HOST, Tally())
+
+    def _show_in_host(self, command: Command, findings: Sequence[Finding]) -> None:
+        title, tally = self._owner(command)
         if new := self._tally(findings, tally.findings, by_wording=True):
-            self._display.findings("the host's commands", new, [], self.files.texts)
+            self._display.findings(title, new, [], self.files.texts)
 
     def _count(
         self, outcome: Outcome, tally: Tally, command: Command, title: str, milestones: Milestones
