@@ -66,6 +66,7 @@ class Access(NamedTuple):
     runs: Runs
     who: str  # The call, or the kernel
     declared: Span | None = None  # The kernel's parameter
+    is_certain: bool = True  # Or else it is all that a kernel might have done.
 
 
 class Race(NamedTuple):
@@ -103,7 +104,12 @@ class History:
     def add(self, new: Access) -> None:
         chain = new.command.chain
         accesses = self._chains[chain] = self._chains.pop(chain, {})
-        key = new.kind, hash(new.runs.starts.tobytes()), hash(new.runs.ends.tobytes())
+        key = (
+            new.kind,
+            new.is_certain,
+            hash(new.runs.starts.tobytes()),
+            hash(new.runs.ends.tobytes()),
+        )
         accesses.pop(key, None)  # Whatever races with that one races with this.
         accesses[key] = new
         while len(accesses) > max(len(Kind), min(_MOST_ACCESSES, _MOST_RUNS // len(new.runs.ends))):

@@ -11,7 +11,8 @@ from simtlab.driver import transfers
 from simtlab.driver.allocations import Allocation
 from simtlab.driver.boxes import Box, Bytes
 from simtlab.driver.channel import WORD_SIZE
-from simtlab.driver.hazards import Access, runs_by_kind
+from simtlab.driver.hazards import Access, Kind, Runs, runs_by_kind
+from simtlab.driver.order import Command
 from simtlab.driver.recorder import readable_name
 from simtlab.driver.session import caller
 from simtlab.driver.storage import Part
@@ -75,12 +76,21 @@ def run_kernel(
     milestones = {each.name: found.milestones for each in heap if (found := find(each.address))}
     outcome = journal.run(launch, command, caller().process.print, milestones)
     caller().process.launched(outcome)
-    for part, buffer, who, parameter in uses:
-        if buffer.touched is not None and buffer.touched.size:
-            for kind, runs in runs_by_kind(buffer.touched, part.box.start).items():
-                access = Access(command, kind, runs, who, parameter.declared if parameter else None)
-                transfers.record(part.storage.history, access, part.storage.name)
+    for use in uses if journal.is_checking else ():
+        for access in _accesses(use, command):
+            transfers.record(use.part.storage.history, access, use.part.storage.name)
     return outcome.timing and math.ceil(1000 * outcome.timing.cycles / journal.machine.clock_mhz)
+
+
+def _accesses(use: _Use, command: Command) -> Iterator[Access]:
+    part, buffer, who, parameter = use
+    declared = parameter.declared if parameter else None
+    if buffer.touched is None:  # Following every byte doubles the checker's time.
+        kind = Kind.READS if _is_input(buffer, parameter) else Kind.WRITES
+        yield Access(command, kind, Runs.of_box(part.box), who, declared, is_certain=False)
+    elif buffer.touched.size:
+        for kind, runs in runs_by_kind(buffer.touched, part.box.start).items():
+            yield Access(command, kind, runs, who, declared)
 
 
 def _open(
@@ -103,13 +113,15 @@ def _open(
     who = f"kernel '{readable_name(kernel.name)}'" + (
         f" (argument '{parameter.name}')" if parameter else ""
     )
-    if not view.is_readonly and not (parameter and _is_input(parameter)):
+    if not _is_input(buffer, parameter):
         storage.last_writer = who
     uses.append(_Use(view.part, buffer, who, parameter))
     return buffer
 
 
-def _is_input(parameter: ir.Parameter) -> bool:
+def _is_input(buffer: Buffer, parameter: ir.Parameter | None) -> bool:
+    if buffer.is_readonly or not parameter:
+        return buffer.is_readonly
     ctype = parameter.ctype
     if isinstance(ctype, types.PointerType):
         return ctype.to_const or ctype.space is types.AddressSpace.CONSTANT

@@ -112,7 +112,13 @@ def refresh(part: Part, will_change: bool) -> None:
 def record(history: History, access: Access, memory: str) -> None:
     """Report any race with an earlier command. `memory` is what to call the bytes' owner."""
     for race in history.races(access):
-        if not race.earlier.command.has_raced:  # One missing wait is one finding.
+        if not race.earlier.is_certain:
+            caller().journal.warn(
+                f"{access.who} may race with {race.earlier.who}: nothing orders them, and that "
+                f"launch came before there was a second {caller().process.queue_word}, so the "
+                "bytes that it touched are not known"
+            )
+        elif not race.earlier.command.has_raced:  # One missing wait is one finding.
             race.earlier.command.has_raced = True
             _report(race, memory)
     history.add(access)

@@ -24,19 +24,21 @@ def host(tmp_path_factory):
 
 
 def test_each_missing_wait_is_one_finding_on_the_hosts_line(host):
-    done = run_exec("--", "sh", "-c", EACH, host, *GUILTY_LINES)
+    done = run_exec("--", "sh", "-c", EACH, host, *GUILTY_LINES, "before_a_second_queue")
     assert (done.stdout, done.returncode) == ("", 1)
     found = re.findall(r"ordering\.c:(\d+):\d+: host-race", done.stderr)
     assert sorted(map(int, found)) == list(GUILTY_LINES.values())
     said = " ".join(done.stderr.split())
     assert "reads bytes 12 to 15 of a buffer, which kernel 'twice'" in said
+    assert "warning: clEnqueueReadBuffer may race with kernel 'twice'" in said
     assert f"{len(found)} findings" in said
 
 
 def test_the_twins_are_clean_and_results_arrive_when_the_host_waits(host):
-    twins = [f"{name} fixed" for name in GUILTY_LINES]
+    twins = [f"{name} fixed" for name in (*GUILTY_LINES, "before_a_second_queue")]
     done = run_exec("--", "sh", "-c", EACH, host, *twins, "deliveries")
     assert (done.stdout, done.returncode) == ("", 0), done.stderr
+    assert "warning" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -134,13 +134,21 @@ static void deliveries(void) {
     TRUE(values[0] == 4 && values[7] == 70);
 }
 
+static void before_a_second_queue(void) {
+    data = new_buffer(CL_MEM_COPY_HOST_PTR);
+    LAUNCH(queue, with("twice", data, NULL), 0, N, ALONE);
+    if (is_fixed) clFinish(queue);
+    READ(clCreateCommandQueue(context, device, 0, NULL), CL_TRUE, ALONE);
+}
+
 int main(int count, char **words) {
     open_device();
+    is_fixed = count > 2;
+#define CASE(name) if (!strcmp(words[1], #name)) return name(), 0;
+    CASE(before_a_second_queue)
     other = clCreateCommandQueue(context, device, 0, NULL);
     loose = clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
     data = new_buffer(CL_MEM_COPY_HOST_PTR);
-    is_fixed = count > 2;
-#define CASE(name) if (!strcmp(words[1], #name)) return name(), 0;
     CASE(two_queues) CASE(out_of_order) CASE(halves) CASE(shared_input) CASE(atomics)
     CASE(through_a_third) CASE(behind_a_gate) CASE(never_waits) CASE(changed_source)
     CASE(deliveries)
