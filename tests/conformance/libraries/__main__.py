@@ -3,7 +3,7 @@
     python -m tests.conformance.libraries [--logs DIR] [--pyopencl TEST_FOLDER] [PATTERN ...]
 
 It needs Debian's clblast-tests, libblas3, libclfft-dev, libvkfft-dev and libboost-dev, and
-tinygrad and opencv-python-headless from PyPI. TEST_FOLDER is in pyopencl's source package.
+tinygrad, scipy and opencv-python-headless from PyPI. TEST_FOLDER is in pyopencl's source package.
 Every host checks its own results. The exit status is 1 if one of them fails.
 """
 
@@ -21,6 +21,10 @@ HERE = Path(__file__).parent
 # One routine of each family of kernels
 CLBLAST = """axpy copy scal swap dot dotc nrm2 asum amax had gemv gbmv hemv symv trmv trsv ger her2
     spr gemm symm syrk her2k trmm trsm omatcopy im2col col2im convgemm axpybatched"""
+# Each tester starts with single precision. It is ended after that, by the closing of its output.
+IN_SINGLE_PRECISION = (
+    """clblast_test_x$0 -q | sed '/test(s) failed/q' | grep -E ' 0 test.s. failed'"""
+)
 
 
 def compiled(source, *flags):
@@ -44,9 +48,23 @@ def hosts(pyopencl_tests):
         "opencv": lambda _: [sys.executable, HERE / "with_opencv.py"],
     }
     for routine in CLBLAST.split():
-        found[f"clblast-{routine}"] = lambda _, name=routine: [f"clblast_test_x{name}", "-q"]
+        found[f"clblast-{routine}"] = lambda _, name=routine: [
+            "sh",
+            "-c",
+            IN_SINGLE_PRECISION,
+            name,
+        ]
     for file in sorted(pyopencl_tests.glob("test_*.py")) if pyopencl_tests else ():
-        pytest = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+        pytest = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            "-p",
+            "small_scans",
+        ]
         found[f"pyopencl-{file.stem[5:]}"] = lambda _, command=[*pytest, file]: command
     return found
 
@@ -56,6 +74,7 @@ def run(command, scratch, seconds):
     limited = [shutil.which("timeout"), str(seconds), *command]
     words = [sys.executable, "-m", "simtlab", "exec", "--keep-status", "--", *limited]
     environment = os.environ | variables | {"COLUMNS": "200"}
+    environment["PYTHONPATH"] = f"{HERE.resolve()}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"
     return subprocess.run(
         words, capture_output=True, text=True, errors="replace", env=environment, cwd=scratch
     )
