@@ -1,6 +1,6 @@
-"""Fill in the measurements of launches.json on an NVIDIA GPU that has CuPy and Nsight Compute.
+"""Fill in the measurements of a list of launches, on a GPU with nvcc, CuPy and Nsight Compute.
 
-    python measure.py > new.json
+    python measure.py launches.json > new.json
 
 Nsight Compute does not profile OpenCL, so the kernels are compiled as CUDA. Each figure is the
 median of three runs with flushed caches.
@@ -8,19 +8,30 @@ median of three runs with flushed caches.
 
 import csv
 import json
+import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-HERE = Path(__file__).parent
 RUNS = 3
+METRICS = {
+    "gpc__cycles_elapsed.max": "cycles",
+    "smsp__inst_executed.sum": "warp_instructions",
+    "launch__registers_per_thread": "registers",
+    "smsp__inst_executed_op_shared_ld.sum": "local_load_instructions",
+    "smsp__inst_executed_op_global_ld.sum": "global_load_instructions",
+    "smsp__inst_executed_op_local_ld.sum": "stack_load_instructions",
+}
 AS_CUDA = """
 #define kernel extern "C" __global__
-
 #define local __shared__
+#define constant __constant__
+#define restrict __restrict__
 #define barrier(flags) __syncthreads()
-#define pick(v, d) ((d) ? v.y : v.x)
+#define pick(v, d) ((d) == 2 ? v.z : (d) ? v.y : v.x)
 #define get_local_id(d) pick(threadIdx, d)
 #define get_group_id(d) pick(blockIdx, d)
 #define get_local_size(d) pick(blockDim, d)
@@ -28,18 +39,31 @@ AS_CUDA = """
 #define get_global_id(d) (pick(blockIdx, d) * pick(blockDim, d) + pick(threadIdx, d))
 #define atomic_add atomicAdd
 #define atomic_xchg atomicExch
+#define native_rsqrt rsqrtf
+#define native_exp __expf
+#define native_log __logf
+#define native_sin __sinf
+#define native_divide __fdividef
 typedef unsigned uint;
+typedef unsigned long ulong;
 """
 
 
-def launch_all(rows):
+def build(row, folder, binary):
+    # Macros go after nvcc's own headers, and one named `global` would still break __global__.
+    macros = [each[2:].split("=", 1) for each in shlex.split(row.get("options", ""))]
+    text = AS_CUDA + "".join(f"#define {name} {value}\n" for name, value in macros)
+    source = binary.with_suffix(".cu")
+    source.write_text(text + (folder / row["source"]).read_text().replace("global ", ""))
+    subprocess.run(["nvcc", "-w", "-O3", "-arch=sm_90", "-cubin", "-o", binary, source], check=True)
+
+
+def launch_all(rows, binaries):
     import cupy
     import numpy as np
 
-    for row in rows:
-        # A macro named `global` would break the definition of __global__.
-        text = (HERE / row["source"]).read_text().replace("global ", "")
-        function = cupy.RawKernel(AS_CUDA + text, row["kernel"])
+    for index, row in enumerate(rows):
+        function = cupy.RawModule(path=f"{binaries}/{index}.cubin").get_function(row["kernel"])
         args = [
             cupy.asarray(np.zeros(arg["count"], arg["dtype"]))
             if "count" in arg
@@ -52,21 +76,31 @@ def launch_all(rows):
         cupy.cuda.Device().synchronize()
 
 
-def profile(rows):
-    command = ["ncu", "--csv", "--print-units", "base", "--clock-control", "none"]
-    command += ["--metrics", "gpc__cycles_elapsed.max,smsp__inst_executed.sum"]
-    command += [sys.executable, __file__, "--launch"]
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    table = csv.DictReader(line for line in output.splitlines() if line.startswith('"'))
-    values = [int(record["Metric Value"].replace(",", "")) for record in table]
-    cycles, instructions = values[::2], values[1::2]
-    assert len(cycles) == RUNS * len(rows), output
-    for index, row in enumerate(rows):
-        row["cycles"] = statistics.median(cycles[RUNS * index : RUNS * (index + 1)])
-        row["warp_instructions"] = instructions[RUNS * index]
+def profile(rows, path):
+    with tempfile.TemporaryDirectory() as binaries, ThreadPoolExecutor() as pool:
+        list(
+            pool.map(
+                lambda n: build(rows[n], path.parent, Path(binaries, f"{n}.cubin")),
+                range(len(rows)),
+            )
+        )
+        command = ["ncu", "--csv", "--print-units", "base", "--clock-control", "none"]
+        command += ["--metrics", ",".join(METRICS), sys.executable, __file__, path, binaries]
+        output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    table = list(csv.DictReader(line for line in output.splitlines() if line.startswith('"')))
+    for metric, key in METRICS.items():
+        values = [
+            int(n["Metric Value"].replace(",", "")) for n in table if n["Metric Name"] == metric
+        ]
+        assert len(values) == RUNS * len(rows), output
+        for index, row in enumerate(rows):
+            row[key] = statistics.median(values[RUNS * index : RUNS * (index + 1)])
     print("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]")
 
 
 if __name__ == "__main__":
-    launches = json.loads((HERE / "launches.json").read_text())
-    (launch_all if "--launch" in sys.argv else profile)(launches)
+    listed = Path(sys.argv[1])
+    if len(sys.argv) > 2:
+        launch_all(json.loads(listed.read_text()), sys.argv[2])
+    else:
+        profile(json.loads(listed.read_text()), listed)

@@ -57,3 +57,51 @@ kernel void shifts(global uint *out, int rounds) {
 
 // The least that a kernel can do with an argument.
 kernel void one_store(global int *out) { out[get_global_id(0)] = 1; }
+
+// Straight code that each warp runs once, so that every instruction must first be fetched.
+#define LONG_CODE(NAME, LENGTH)                                \
+    kernel void NAME(global float *out, float a) {             \
+        float x = get_global_id(0), y = a, z = 2 * a, w = 3;   \
+        _Pragma("unroll") for (int r = 0; r < LENGTH / 4; r++) { \
+            x = x * x + a;                                     \
+            y = y * y + x;                                     \
+            z = z * z + a;                                     \
+            w = w * w + z;                                     \
+        }                                                      \
+        out[get_global_id(0)] = x + y + z + w;                 \
+    }
+LONG_CODE(code_256, 256)
+LONG_CODE(code_2048, 2048)
+
+// Wide local loads, of one place by all lanes or of a place each.
+kernel void read_wide(global float *out, int stride, int rounds) {
+    local float4 table[512];
+    int l = get_local_id(0), at = (l & 31) * stride;
+    table[l].x = table[l].y = table[l].z = table[l].w = l;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float x = 0, y = 0, z = 0, w = 0;
+    for (int r = 0; r < rounds; r++) {
+        float4 v = table[at + r];
+        x += v.x; y += v.y; z += v.z; w += v.w;
+    }
+    out[get_global_id(0)] = x + y + z + w;
+}
+
+// Each load of constant memory waits for the one before.
+constant int links[256] = {0};
+kernel void chase_constants(global int *out, int rounds) {
+    int at = get_global_id(0) >> 5 & 1;
+    for (int r = 0; r < rounds; r++) at = links[at];
+    out[get_global_id(0)] = at;
+}
+
+// Streams from DRAM, with `rounds` loads in each work-item.
+kernel void stream(global const float4 *in, global float *out, int rounds) {
+    int i = get_global_id(0), n = get_global_size(0);
+    float sum = 0;
+    for (int r = 0; r < rounds; r++) {
+        float4 v = in[r * n + i];
+        sum += v.x + v.y + v.z + v.w;
+    }
+    if (sum > 0) out[i] = sum;
+}
