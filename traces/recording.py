@@ -27,6 +27,7 @@ from simtlab.traces.records import (
     MachineRecord,
     Occupancy,
     Region,
+    Remark,
     Roofline,
     Source,
     TimingRecord,
@@ -117,6 +118,9 @@ def _timing(timing: model.Timing, machine: Machine) -> TimingRecord:
         bound_reason=timing.bound_reason,
         advice=[_copy(Advice, each) for each in timing.advice],
         caveats=timing.caveats,
+        busy_unit=timing.busy_unit,
+        plan_notes=[_copy(Remark, each) for each in timing.plan_notes],
+        plan_listing=[_copy(Remark, each) for each in timing.plan_listing],
         occupancy=_copy(Occupancy, timing.occupancy),
         roofline=_copy(Roofline, timing.roofline),
         regions=[_copy(Region, each) for each in timing.regions],
@@ -154,7 +158,7 @@ def _issues(rows: NDArray[np.void], launch_pc: int) -> Issues:
 
 def _accesses(accesses: model.Accesses, sites: list[model.Site], machine: Machine) -> AccessTable:
     rows, addresses, served_by = accesses
-    size = np.array([site.size for site in sites])[rows["pc"]]
+    size = rows["size"]
     is_private = np.array([site.space == "private" for site in sites])[rows["pc"]]
     # The lanes' stacks are interleaved in global memory, far from their arrays' own addresses.
     is_stack = is_private & (rows["is_banked"] == 0)

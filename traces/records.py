@@ -132,6 +132,8 @@ class Occupancy(Struct):
     fraction: float
     cores_used: int
     limited_by: str
+    registers: int = 0  # For each work-item; 0 in a trace from before they were modelled
+    spilled_bytes: int = 0
 
 
 class Roofline(Struct):
@@ -147,6 +149,13 @@ class Region(Struct):
     space: str
     address: int
     size: int
+
+
+class Remark(Struct):
+    """A line of text about the machine code that was priced."""
+
+    pc: int  # The instruction that it stands for, or -1 for a heading
+    text: str
 
 
 class TimingRecord(Struct):
@@ -166,6 +175,9 @@ class TimingRecord(Struct):
     regions: list[Region]
     worst_accesses: AccessTable
     detail: DetailRecord | None
+    busy_unit: str = ""  # The one that most `unit_busy` cycles wait for
+    plan_notes: list[Remark] = []  # What the compiler did to loops, branches and accesses
+    plan_listing: list[Remark] = []  # The machine's instructions, in their blocks
 
 
 class LaunchRecord(Struct):

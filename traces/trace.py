@@ -82,6 +82,20 @@ class Trace:
         return self.timings[0].bound if self.timings else None
 
     @property
+    def occupancy(self) -> dict[str, int | str]:
+        """How the longest launch fills the machine. Empty if the run was not timed."""
+        if not self.timings:
+            return {}
+        occupancy = self.timings[0].occupancy
+        return {
+            "registers": occupancy.registers,
+            "spilled_bytes": occupancy.spilled_bytes,
+            "groups_per_core": occupancy.groups_per_core,
+            "busy_cores": occupancy.cores_used,
+            "limit": occupancy.limited_by,
+        }
+
+    @property
     def advice(self) -> list[str]:
         """What the counters suggest changing, the longest launch's first."""
         return list(dict.fromkeys(each.message for t in self.timings for each in t.advice))

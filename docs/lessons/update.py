@@ -45,6 +45,8 @@ PICTURES = {
     "reduce_interleaved": Picture("view=divergence&line=17", "mask", 640),
     "scan_naive": Picture("view=compare", "compare", 772, "scan_blocked"),
     "matmul_naive": Picture("view=compare", "compare", 655, "matmul_tiled"),
+    "ladder_tiles": Picture("view=compare", "compare", 772, "ladder_blocks"),
+    "reduce_sequential": Picture("view=compare", "compare", 772, "reduce_shuffles"),
     "occupancy_low": Picture("view=timeline", "timeline", 380),
     "occupancy_high": Picture("view=timeline", "timeline", 640),
     "dma_single_buffer": Picture("view=timeline", "timeline", 560),

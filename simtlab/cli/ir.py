@@ -1,6 +1,7 @@
 """`simtlab ir`."""
 
 import argparse
+import math
 import sys
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from simtlab.ir.printer import format_kernel
 from simtlab.launches.building import build
 from simtlab.launches.reader import find_launch, read_launch
 from simtlab.program import CompiledProgram, find_kernel
+from simtlab.simulator.timing.plan.listing import format_plan
+from simtlab.simulator.timing.plan.planner import make_plan, register_limit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +37,13 @@ def execute(arguments: argparse.Namespace) -> int:
         raise LaunchError(f"{path} has no kernel")
     for warning in dict.fromkeys(each for program in kernels.values() for each in program.warnings):
         print(printable(warning), file=sys.stderr)
-    listings = [format_kernel(kernel, each.module.sources) for kernel, each in kernels.items()]
+    listings = [_listing(kernel, program) for kernel, program in kernels.items()]
     print(printable("\n".join(listings)), end="")
     return CLEAN
+
+
+def _listing(kernel: ir.Kernel, program: CompiledProgram) -> str:
+    machine, sources = program.machine, program.module.sources
+    limit = register_limit(machine, math.prod(kernel.required_group_size or ()))
+    plan = format_plan(make_plan(kernel, machine, limit), sources)
+    return f"{format_kernel(kernel, sources)}\n{plan}"

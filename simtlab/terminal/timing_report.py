@@ -37,7 +37,7 @@ def show_timing(screen: Screen, result: Trace) -> None:
         causes.update(line.cycles)
     if causes.total():
         screen.line()
-        _show_causes(screen, causes)
+        _show_causes(screen, causes, longest.busy_unit)
         screen.line()
         _show_lines(screen, result, causes.total())
     if result.advice:
@@ -72,13 +72,14 @@ def _summarise(counters: Mapping[str, int]) -> str:
     return ", ".join(parts)
 
 
-def _show_causes(screen: Screen, causes: Counter[str]) -> None:
+def _show_causes(screen: Screen, causes: Counter[str], unit: str) -> None:
     shares = [(cause, cycles / causes.total()) for cause, cycles in causes.most_common()]
     shown = [each for each in shares[:CAUSES_SHOWN] if each[1] >= _NEGLIGIBLE]
     if (rest := 1 - sum(share for _, share in shown)) >= _NEGLIGIBLE:
         shown.append(("other", rest))
+    named = {"unit_busy": f"{unit} unit busy"} if unit else {}
     rows: list[list[Piece]] = [
-        [f"{share:4.0%}", label(cause), (screen.bar(share, _BAR_WIDTH), "cyan")]
+        [f"{share:4.0%}", named.get(cause, label(cause)), (screen.bar(share, _BAR_WIDTH), "cyan")]
         for cause, share in shown
     ]
     screen.table(rows, "><<", label="Causes")

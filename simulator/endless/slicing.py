@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simtlab import ir
+from simtlab.ir.flow import FlowGraph
 from simtlab.ir.points_to import PointsTo
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
@@ -111,3 +112,11 @@ class _MemoryUse:
                 for number, other in enumerate(self._regions):
                     if other.buffer and np.may_share_memory(buffer.data, other.buffer.data):
                         yield number
+
+
+def may_wait_for_other_groups(kernel: ir.Kernel) -> bool:
+    if not any(map(polls_global_memory, kernel.instructions())):
+        return False
+    in_loops = FlowGraph(kernel.blocks).innermost_loops
+    looping = (block for block in kernel.blocks if block.label in in_loops)
+    return any(polls_global_memory(each) for block in looping for each in block.instructions)

@@ -86,6 +86,7 @@ class Machine:
     launcher_branches: int = _instructions("Branches besides those", 0)
 
     # Issue
+    lanes_per_cycle: int = _number(0, "lanes", "That a unit executes in a cycle; 0 for all", 0, 64)
     schedulers: int = _number(
         1, "schedulers", "In a core, each with its own warps and units", 1, 16
     )
@@ -94,16 +95,39 @@ class Machine:
     fetch_interval: int = _latency("Between two instructions of one warp", 0)
     cores_per_socket: int = _number(1, "cores", "Share a cache and one fetch a cycle", 1, 16)
     look_ahead: int = _instructions("Of one warp, that may be waiting for their operands")
+    code_miss_cycles: float = _number(
+        0.0, "cycles", "To fetch an instruction that is new to a core", 0, 1000
+    )
+    code_prefetch_cycles: int = _latency("How far ahead of need that may begin", 0)
+
+    # Registers
+    registers: int = _number(
+        0, "registers", "Of a core, for all its lanes; 0 for any number", 0, 1 << 24
+    )
+    max_registers: int = _number(0, "registers", "Of a work-item; 0 for any number", 0, 4096)
+    min_registers: int = _number(0, "registers", "That a work-item gets in any case", 0, 4096)
+    register_step: int = _number(1, "registers", "A work-item gets a multiple of this", 1, 64)
+    reserved_registers: int = _number(0, "registers", "Of a work-item, that hold no value", 0, 64)
+    register_bits: int = _choice("bits", "Width of a register, if addresses are as wide", 64, 32)
+
+    # The compiler
+    reuses_loads: bool = _flag("It drops a load whose value it has, and hoists one out of a loop")
+    merges_accesses: bool = _flag("It makes one wide access of aligned neighbours")
+    predicated_instructions: int = _instructions("Longest `if` that needs no branch", 0)
     reorders: bool = _flag("The compiler moves independent instructions past waiting ones")
     unroll: int = _number(
         1,
         "iterations",
-        "Unrolled without a pragma; fewer if each loads several words",
+        "The most that it unrolls without a pragma",
         1,
         256,
     )
+    unroll_large: int = _number(
+        256, "iterations", "Instead, for a large body and unknown trips", 1, 256
+    )
+    unroll_small_instructions: int = _instructions("Longest body that is not large", 0)
     unroll_instructions: int = _number(
-        0, "instructions", "Longest code into which a loop of constant trips unrolls", 0, 65536
+        0, "instructions", "Longest code into which it unrolls a loop", 0, 65536
     )
 
     # Control flow
@@ -120,13 +144,17 @@ class Machine:
     # Arithmetic. A latency runs from an operation's issue to that of one that needs its result.
     vector_bytes: int = _choice("bytes", "Width of a work-item's vector unit", 0, 4, 8, 16, 32, 64)
     fuses_integer_multiply_add: bool = _flag("A multiply or shift and an add are one instruction")
-    register_array_bytes: int = _number(0, "bytes", "Largest private array in registers", 0, 65536)
+    fuses_three_operands: bool = _flag("So are two adds, or two logic operations")
+    register_array_bytes: int = _number(
+        0, "bytes", "Largest array in registers that is indexed at run time", 0, 65536
+    )
     query_latency: int = _latency("A work-item function")
     global_id_instructions: int = _instructions("get_global_id")
     select_instructions: int = _instructions("A choice between two values")
     integer_latency: int = _latency("Integer add, logic, shift and compare")
     logic_interval: int = _latency("Between a scheduler's logic, right shifts and comparisons")
     multiply_latency: int = _latency("Integer multiply")
+    multiply_interval: int = _latency("Between two of those of a scheduler")
     divide_instructions: int = _instructions("Integer divide by a variable")
     divide_latency: int = _latency("All of those")
     invariant_divide_instructions: int = _instructions(
@@ -144,6 +172,11 @@ class Machine:
     special_interval: int = _latency("Between two conversions or native functions of a scheduler")
     library_instructions: int = _instructions("A typical function of the math library")
     library_latency: int = _latency("All of those")
+    math_library: str = _choice("", "How the functions differ from that", "uniform", "cuda")
+    shuffle_latency: int = _latency("Reading another lane's value")
+    shuffle_interval: int = _latency("Between two of those of a scheduler")
+    vote_latency: int = _latency("A ballot or vote")
+    fence_latency: int = _latency("A fence for the whole device")
 
     # Local memory
     widest_access_bytes: int = _choice("bytes", "Widest load or store of a lane", 16, 4, 8, 32, 64)
@@ -153,6 +186,12 @@ class Machine:
     pairs_wide_loads: bool = _flag("Wide loads whose lanes pair up are served twice as fast")
     local_latency: int = _latency("A local load without a conflict")
     outstanding_loads: int = _number(0, "loads", "In flight on a core; 0 for any number", 0, 4096)
+
+    memory_queue_cycles: int = _latency("Backlog of the load-store unit that stops no warp", 0)
+    constant_interval: int = _latency(
+        "For each address in a load of constant memory; 0 for no such cache", 0
+    )
+    constant_latency: int = _latency("Such a load, of one address")
 
     # Global memory
     blocking_loads: bool = _flag("A warp stops until its global load returns")

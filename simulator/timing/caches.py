@@ -131,6 +131,7 @@ def _read_l2(machine: Hardware, hierarchy: Hierarchy, way: Way, segments: int, a
     request.latency = max(request.latency, machine.l2_latency)
     missing = segments & ~way.present
     if missing:
+        request.l2_misses += 1
         way.present |= widen(missing, machine.segments_per_burst)
         filled = _read_dram(machine, hierarchy, way.tag - 1, missing, arrival)
         way.filled = max(way.filled, filled)

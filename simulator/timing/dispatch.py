@@ -5,7 +5,7 @@ from simtlab.simulator.timing.recorder import is_watched, record_barrier
 from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.resources import book
 from simtlab.simulator.timing.stamps import NEVER, blame, cycle_of, stamp
-from simtlab.simulator.timing.state import LAUNCHER_PCS, Context, Model, Shared, Slot, Turn
+from simtlab.simulator.timing.state import Context, Model, Shared, Slot, Turn
 from simtlab.simulator.timing.trees import publish
 
 
@@ -33,7 +33,7 @@ def start_next_group(model: Model, number: int, free: int) -> None:
         dispatcher = model.hierarchy.shared[Shared.DISPATCHER.value]
         cycle = book(dispatcher, clock.quantum, cycle, machine.dispatch_interval, 0)
     cycle += machine.group_start_cycles
-    reason = blame(model.prices.size - LAUNCHER_PCS, Cause.DISPATCH)
+    reason = blame(machine.launch_pc, Cause.DISPATCH)
     _fill_contexts(model, slot, stamp(cycle, reason))
 
 
@@ -68,6 +68,8 @@ def _take_turn(model: Model, slot: Slot, context: Context) -> None:
 def yield_if_polling(model: Model, context: Context) -> None:
     """A warp that polls may be waiting for one that has no context."""
     slot = model.slots[context.slot]
+    if context.open_section >= 0:
+        return
     if context.has_polled and slot.waiting:
         model.turns[context.warp] = Turn.WAITING.value
         slot.waiting += 1
@@ -103,7 +105,7 @@ def stop_warp(model: Model, context: Context, at_barrier: bool) -> None:
 @native
 def _release_barrier(model: Model, slot: Slot, number: int) -> None:
     pc, per_group = slot.barrier_pc, model.engine.geometry.warps_per_group
-    model.ledger.counters[pc, Counter.BARRIERS.value] += model.prices[pc].is_counted
+    model.ledger.counters[pc, Counter.BARRIERS.value] += slot.counts_barrier
     for warp in range(number * per_group, (number + 1) * per_group):
         if model.turns[warp] == Turn.AT_BARRIER:
             model.turns[warp] = Turn.WAITING.value

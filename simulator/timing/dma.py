@@ -16,7 +16,6 @@ from simtlab.simulator.timing.state import (
     EVENTS_PER_SLOT,
     Context,
     Model,
-    Queued,
     Scheduler,
     Shared,
 )
@@ -27,7 +26,8 @@ COPY_INSTRUCTIONS = 5
 
 
 @native
-def digest_transfer(model: Model, context: Context, event: Event, queued: Queued) -> None:
+def digest_transfer(model: Model, context: Context, event: Event) -> int:
+    """Gives the instructions that it takes."""
     engine, machine = model.engine, model.machine[0]
     lane = lowest_lane(event.effective if event.effective else event.mask)
     shape = logged_shape(engine, event, lane)
@@ -47,11 +47,10 @@ def digest_transfer(model: Model, context: Context, event: Event, queued: Queued
     counters[Counter.DMA_TRANSFERS.value] += started
     counters[Counter.DMA_BYTES.value] += size * started
     if machine.has_dma:
-        queued.instructions = machine.dma_instructions if started else 1
-    else:
-        each_round = COPY_WORD_BYTES * engine.geometry.group_size
-        queued.count = (size + each_round - 1) // each_round
-        queued.instructions = 1 + COPY_INSTRUCTIONS * queued.count
+        return machine.dma_instructions if started else 1
+    each_round = COPY_WORD_BYTES * engine.geometry.group_size
+    context.transfer_rounds = (size + each_round - 1) // each_round
+    return 1 + COPY_INSTRUCTIONS * context.transfer_rounds
 
 
 @native
@@ -64,14 +63,14 @@ def _count_runs(side: Side, size: int, planes: int) -> int:
 
 @native
 def time_transfer(
-    model: Model, scheduler: Scheduler, context: Context, queued: Queued, now: int, start: int
+    model: Model, scheduler: Scheduler, context: Context, pc: int, now: int, start: int
 ) -> int:
     """`start` is the cycle at which it is described. Gives the stamp at which the warp goes on."""
-    machine, hierarchy, pc = model.machine[0], model.hierarchy, queued.pc
+    machine, hierarchy = model.machine[0], model.hierarchy
     reason = blame(pc, Cause.DMA_WAIT)
     goes_on = now
     if not machine.has_dma and not context.transfer_writes:
-        batches = (queued.count + machine.unroll - 1) // machine.unroll
+        batches = (context.transfer_rounds + machine.unroll - 1) // machine.unroll
         goes_on = start + batches * machine.dram_latency
     size, runs = context.transfer_bytes, context.transfer_runs
     if size == 0:
@@ -116,12 +115,12 @@ def _earliest_engine(model: Model) -> int:
 
 
 @native
-def time_wait(model: Model, context: Context, queued: Queued) -> int:
+def time_wait(model: Model, context: Context, pc: int, event: int) -> int:
     """The stamp at which a wait ends. It is charged to the wait, where the core really stands."""
     slot = model.slots[context.slot]
-    done = model.copies[context.slot, queued.copy_event % EVENTS_PER_SLOT]
-    if model.engine.instructions[queued.pc].operand_count == 0:
+    done = model.copies[context.slot, event % EVENTS_PER_SLOT]
+    if model.engine.instructions[pc].operand_count == 0:
         # A DMA companion fills a second buffer while the previous group computes. Waiting for that
         # group's transfers instead of this one's gives the same pipeline.
         done = slot.loaded_earlier if slot.loaded_earlier else slot.loaded
-    return stamp(cycle_of(done), blame(queued.pc, Cause.DMA_WAIT))
+    return stamp(cycle_of(done), blame(pc, Cause.DMA_WAIT))

@@ -1,35 +1,27 @@
-"""One warp instruction: its issue, its wait for operands and a unit, and the charge for both.
+"""One operation of a warp: its issue, its wait for operands and a unit, and the charge for both.
 
-An instruction may issue before its operands are ready, and executes when they are. That is a
-hardware instruction buffer on some machines, and on others a compiler that moves independent
-instructions up. The warp stops at a branch, and when it is `look_ahead` instructions ahead.
+A warp's operations start in the plan's order. On a machine with an instruction buffer, up to
+`look_ahead` of them may have issued and be waiting for their turn. A warp stops at a branch.
 """
 
 from simtlab.simulator.engine.state import WarpStatus
 from simtlab.simulator.native import native
+from simtlab.simulator.native.primitives import count_lanes
+from simtlab.simulator.timing.accesses import digest_spill
 from simtlab.simulator.timing.dispatch import stop_warp
 from simtlab.simulator.timing.dma import time_transfer, time_wait
 from simtlab.simulator.timing.memory import time_access
 from simtlab.simulator.timing.recorder import record_issue
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.stamps import blame, cause_of, cycle_of, delayed, pc_of, stamp
-from simtlab.simulator.timing.state import (
-    LAUNCHER_PCS,
-    Action,
-    Context,
-    Hardware,
-    Model,
-    Path,
-    Queued,
-    Scheduler,
-    is_access,
-)
+from simtlab.simulator.timing.state import Context, Hardware, Model, Run, Scheduler
+from simtlab.simulator.timing.tables import Action, Operation, Path, is_access
 from simtlab.simulator.timing.trees import sample_wait
 
 
 @native
 def run_context(model: Model, number: int, context: Context, horizon: int) -> None:
-    """Issue its next instruction on scheduler `number`, and more while it need not give way.
+    """Issue its next operation on scheduler `number`, and more while it need not give way.
 
     A warp keeps the scheduler through a run of arithmetic, which touches nothing that others
     share. A warp that is alone in its socket keeps it until the cycle `horizon`.
@@ -37,97 +29,166 @@ def run_context(model: Model, number: int, context: Context, horizon: int) -> No
     machine, scheduler = model.machine[0], model.schedulers[number]
     scoreboard, cycle = model.scoreboards[context.number], scheduler.next_cycle
     has_issued = False
-    while context.head < context.tail:
-        queued = model.queues[context.head]
-        price = model.prices[queued.pc]
-        first, second = scoreboard[price.first_source], scoreboard[price.second_source]
-        operands = max(first, second, scoreboard[price.third_source])
-        if queued.instructions == 0:
-            scoreboard[price.result] = operands
-            context.head += 1
+    while True:
+        if context.operation == context.end_operation:
+            if context.head == context.tail:
+                return
+            _begin_run(model, context)
+            continue
+        operation = model.code.operations[context.operation]
+        first, second = scoreboard[operation.first_source], scoreboard[operation.second_source]
+        operands = max(first, second, scoreboard[operation.third_source])
+        if operation.instructions == 0 or (
+            operation.loop_bit and _row(model, context, operation) < 0
+        ):
+            if operation.instructions == 0:
+                scoreboard[operation.result] = operands
+            context.operation += 1
             continue
 
-        if price.is_in_order:
-            operands = max(operands, delayed(context.started, 1))
-        context.ready = max(context.ready, delayed(operands, -price.lead))
+        operands = max(operands, context.started)
+        context.ready = max(context.ready, delayed(operands, -operation.lead))
+        if context.operation > model.hierarchy.cores[scheduler.core].fetched_operation:
+            _fetch_new_code(model, context, operation, cycle)
         ready = cycle_of(context.ready)
         if has_issued:
             free = scheduler.free_tick >> machine.tick_bits
             cycle = max(free, ready)
-            is_greedy = ready <= free and price.action == Action.COMPUTE
+            is_greedy = ready <= free and operation.action == Action.COMPUTE
             if cycle >= horizon or not (is_greedy or machine.has_lone_warps):
                 return
         elif ready > cycle:
             return
         has_issued = True
-        scoreboard[price.result] = _issue(model, number, context, queued, cycle, operands)
+        scoreboard[operation.result] = _issue(model, number, context, operation, cycle, operands)
+
+
+@native
+def _begin_run(model: Model, context: Context) -> None:
+    run, rows = model.runs[context.head], model.slot_rows[context.number]
+    section = model.code.sections[run.section]
+    context.head += 1
+    context.operation, context.end_operation = section.first, section.end
+    for slot in range(section.slots):
+        rows[slot] = -1
+    for row in range(run.first_access, run.end_access):
+        rows[model.queued[row].slot] = row
+
+
+@native
+def _row(model: Model, context: Context, operation: Operation) -> int:
+    """Its row of `queued`, or -1 if no lane ran it."""
+    return int(model.slot_rows[context.number, operation.slot])
+
+
+@native
+def _fetch_new_code(model: Model, context: Context, operation: Operation, cycle: int) -> None:
+    """The first warp of a core to reach an instruction may have to wait for it to arrive."""
+    machine, core = model.machine[0], model.hierarchy.cores[context.core]
+    asked = max(cycle, cycle_of(context.ready)) - machine.code_prefetch_cycles
+    core.fetched_operation = context.operation
+    core.fetched_at = (
+        max(core.fetched_at, asked) + machine.code_miss_cycles * operation.instructions
+    )
+    if machine.code_miss_cycles:
+        arrival = stamp(int(core.fetched_at), blame(operation.pc, Cause.FETCH))
+        context.ready = max(context.ready, arrival)
 
 
 @native
 def _issue(
-    model: Model, number: int, context: Context, queued: Queued, cycle: int, operands: int
+    model: Model, number: int, context: Context, operation: Operation, cycle: int, operands: int
 ) -> int:
     """Gives the stamp of the result."""
-    machine, scheduler = model.machine[0], model.schedulers[number]
-    pc, count = queued.pc, queued.instructions
-    price = model.prices[pc]
-    action = price.action
-    if count > 1 and price.is_repeated:
-        queued.instructions, count = count - 1, 1
-    else:
-        context.head += 1
+    machine, scheduler, run = (
+        model.machine[0],
+        model.schedulers[number],
+        model.runs[context.head - 1],
+    )
+    pc, action, tally = operation.pc, operation.action, model.ledger.issued[context.operation]
+    count = _take_instructions(context, operation, run)
+    mask, row, record = run.mask, -1, -1
+    if operation.slot >= 0:
+        row = _row(model, context, operation)
+        mask = model.queued[row].mask if row >= 0 else 0
+    elif operation.is_spill:
+        row = digest_spill(model, context, operation, mask)
+    tally.warps += count
+    tally.lanes += count * count_lanes(mask)
     now = _take_issue_slots(model, number, context, cycle, pc, count)
 
     start = max(operands, stamp(now, blame(pc, Cause.UNIT_BUSY)))
     ready = stamp(now + count * machine.fetch_interval, blame(pc, Cause.FETCH))
     if action == Action.COMPUTE:
         units = model.units[number]
-        turn = max(units[price.unit], stamp(now, 0))
-        units[price.unit] = stamp(cycle_of(turn) + price.busy, blame(pc, Cause.UNIT_BUSY))
+        turn = max(units[operation.unit], stamp(now, 0))
+        units[operation.unit] = stamp(cycle_of(turn) + operation.busy, blame(pc, Cause.UNIT_BUSY))
         start = max(start, turn)
         # An operation that mostly waited, for memory or its unit, passes the blame on to that.
-        passes_on = cycle_of(start) - now > price.latency and cause_of(start) != Cause.DEPENDENCY
+        passes_on = (
+            cycle_of(start) - now > operation.latency and cause_of(start) != Cause.DEPENDENCY
+        )
         reason = start if passes_on else blame(pc, Cause.DEPENDENCY)
-        result = stamp(cycle_of(start) + price.latency, reason)
-    elif is_access(action):
-        start, result = time_access(model, scheduler, queued, now, start)
-        if machine.blocking_loads and action != Action.STORE and price.path != Path.BANKS:
+        result = stamp(cycle_of(start) + operation.latency, reason)
+        ready = max(ready, result) if operation.stalls else ready
+    elif not is_access(action):
+        result = _time_stop(model, scheduler, context, operation, now, start)
+        ready = max(ready, result)
+    elif row >= 0:
+        record = model.queued[row].record
+        start, result = time_access(model, scheduler, operation, model.queued[row], now, start)
+        if machine.blocking_loads and action != Action.STORE and operation.path != Path.BANKS:
             ready = max(ready, result)
-        if price.polls:
+        if operation.polls:
             scheduler.owes_turn = context.has_polled = 1
     else:
-        result = _time_stop(model, scheduler, context, queued, now, start)
-        ready = max(ready, result)
+        result = start
 
     if context.is_watched:
         group, cycles = model.slots[context.slot].group, count >> machine.tick_bits
-        record_issue(model.recorder, context, queued, group, now, cycles, cycle_of(result))
-    context.started = max(context.started, start)
+        record_issue(
+            model.recorder, context, group, pc, mask, record, now, cycles, cycle_of(result)
+        )
+    context.started = delayed(start, count >> machine.tick_bits)
     context.ready = _limit_look_ahead(machine, context, ready, count)
     if action == Action.BARRIER or action == Action.RETURN:
-        _reach_barrier_or_end(model, context, queued, action)
+        _reach_barrier_or_end(model, context, operation, run.warp_status)
     return result
 
 
 @native
+def _take_instructions(context: Context, operation: Operation, run: Run) -> int:
+    """How many issue now. If they are its last, the context moves on to the next operation."""
+    count = operation.instructions
+    if context.operation + 1 == context.end_operation:
+        count += run.instructions
+    if operation.is_repeated:
+        context.repeats += 1
+        if context.repeats < count:
+            return 1
+        context.repeats, count = 0, 1
+    context.operation += 1
+    return count
+
+
+@native
 def _time_stop(
-    model: Model, scheduler: Scheduler, context: Context, queued: Queued, now: int, start: int
+    model: Model, scheduler: Scheduler, context: Context, operation: Operation, now: int, start: int
 ) -> int:
-    """For an instruction that stops its warp: the stamp at which that goes on."""
-    price = model.prices[queued.pc]
-    if price.action == Action.TRANSFER:
-        return time_transfer(model, scheduler, context, queued, now, cycle_of(start))
-    if price.action == Action.WAIT:
-        return time_wait(model, context, queued)
+    """For an operation that stops its warp: the stamp at which that goes on."""
+    if operation.action == Action.TRANSFER:
+        return time_transfer(model, scheduler, context, operation.pc, now, cycle_of(start))
+    if operation.action == Action.WAIT:
+        return time_wait(model, context, operation.pc, model.runs[context.head - 1].copy_event)
     cause, turn = Cause.BRANCH, cycle_of(start)
-    if price.action == Action.BARRIER:
+    if operation.action == Action.BARRIER:
         core, cause = model.hierarchy.cores[scheduler.core], Cause.BARRIER
         booked = max(now, core.barrier_free)
         core.barrier_free = booked + model.machine[0].barrier_interval
         turn = max(turn, booked)
-    passes_on = turn == cycle_of(start) and turn - now > price.latency // 2 + 1
-    reason = start if passes_on else blame(queued.pc, cause)
-    return stamp(turn + price.latency, reason)
+    passes_on = turn == cycle_of(start) and turn - now > operation.latency // 2 + 1
+    reason = start if passes_on else blame(operation.pc, cause)
+    return stamp(turn + operation.latency, reason)
 
 
 @native
@@ -153,7 +214,7 @@ def _take_issue_slots(
 def _charge_until(model: Model, scheduler: Scheduler, tick: int, reason: int) -> None:
     ticks, pc = tick - scheduler.charged_tick, pc_of(reason)
     scheduler.charged_tick = tick
-    is_launcher = pc >= model.prices.size - LAUNCHER_PCS
+    is_launcher = pc == model.machine[0].launch_pc
     cause = Cause.DISPATCH.value if is_launcher else cause_of(reason)
     model.ledger.core_ticks[scheduler.core, cause] += ticks
     model.ledger.pc_ticks[pc, cause] += ticks
@@ -163,16 +224,19 @@ def _charge_until(model: Model, scheduler: Scheduler, tick: int, reason: int) ->
 def _limit_look_ahead(machine: Hardware, context: Context, ready: int, count: int) -> int:
     """The window slides by halves, which needs two stamps instead of one for each instruction."""
     context.ahead += count
-    if 2 * context.ahead < machine.look_ahead:
+    if machine.look_ahead == 1 or 2 * context.ahead < machine.look_ahead:
         return ready
-    oldest = context.started_earlier if machine.look_ahead > 1 else context.started
+    oldest = delayed(context.started_earlier, -1)
     context.ahead, context.started_earlier = 0, context.started
     return max(ready, int(oldest))
 
 
 @native
-def _reach_barrier_or_end(model: Model, context: Context, queued: Queued, action: int) -> None:
-    if action == Action.BARRIER:
-        model.slots[context.slot].barrier_pc = queued.pc
-    if queued.warp_status != WarpStatus.READY:  # Or else other lanes of the warp go on
-        stop_warp(model, context, queued.warp_status == WarpStatus.AT_BARRIER)
+def _reach_barrier_or_end(
+    model: Model, context: Context, operation: Operation, status: int
+) -> None:
+    if operation.action == Action.BARRIER:
+        slot = model.slots[context.slot]
+        slot.barrier_pc, slot.counts_barrier = operation.pc, operation.is_counted
+    if status != WarpStatus.READY:  # Or else other lanes of the warp go on
+        stop_warp(model, context, status == WarpStatus.AT_BARRIER)

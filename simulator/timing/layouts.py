@@ -13,42 +13,42 @@ PADDINGS = (1, 2, 4, 8, 16)
 MOST_REPLAYED = 6
 
 
-def explain_conflict(timing: Timing, engine: Engine, index: int) -> str:
-    """For row `index` of the worst accesses. It is empty if there is nothing to say."""
+def explain_conflict(timing: Timing, engine: Engine, index: int) -> tuple[str, int]:
+    """For row `index` of the worst accesses: a text, maybe empty, and its cure's passes or 0."""
     machine, row = engine.launch.machine, timing.worst_accesses.rows[index]
     site = timing.sites[row["pc"]]
     words = [each // machine.bank_bytes for each in _active(timing, index)]
     sharers = max(map(words.count, words))
     if site.operation == "atomic" and 2 * sharers > row["count"]:
-        return f"{sharers} lanes update one word, and must take turns"
+        return f"{sharers} lanes update one word, and must take turns", 0
     if not machine.broadcasts and 2 * sharers > row["count"]:
-        return f"{sharers} lanes use one word, and this machine has no broadcast"
+        return f"{sharers} lanes use one word, and this machine has no broadcast", 0
 
     arrays = _arrays(engine.regions[row["region"]].ctype)
     element = max(1, arrays[-1].element.size) if arrays else site.size
     stride = _stride(timing, index)
     if len(arrays) > 1 and (padded := _pad(timing, engine, index, arrays[-1].size, element)):
         spare, passes = padded
-        return f"rows of {arrays[-1].size // element + spare} would take {passes}"
+        return f"rows of {arrays[-1].size // element + spare} would take {passes}", passes
     # A flat array may hold rows too, and then the lanes' stride is their length.
     period = max(abs(stride), machine.banks * machine.bank_bytes)
-    remarks = [_apart(stride, element)]
+    remarks, passes = [_apart(stride, element)], 0
     if period % element == 0 and (padded := _pad(timing, engine, index, period, element)):
         spare, passes = padded
         remarks.append(f"{spare} spare after every {period // element} would take {passes}")
-    return ", and ".join(filter(None, remarks))
+    return ", and ".join(filter(None, remarks)), passes
 
 
-def explain_spread(timing: Timing, engine: Engine, index: int) -> str:
+def explain_spread(timing: Timing, engine: Engine, index: int) -> tuple[str, int]:
     row, stride = timing.worst_accesses.rows[index], _stride(timing, index)
-    size, segment = timing.sites[row["pc"]].size, engine.launch.machine.segment_bytes
+    size, segment = int(row["size"]), engine.launch.machine.segment_bytes
     if abs(stride) > size:
-        return f"{_apart(stride, size)}; have them use neighbouring ones"
+        return f"{_apart(stride, size)}; have them use neighbouring ones", int(row["fewest"])
     addresses = sorted(set(_active(timing, index)))
     runs = 1 + sum(after - before > size for before, after in pairwise(addresses))
     if runs == 1:
-        return f"they start {addresses[0] % segment} bytes into a segment of {segment}"
-    return f"the lanes use {runs} separate stretches of memory"
+        return f"they start {addresses[0] % segment} bytes into a segment of {segment}", 0
+    return f"the lanes use {runs} separate stretches of memory", 0
 
 
 def _active(timing: Timing, index: int) -> list[int]:
@@ -85,7 +85,7 @@ def _pad(
     """
     rows = timing.worst_accesses.rows
     region = rows[index]["region"]
-    runs = timing.pc_counters[rows["pc"], Counter.RUNS].tolist()
+    runs = timing.pc_counters[rows["pc"], Counter.ACCESSES].tolist()
     others = [n for n in range(len(rows)) if rows[n]["region"] == region and n != index]
     judged = [index, *sorted(others, key=lambda n: -runs[n])[: MOST_REPLAYED - 1]]
     start = timing.regions[region].address
@@ -96,14 +96,16 @@ def _pad(
             each + (each - start) // period * padding * element if each >= 0 else -1
             for each in timing.worst_accesses.addresses[number].tolist()
         ]
-        return replay_passes(engine.launch.machine, moved, site.size, site.operation)
+        return replay_passes(
+            engine.launch.machine, moved, int(rows[number]["size"]), site.operation
+        )
 
     def total(counts: Sequence[int]) -> int:
         return sum(runs[number] * count for number, count in zip(judged, counts, strict=True))
 
     best, found = total(rows["count"][judged].tolist()), None
     # A wide access must stay aligned.
-    widest = max(timing.sites[rows[number]["pc"]].size for number in judged)
+    widest = int(rows["size"][judged].max())
     for padding in (each for each in PADDINGS if each * element % widest == 0):
         own = passes(index, padding)
         if own >= rows[index]["count"]:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from simtlab.simulator.native import Integers, column
 from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.stamps import blame, cause_of, cycle_of, pc_of, stamp
-from simtlab.simulator.timing.state import LAUNCHER_PCS, Core, Model, Price, Scheduler
+from simtlab.simulator.timing.state import Core, Model, Scheduler, Tally
+from simtlab.simulator.timing.tables import Action, Operation, Path, Stretch
 
 
 def close_accounts(model: Model) -> tuple[int, Integers, Integers]:
@@ -25,7 +26,7 @@ def close_accounts(model: Model) -> tuple[int, Integers, Integers]:
 
 def final_ticks(model: Model) -> tuple[int, Integers, Integers]:
     """The same in ticks, before any rounding. A core has one for each issue slot in a cycle."""
-    width, launch_pc = model.machine[0].issue_width, model.prices.size - LAUNCHER_PCS
+    width, launch_pc = model.machine[0].issue_width, model.machine[0].launch_pc
     core_ticks, pc_ticks = model.ledger.core_ticks.copy(), model.ledger.pc_ticks.copy()
     cores = column(model.schedulers, Scheduler.core)
     charged = column(model.schedulers, Scheduler.charged_tick).copy()
@@ -46,17 +47,38 @@ def final_ticks(model: Model) -> tuple[int, Integers, Integers]:
     charge_until(drained)
     cycles = max(cores_end, cycle_of(drained))
 
-    pc_ticks[launch_pc] = pc_ticks[launch_pc:].sum(axis=0)
-    return cycles, core_ticks, pc_ticks[: launch_pc + 1]
+    return cycles, core_ticks, pc_ticks
 
 
 def _round_rows(cycles: NDArray[np.float64]) -> Integers:
     """Rounding the running sums keeps each row's total."""
-    return np.diff(np.rint(np.cumsum(cycles, axis=1)).astype(np.int64), axis=1, prepend=0)
+    rounded: Integers = np.rint(np.cumsum(cycles, axis=1)).astype(np.int64)
+    rounded[:, 1:] -= rounded[:, :-1].copy()
+    return rounded
 
 
-def final_counters(model: Model) -> Integers:
-    counters = model.ledger.counters[: model.prices.size - LAUNCHER_PCS + 1].copy()
-    flops = column(model.prices, Price.flops)[: len(counters)]
+def final_counters(model: Model, flops: Integers) -> Integers:
+    """By [pc, Counter]. `flops` are those of each pc, for one lane."""
+    counters: Integers = model.ledger.counters.copy()
+    operations = model.code.operations
+    pcs, issued = column(operations, Operation.pc), column(model.ledger.issued, Tally.warps)
+    is_load = column(operations, Operation.action) == Action.LOAD
+    paths = column(operations, Operation.path)
+    for counter, counts in {
+        Counter.WARP_INSTRUCTIONS: issued,
+        Counter.LANE_INSTRUCTIONS: column(model.ledger.issued, Tally.lanes),
+        Counter.LOCAL_LOADS: issued * (is_load & (paths == Path.BANKS)),
+        Counter.GLOBAL_LOADS: issued * (is_load & (paths == Path.GLOBAL)),
+        Counter.STACK_LOADS: issued * (is_load & (paths == Path.STACK)),
+        Counter.SPILLS: issued * column(operations, Operation.is_spill),
+    }.items():
+        np.add.at(counters[:, counter], pcs, counts)
+    counters[-1] = 0  # The launcher's instructions are not the kernel's.
+
+    for counter, field in ((Counter.RUNS, Tally.warps), (Counter.LANE_RUNS, Tally.lanes)):
+        changes, runs = counters[:, counter], column(model.ledger.walked, field)
+        np.add.at(changes, column(model.code.stretches, Stretch.first_pc), runs)
+        np.subtract.at(changes, column(model.code.stretches, Stretch.end_pc), runs)
+        changes[:] = changes.cumsum()
     counters[:, Counter.FLOPS] = counters[:, Counter.LANE_RUNS] * flops
     return counters

@@ -7,17 +7,15 @@ from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.resources import book, note_wait, transport
 from simtlab.simulator.timing.stamps import blame, cycle_of, delayed, stamp
 from simtlab.simulator.timing.state import (
-    Action,
     Hardware,
     Hierarchy,
     Model,
-    Path,
-    Price,
     Queued,
     Request,
     Resource,
     Scheduler,
 )
+from simtlab.simulator.timing.tables import Action, Operation, Path
 
 
 @native
@@ -26,7 +24,7 @@ def begin_request(model: Model, scheduler: Scheduler, pc: int, now: int) -> Requ
     request = hierarchy.request[0]
     request.pc, request.socket = pc, scheduler.socket
     request.latency, request.longest_wait, request.is_wasteful = 0, 0, 0
-    request.hits, request.misses, request.dram_bytes = 0, 0, 0
+    request.hits, request.misses, request.l2_misses, request.dram_bytes = 0, 0, 0, 0
     request.floor = now
     request.shared_floor = now if hierarchy.sockets.size == 1 else model.clock[0].quantum
     return request
@@ -34,27 +32,36 @@ def begin_request(model: Model, scheduler: Scheduler, pc: int, now: int) -> Requ
 
 @native
 def time_access(
-    model: Model, scheduler: Scheduler, queued: Queued, now: int, operands: int
+    model: Model,
+    scheduler: Scheduler,
+    operation: Operation,
+    queued: Queued,
+    now: int,
+    operands: int,
 ) -> tuple[int, int]:
-    """Gives two stamps: when the access starts, and when its result is ready."""
+    """Gives two stamps: when the access is on its way, and when its result is ready."""
     machine, hierarchy = model.machine[0], model.hierarchy
-    price, core = model.prices[queued.pc], hierarchy.cores[scheduler.core]
-    request = begin_request(model, scheduler, queued.pc, now)
-    is_load = price.action != Action.STORE
+    core = hierarchy.cores[scheduler.core]
+    request = begin_request(model, scheduler, operation.pc, now)
+    is_load = operation.action != Action.STORE
 
     # A load that finds all places taken blocks the unit, and so whatever comes after it.
     places = hierarchy.loads_in_flight[scheduler.core]
     holds_place = is_load and places.size > 0
     admitted = max(stamp(now, 0), places[core.next_load] if holds_place else 0)
     unit = hierarchy.load_store_units[scheduler.core]
-    turn, done = _serve(model, price, queued, unit, cycle_of(admitted))
+    if operation.path == Path.CONSTANT:
+        unit = hierarchy.constant_caches[scheduler.core]
+    turn, done = _serve(model, operation, queued, unit, cycle_of(admitted))
     is_queued = turn - cycle_of(admitted) > cycle_of(admitted) - now
     start = max(operands, stamp(turn, unit.culprit if is_queued else admitted))
-    if price.action != Action.LOAD:
+    if operation.action != Action.LOAD:
         clock = model.clock[0]
         clock.drained = max(clock.drained, stamp(done, _blame_for_wait(request)))
+    # The warp goes on as soon as the unit's queue has room.
+    goes_on = max(operands, delayed(start, -machine.memory_queue_cycles))
     if not is_load:
-        return start, start
+        return goes_on, goes_on
 
     # The unit was booked as if the operands were there already.
     outside = machine.pipeline_cycles if holds_place else 0
@@ -65,33 +72,34 @@ def time_access(
         core.next_load = core.next_load + 1 if core.next_load + 1 < places.size else 0
         if cycle_of(admitted) - now > done - cycle_of(admitted):
             result = stamp(cycle_of(result), admitted)
-    return start, result
+    return goes_on, result
 
 
 @native
 def _serve(
-    model: Model, price: Price, queued: Queued, unit: Resource, arrival: int
+    model: Model, operation: Operation, queued: Queued, unit: Resource, arrival: int
 ) -> tuple[int, int]:
     """Gives the cycles at which the access gets its turn in the unit, and is done."""
     machine, request = model.machine[0], model.hierarchy.request[0]
-    is_banked = price.path == Path.BANKS
+    is_banked = operation.path == Path.BANKS or operation.path == Path.CONSTANT
     request.is_wasteful = queued.count >= 2 * queued.fewest
     cycles = queued.cycles
-    waste = blame(queued.pc, Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
-    work = blame(queued.pc, Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
+    waste = blame(operation.pc, Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
+    work = blame(operation.pc, Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
     turn = book(unit, arrival, arrival, float(cycles), waste if request.is_wasteful else work)
     note_wait(request, turn - arrival, unit.culprit)
     if queued.count > queued.fewest:
         note_wait(request, cycles - queued.fewest, waste)
     if not is_banked:
-        return turn, _time_lines(model, price, queued, turn, cycles)
-    request.latency = machine.local_latency + queued.fewest - 1
-    latency = 1 if price.action == Action.STORE else machine.local_latency
+        return turn, _time_lines(model, operation, queued, turn, cycles)
+    latency = machine.local_latency if operation.path == Path.BANKS else machine.constant_latency
+    request.latency = latency + queued.fewest - 1
+    latency = 1 if operation.action == Action.STORE else latency
     return turn, turn + latency + cycles - 1
 
 
 @native
-def _time_lines(model: Model, price: Price, queued: Queued, turn: int, cycles: int) -> int:
+def _time_lines(model: Model, operation: Operation, queued: Queued, turn: int, cycles: int) -> int:
     machine, hierarchy = model.machine[0], model.hierarchy
     request = hierarchy.request[0]
     _raise_floor(machine, hierarchy, turn)
@@ -101,16 +109,17 @@ def _time_lines(model: Model, price: Price, queued: Queued, turn: int, cycles: i
     arrival, done, node = turn, turn, queued.first_line
     while node >= 0:
         line = hierarchy.lines[node]
-        if price.action == Action.LOAD:
+        if operation.action == Action.LOAD:
             done = max(done, read_line(machine, hierarchy, line, arrival))
         else:
-            is_atomic = price.action == Action.ATOMIC
+            is_atomic = operation.action == Action.ATOMIC
             done = max(done, write_line(machine, hierarchy, line, arrival, is_atomic))
         node = free_line(hierarchy.lines, model.clock[0], node)
         arrival = min(arrival + 1, turn + cycles - 1)
     counters = model.ledger.counters[request.pc]
     counters[Counter.CACHE_HITS.value] += request.hits
     counters[Counter.CACHE_MISSES.value] += request.misses
+    counters[Counter.L2_MISSES.value] += request.l2_misses
     counters[Counter.DRAM_BYTES.value] += request.dram_bytes
     return done + turn + cycles - 1 - arrival
 

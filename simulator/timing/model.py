@@ -8,29 +8,29 @@ from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import Allocation
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.native import Module, column
-from simtlab.simulator.timing.advice import advise
-from simtlab.simulator.timing.bounds import find_bound
+from simtlab.simulator.timing.advice import advise, in_own_words
+from simtlab.simulator.timing.bounds import busiest_unit, find_bound
+from simtlab.simulator.timing.encoding import machine_code
 from simtlab.simulator.timing.ledger import close_accounts, final_counters
 from simtlab.simulator.timing.occupancy import find_occupancy
-from simtlab.simulator.timing.pricing import price_kernel
 from simtlab.simulator.timing.recorder import take_accesses, take_detail
 from simtlab.simulator.timing.records import Access, Counter, Region, Roofline, Site, Timing, Window
 from simtlab.simulator.timing.scheduler import run_model
 from simtlab.simulator.timing.setup import make_model
 from simtlab.simulator.timing.stamps import MOST_CYCLES, MOST_PCS, cycle_of
-from simtlab.simulator.timing.state import LAUNCHER_PCS, Progress
+from simtlab.simulator.timing.state import Progress
 
 
 class Timer:
     def __init__(self, engine: Engine, window: Window | None = None) -> None:
         """`engine` has `occupancy.resident_groups` slots, and logs at least for timing."""
-        if len(engine.code.instructions) + LAUNCHER_PCS > MOST_PCS:
+        if len(engine.code.instructions) >= MOST_PCS:
             raise _too_large(engine, f"has more than {MOST_PCS:,} instructions")
         self.engine, self.window = engine, window
         self.occupancy = find_occupancy(engine.launch)
-        self.prices = price_kernel(engine.launch, engine.code)
+        self.code = machine_code(engine.launch)
         try:
-            self.model = make_model(engine, self.prices, self.occupancy, window)
+            self.model = make_model(engine, self.code, self.occupancy, window)
         except MemoryError:
             raise _too_large(engine, "has more resident warps than this computer holds") from None
         self._entry = Module("the timing model", self.model, run_model).entry(run_model)
@@ -49,11 +49,12 @@ class Timer:
         """The launch so far."""
         launch, recorder = self.engine.launch, self.model.recorder
         cycles, core_cycles, pc_cycles = close_accounts(self.model)
-        counters = final_counters(self.model)
+        counters = final_counters(self.model, self.code.flops)
         totals = counters.sum(axis=0).tolist()
         roofline = _roofline(launch.machine, totals)
-        bound, reason = find_bound(launch.machine, core_cycles, self.occupancy, totals)
-        worst_rows = np.flatnonzero(column(recorder.accesses, Access.mask)[: self.prices.accesses])
+        unit = busiest_unit(self.code.tables.operations, pc_cycles)
+        bound, reason = find_bound(launch.machine, core_cycles, self.occupancy, totals, unit)
+        worst_rows = np.flatnonzero(column(recorder.accesses, Access.mask)[: self.code.sites])
         timing = Timing(
             cycles=cycles,
             core_cycles=core_cycles,
@@ -65,13 +66,15 @@ class Timer:
             occupancy=self.occupancy,
             roofline=roofline,
             bound=bound,
-            bound_reason=reason,
+            bound_reason=in_own_words(reason, launch),
+            busy_unit=unit,
+            plan_notes=self.code.notes,
+            plan_listing=self.code.listing,
             advice=[],
             caveats=self._caveats(bool(counters[:, Counter.DMA_TRANSFERS].any())),
-            detail=self.window
-            and take_detail(recorder, self.window, len(counters) - 1, self._is_complete),
+            detail=self.window and take_detail(recorder, self.window, self._is_complete),
         )
-        return timing._replace(advice=advise(timing, self.engine, self.prices.rolled))
+        return timing._replace(advice=advise(timing, self.engine, self.code.plan))
 
     def _regions(self) -> list[Region]:
         positions = column(self.engine.state.allocations, Allocation.position).tolist()
@@ -113,7 +116,12 @@ def _roofline(machine: Machine, totals: list[int]) -> Roofline:
     # Each scheduler has one float or vector unit, but cores that share a fetch take turns.
     issuers = -(-machine.cores // machine.cores_per_socket)
     issuers *= machine.schedulers if machine.cores_per_socket == 1 else 1
-    peak = 2.0 * issuers * machine.lanes * max(1, machine.vector_bytes // 4)
+    peak = (
+        2.0
+        * issuers
+        * min(machine.lanes, machine.lanes_per_cycle or machine.lanes)
+        * max(1, machine.vector_bytes // 4)
+    )
     instructions = float(issuers * machine.issue_width * machine.lanes)
     flops, dram_bytes = totals[Counter.FLOPS], totals[Counter.DRAM_BYTES]
     return Roofline(flops, dram_bytes, peak, machine.dram_bytes_per_cycle, instructions)

@@ -1,7 +1,10 @@
 """How many groups are resident at once, and what limits that."""
 
+from simtlab.simulator.endless.slicing import may_wait_for_other_groups
 from simtlab.simulator.engine.memory import footprint
 from simtlab.simulator.launch import Launch
+from simtlab.simulator.machine import Machine
+from simtlab.simulator.timing.encoding import machine_code
 from simtlab.simulator.timing.records import Occupancy
 
 
@@ -22,7 +25,17 @@ def group_limits(launch: Launch) -> dict[str, int]:
     }
     if local_bytes := local_bytes_of_group(launch) + machine.reserved_local_bytes:
         limits["local memory"] = max(1, machine.local_memory_bytes // local_bytes)
+    # The registers are an estimate, which must not decide whether a waiting group ever goes on.
+    if machine.registers and not may_wait_for_other_groups(launch.kernel):
+        warps = warps_with(machine, machine_code(launch).plan.allocation.registers)
+        limits["registers"] = max(1, warps // launch.warps_per_group)
     return limits
+
+
+def warps_with(machine: Machine, registers: int) -> int:
+    """How many a core has registers for. Each scheduler has its own share of them."""
+    taken = -(-max(1, registers) // machine.register_step) * machine.register_step * machine.lanes
+    return machine.registers // machine.schedulers // taken * machine.schedulers
 
 
 def find_occupancy(launch: Launch) -> Occupancy:
@@ -30,7 +43,8 @@ def find_occupancy(launch: Launch) -> Occupancy:
     limit = min(limits, key=limits.__getitem__)
     warps = min(machine.warps, limits[limit] * launch.warps_per_group)
     cores = min(machine.cores, launch.ndrange.group_count)
-    return Occupancy(limits[limit], warps, warps / machine.warps, cores, limit)
+    registers, spilled, _ = machine_code(launch).plan.allocation
+    return Occupancy(limits[limit], warps, warps / machine.warps, cores, limit, registers, spilled)
 
 
 def resident_groups(launch: Launch) -> int:

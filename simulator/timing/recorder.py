@@ -10,7 +10,6 @@ from simtlab.simulator.timing.stamps import MOST_CYCLES, cause_of, cycle_of, pc_
 from simtlab.simulator.timing.state import (
     Context,
     Lanes,
-    Queued,
     Recorder,
     Slot,
     Watch,
@@ -55,7 +54,7 @@ def take_accesses(recorder: Recorder, rows: np.ndarray) -> Accesses:
     )
 
 
-def take_detail(recorder: Recorder, window: Window, launch_pc: int, is_whole: bool) -> Detail:
+def take_detail(recorder: Recorder, window: Window, is_whole: bool) -> Detail:
     watch = recorder.watch[0]
 
     def in_order(name: str, by: str) -> np.ndarray:
@@ -63,8 +62,6 @@ def take_detail(recorder: Recorder, window: Window, launch_pc: int, is_whole: bo
         return table.take(np.argsort(table[by], kind="stable"))
 
     issues = in_order("issues", "cycle")
-    for field in ("pc", "blamed_pc"):  # The launcher has several.
-        issues[field] = np.minimum(issues[field], launch_pc)
     is_access = issues["access"] >= 0
     accesses = take_accesses(recorder, issues["access"][is_access])
     issues["access"][is_access] = np.arange(len(accesses.rows))
@@ -110,8 +107,10 @@ def keep_lanes(recorder: Recorder, row: int, lanes: Lanes, mask: int) -> None:
 def record_issue(
     recorder: Recorder,
     context: Context,
-    queued: Queued,
     group: int,
+    pc: int,
+    mask: int,
+    record: int,
     cycle: int,
     cycles: int,
     done: int,
@@ -124,26 +123,26 @@ def record_issue(
     if not _in_window(watch, cycle, cycle):
         watch.has_missed = 1
         context.is_watched = watch.is_open and cycle < watch.end_cycle
-        if queued.record >= 0:
-            recorder.accesses[queued.record].cycle = watch.free_access
-            watch.free_access = queued.record
+        if record >= 0:
+            recorder.accesses[record].cycle = watch.free_access
+            watch.free_access = record
         return
 
     issue = recorder.issues[watch.issues]
     watch.issues += 1
-    issue.cycle, issue.cycles, issue.mask = cycle, cycles, queued.mask
+    issue.cycle, issue.cycles, issue.mask = cycle, cycles, mask
     issue.group, issue.warp = group, context.warp_in_group
     issue.core, issue.context = context.core, context.index_in_core
-    issue.pc, issue.access = queued.pc, queued.record
+    issue.pc, issue.access = pc, record
     issue.waited = max(0, cycle - idle_since)
     ready = context.ready
     if cycle_of(ready) - idle_since > cycle - cycle_of(ready):
         issue.blamed_pc, issue.cause = pc_of(ready), cause_of(ready)
     else:
-        issue.blamed_pc, issue.cause = queued.pc, Cause.ISSUE.value
-    if queued.record >= 0:
-        recorder.accesses[queued.record].cycle = cycle
-        recorder.accesses[queued.record].done = done
+        issue.blamed_pc, issue.cause = pc, Cause.ISSUE.value
+    if record >= 0:
+        recorder.accesses[record].cycle = cycle
+        recorder.accesses[record].done = done
 
 
 @native

@@ -55,7 +55,7 @@ CAUSE_MEANINGS = {
     Cause.IDLE: "out of groups while other cores finish",
     Cause.MEMORY_LATENCY: "waiting for a load that met no miss and no conflict",
     Cause.CACHE_MISS: "waiting for a load that missed the cache",
-    Cause.BANK_CONFLICT: "waiting for extra passes over the banks, or for atomics on one place",
+    Cause.BANK_CONFLICT: "waiting for extra passes over the banks or constants, or for atomics",
     Cause.UNCOALESCED: "waiting for an access that is spread over more segments than it needs",
     Cause.BANDWIDTH: "waiting for a busy cache or DRAM",
     Cause.DMA_WAIT: "waiting for a DMA transfer or async copy",
@@ -83,11 +83,19 @@ class Counter(IntEnum):
     CACHE_MISSES = 15
     DRAM_BYTES = 16
     FLOPS = 17  # A multiply-add is two.
+    L2_MISSES = 18
+    ACCESSES = 19  # Runs of the IR's access that the plan has kept
+    CONSTANT_PASSES = 20
+    LOCAL_LOADS = 21  # Instructions
+    GLOBAL_LOADS = 22
+    STACK_LOADS = 23
+    SPILLS = 24  # Loads and stores
 
 
 _INTERNAL = {
     Counter.RUNS, Counter.LANE_RUNS, Counter.EXTRA_TRANSACTIONS, Counter.CACHE_HITS,
-    Counter.CACHE_MISSES, Counter.DRAM_BYTES, Counter.FLOPS,
+    Counter.ACCESSES, Counter.CONSTANT_PASSES, Counter.LOCAL_LOADS, Counter.GLOBAL_LOADS,
+    Counter.STACK_LOADS, Counter.SPILLS,
 }  # fmt: skip
 RESULT_COUNTERS = [counter for counter in Counter if counter not in _INTERNAL]
 
@@ -121,8 +129,10 @@ class Occupancy(NamedTuple):
     warps_per_core: int  # Likewise
     fraction: float  # Of the core's warps
     cores_used: int
-    # "warps", "local memory", "groups per core" or, if there are too few groups, "launch size"
+    # "warps", "registers", "local memory", "groups per core" or, with too few groups, "launch size"
     limited_by: str
+    registers: int  # For each work-item
+    spilled_bytes: int
 
 
 class Roofline(NamedTuple):
@@ -138,6 +148,13 @@ class Advice(NamedTuple):
     line: int
     pc: int
     message: str  # Whole, as in "`tile[lx][ly]`, line 14: 32 passes where 1 would do; ..."
+
+
+class Remark(NamedTuple):
+    """A line of text about the plan."""
+
+    pc: int  # Of the IR instruction that it stands for, or -1 for a heading
+    text: str
 
 
 DEFAULT_EVENTS = 200_000
@@ -184,6 +201,7 @@ class Access(Row):
     region: Int32  # An index into `Timing.regions`, for the lowest lane
     count: Int32  # Passes if `is_banked`, else transactions
     fewest: Int32  # That could have served these lanes
+    size: Int32  # Bytes for each lane: more than the source's, if neighbours were merged
     is_banked: Int8
 
 
@@ -255,6 +273,9 @@ class Timing(NamedTuple):
     roofline: Roofline
     bound: Bound
     bound_reason: str  # One sentence, with the figures
+    busy_unit: str  # The one that most `unit_busy` cycles wait for, as in "load-store", or ""
+    plan_notes: list[Remark]  # What the compiler did to loops, branches and accesses
+    plan_listing: list[Remark]  # The machine's instructions
     advice: list[Advice]  # The most valuable first
     caveats: list[str]  # What is assumed or extrapolated
     detail: Detail | None

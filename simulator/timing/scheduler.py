@@ -19,6 +19,7 @@ def run_model(model: Model, work: int) -> int:
     """Go on for about `work` of the engine's units, and give the Progress."""
     machine, clock = model.machine[0], model.clock[0]
     work_limit = model.engine.control[0].work + work
+    clock.quantum = max(clock.quantum, machine.launch_cycles)
     while clock.slots_started < model.slots.size:
         start_next_group(model, clock.slots_started, stamp(machine.launch_cycles, 0))
         clock.slots_started += 1
@@ -53,7 +54,7 @@ def _run_socket(model: Model, socket: int, work_limit: int) -> bool:
         if now >= horizon:
             return True
         context = choose_context(model, number)
-        if context.head == context.tail:
+        if context.operation == context.end_operation and context.head == context.tail:
             must_stop = control.stopped_warp >= 0 or control.printing_warps > 0
             if must_stop or control.work >= work_limit:
                 return False

@@ -7,12 +7,13 @@ from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import footprint
 from simtlab.simulator.engine.pointers import make_pointer
 from simtlab.simulator.engine.registers import round_up
-from simtlab.simulator.engine.state import Allocation, Instruction
+from simtlab.simulator.engine.state import Allocation
 from simtlab.simulator.native import Integers, Table, column, new_table, table_of
 from simtlab.simulator.timing import state
 from simtlab.simulator.timing.banks import make_lanes
+from simtlab.simulator.timing.encoding import MachineCode
 from simtlab.simulator.timing.occupancy import local_bytes_of_group, static_groups
-from simtlab.simulator.timing.pricing import Prices
+from simtlab.simulator.timing.plan.code import Unit
 from simtlab.simulator.timing.recorder import make_recorder
 from simtlab.simulator.timing.records import Cause, Counter, Occupancy, Window
 from simtlab.simulator.timing.stamps import NEVER, cycle_of
@@ -26,6 +27,7 @@ from simtlab.simulator.timing.state import (
     Scheduler,
     Slot,
 )
+from simtlab.simulator.timing.tables import Operation, Section
 
 # The most instructions that a warp runs ahead of its timing, and that all warps do together
 LONGEST_CHUNK, SHORTEST_CHUNK, QUEUED_INSTRUCTIONS = 256, 48, 1 << 14
@@ -35,61 +37,72 @@ QUANTA_IN_DRAM_LATENCY = 4
 
 
 def make_model(
-    engine: Engine, prices: Prices, occupancy: Occupancy, window: Window | None
+    engine: Engine, code: MachineCode, occupancy: Occupancy, window: Window | None
 ) -> Model:
-    launch, table = engine.launch, _machine_table(engine, prices, occupancy)
+    launch, table = engine.launch, _machine_table(engine, code, occupancy)
     machine, cores = table[0], occupancy.cores_used
     schedulers, contexts, leaves = _schedulers_and_contexts(machine, occupancy)
     slots = _slots(engine, machine, occupancy, contexts)
-    queued = contexts.size * (machine.chunk + state.LAUNCHER_PCS)
+    queued = contexts.size * machine.queue_accesses
+    pcs, warps = machine.launch_pc + 1, engine.state.warps.size
     positions = column(engine.state.allocations, Allocation.position)
     lanes, groups = launch.machine.lanes, launch.ndrange.group_count
-    room = make_lanes(
-        launch.machine, int(column(engine.state.instructions, Instruction.size).max())
-    )
+    room = make_lanes(launch.machine, _widest(code))
     return Model(
         engine=engine.state,
         start_group=engine.start_group.hook,
         run_warp=engine.run_warp.hook,
         machine=table,
         clock=new_table(state.Clock, 1),
-        prices=prices.table,
+        code=code.tables,
         schedulers=schedulers,
         trees=np.full((schedulers.size, 2 * leaves), NEVER, np.int64),
-        units=_zeros(schedulers.size, len(state.Unit)),
+        units=_zeros(schedulers.size, len(Unit)),
         contexts=contexts,
-        queues=new_table(state.Queued, queued),
-        scoreboards=_zeros(contexts.size, prices.registers),
-        trips=_zeros(contexts.size, prices.trip_counters),
+        cursors=new_table(state.Cursor, warps),
+        lane_stretches=np.zeros((warps, lanes), np.int32),
+        runs=new_table(state.Run, contexts.size * machine.queue_runs),
+        queued=new_table(state.Queued, queued + 1),
+        slot_rows=np.zeros((contexts.size, machine.queue_accesses - 2 * machine.chunk), np.int32),
+        scoreboards=_zeros(contexts.size, code.entries),
         slots=slots,
-        turns=_zeros(engine.state.warps.size),
+        turns=_zeros(warps),
         copies=_zeros(slots.size, state.EVENTS_PER_SLOT),
         origins=positions - make_pointer(np.arange(positions.size), 0),  # type: ignore[arg-type]
-        patterns=new_table(state.Pattern, prices.accesses),
-        pattern_offsets=_zeros(prices.accesses, lanes),
-        pattern_segments=_zeros(prices.accesses, room.segments.size),
+        patterns=new_table(state.Pattern, code.patterns),
+        pattern_offsets=_zeros(code.patterns, lanes),
+        pattern_segments=_zeros(code.patterns, room.segments.size),
         lanes=room,
-        hierarchy=_hierarchy(engine, machine, occupancy, contexts.size, prices.table.size),
+        hierarchy=_hierarchy(engine, machine, occupancy, contexts.size, pcs),
         ledger=Ledger(
             core_ticks=_zeros(cores, len(Cause)),
-            pc_ticks=_zeros(prices.table.size, len(Cause)),
-            counters=_zeros(prices.table.size, len(Counter)),
+            pc_ticks=_zeros(pcs, len(Cause)),
+            counters=_zeros(pcs, len(Counter)),
+            issued=new_table(state.Tally, code.tables.operations.size),
+            walked=new_table(state.Tally, code.tables.stretches.size),
         ),
-        recorder=make_recorder(window, groups, cores, lanes, prices.accesses, queued // cores),
+        recorder=make_recorder(window, groups, cores, lanes, code.sites, queued // cores),
     )
+
+
+def _widest(code: MachineCode) -> int:
+    return int(column(code.tables.operations, Operation.size).max())
 
 
 def _zeros(*shape: int) -> Integers:
     return np.zeros(shape, np.int64)
 
 
-def _machine_table(engine: Engine, prices: Prices, occupancy: Occupancy) -> Table[Hardware]:
+def _machine_table(engine: Engine, code: MachineCode, occupancy: Occupancy) -> Table[Hardware]:
     launch, machine = engine.launch, engine.launch.machine
     contexts = occupancy.cores_used * occupancy.warps_per_core
-    widest = int(column(engine.state.instructions, Instruction.size).max())
+    widest = _widest(code)
     lines_per_access = machine.lanes * (widest // machine.line_bytes + 2)
     chunk = min(LONGEST_CHUNK, max(SHORTEST_CHUNK, QUEUED_INSTRUCTIONS // contexts))
     is_one_socket = occupancy.cores_used <= machine.cores_per_socket
+
+    private_bytes = round_up(footprint(launch).private_bytes, 16)
+    slots = int(column(code.tables.sections, Section.slots).max())
 
     def in_segments(size: int) -> int:
         return max(1, min(size, machine.line_bytes) // machine.segment_bytes)
@@ -104,13 +117,20 @@ def _machine_table(engine: Engine, prices: Prices, occupancy: Occupancy) -> Tabl
         segments_per_line=in_segments(machine.line_bytes),
         segments_per_fill=in_segments(machine.fill_bytes),
         segments_per_burst=in_segments(machine.dram_burst_bytes),
-        stack_bytes=round_up(footprint(launch).private_bytes, machine.private_interleave_bytes),
+        stack_bytes=round_up(
+            private_bytes + occupancy.spilled_bytes, machine.private_interleave_bytes
+        ),
         quantum_cycles=4096
         if is_one_socket
         else 1 + machine.dram_latency // QUANTA_IN_DRAM_LATENCY,
         has_lone_warps=occupancy.warps_per_core * machine.cores_per_socket == 1,
         pipeline_cycles=machine.integer_latency - 1,
         chunk=chunk,
+        launch_pc=len(engine.code.instructions),
+        queue_runs=code.runs_per_event * chunk + code.longest_remainder + 2,
+        queue_accesses=2 * chunk + slots,
+        spill_offset=private_bytes,
+        block_lines=(1 + code.lined_accesses) * lines_per_access,
         lines_per_access=lines_per_access,
         shared_lines=min(SHARED_LINES, contexts * chunk * lines_per_access),
         **numbers,
@@ -196,6 +216,7 @@ def _hierarchy(
         cores=new_table(state.Core, cores),
         sockets=new_table(state.Socket, sockets),
         load_store_units=resources(cores),
+        constant_caches=resources(cores),
         loads_in_flight=_zeros(cores, machine.outstanding_loads),
         cache_ports=resources(sockets),
         misses_in_flight=_zeros(sockets, machine.miss_registers),
@@ -207,6 +228,6 @@ def _hierarchy(
         dma_engines=_zeros(machine.dma_engines),
         first_level=cache(sockets, first_level_bytes, machine.cache_ways),
         second_level=cache(1, machine.l2_bytes, machine.l2_ways),
-        lines=new_table(state.Line, machine.shared_lines + contexts * machine.lines_per_access),
+        lines=new_table(state.Line, machine.shared_lines + contexts * machine.block_lines),
         shares=np.zeros(pcs),
     )

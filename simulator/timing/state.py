@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from simtlab.simulator.engine.state import EngineState
 from simtlab.simulator.machine import SETTINGS, Machine
-from simtlab.simulator.native import Hook, Index, Int32, Integers, Row, Table, native
+from simtlab.simulator.native import Hook, Index, Int32, Integers, Row, Table
 from simtlab.simulator.timing.records import Access, Barrier, Issue, Transfer
+from simtlab.simulator.timing.tables import Tables
 
 PROFILE_NUMBERS = {
     key: float if isinstance(setting.default, float) else int
@@ -47,97 +48,50 @@ class Hardware(_Profile):
     pipeline_cycles: int  # The part of a load's latency that lies before and after the unit
     chunk: int  # The most instructions that a warp runs ahead of its timing
     lines_per_access: int
+    block_lines: int  # The most of one block
     shared_lines: int
+    launch_pc: int
+    queue_runs: int  # The room in a context's queue
+    queue_accesses: int
+    spill_offset: int  # Where spills start in a stack
 
 
-class Action(IntEnum):
-    """What the model does with an instruction."""
-
-    COMPUTE = 0
-    LOAD = 1
-    STORE = 2
-    ATOMIC = 3
-    TRANSFER = 4
-    WAIT = 5
-    BRANCH = 6
-    BARRIER = 7
-    RETURN = 8
-
-
-@native
-def is_access(action: Action) -> bool:
-    return action == Action.LOAD or action == Action.STORE or action == Action.ATOMIC
-
-
-class Unit(IntEnum):
-    """Each scheduler has one of each."""
-
-    INTEGER = 0
-    FLOAT = 1
-    DOUBLE = 2
-    SPECIAL = 3
-    VECTOR = 4
-    MOVE = 5
-
-
-class Path(IntEnum):
-    """Where an access goes."""
-
-    BANKS = 0
-    GLOBAL = 1
-    STACK = 2  # Private memory that lives in global memory
-
-
-# Two entries of every scoreboard: for an operand that is always ready, and a result nobody reads
-CONSTANT, DISCARDED = 0, 1
-SOURCES = ("first_source", "second_source", "third_source")
-NO_LIMIT = 1 << 30
-LAUNCHER_PCS = 2
 GOLDEN_RATIO = 0x9E3779B1  # Of 2**32. Its multiples spread evenly.
 
 
-class Price(Row):
-    """One for each pc, and then two for the launcher: its arithmetic and its branches."""
+class Cursor(Row):
+    """How far the model has followed a warp in the engine's log."""
 
-    action: Action = Action.COMPUTE
-    instructions: int = (
-        0  # How many the machine issues. With 0 it only passes on its operands' stamps.
-    )
-    divergent_instructions: int = 0  # Added when a branch parts the lanes
-    unit: Index = 0
-    busy: int = 0  # Cycles for which it holds the unit
-    latency: int = 0
-    lead: int = 0  # How many cycles before its operands are ready it may issue
-    is_in_order: int = 0  # It starts after all that came before it.
-    is_repeated: int = 0  # Its instructions issue one by one, rather than back to back.
-    result: Index = 0  # Indices into the scoreboard
-    first_source: Index = 0
-    second_source: Index = 0
-    third_source: Index = 0
-    is_plain: int = 0  # Every run costs the same.
-    unroll: int = 0  # Of a loop's bookkeeping: only one run in this many is issued.
-    trip_counter: Index = 0  # Which of the context's counts those runs
-    path: Path = Path.BANKS
-    pieces: int = 0  # The loads or stores into which the machine cuts an access
-    access: Index = 0  # Its number among the accesses
-    polls: int = 0
-    is_counted: int = 0  # A barrier that the source spells out
-    flops: int = 0  # For each lane
+    stretch: Int32  # The one that it is in or, if it `is_between` two, that `mask` goes to next
+    is_between: bool
+    mask: int
+    access: Index  # The stretch's next
+    first_trips: int  # The bits of the loops that it has entered, and not yet repeated
+
+
+class Run(Row):
+    """A section that waits in a context's queue to be issued."""
+
+    mask: int
+    section: Index
+    first_access: Index  # In `Model.queued`
+    end_access: Index
+    # These are for its last operation.
+    instructions: Int32  # Beyond the usual
+    warp_status: Int32  # After a barrier or return
+    copy_event: Int32  # What a wait waits for
 
 
 class Queued(Row):
-    """An instruction that the engine has run, waiting in its context's queue to be issued."""
+    """An access that the engine has run, or just the mask of a predicated stretch."""
 
     mask: int
-    pc: Index
-    instructions: Int32
-    count: Int32  # Accesses: passes or segments
+    slot: Index
+    count: Int32  # Passes, segments or, in constant memory, addresses
     fewest: Int32
-    cycles: Int32  # For which an access holds the load-store unit
+    cycles: Int32  # For which it holds the load-store unit
     first_line: Int32  # A Line, or -1
     record: Int32  # Its row among the recorded accesses, or -1
-    warp_status: Int32  # After a barrier or return
-    copy_event: Int32  # What a wait waits for
 
 
 class Line(Row):
@@ -151,9 +105,19 @@ class Line(Row):
 
 class Context(Row):
     ready: int  # Stamp: when it can issue its next instruction
-    head: Index  # Its queue is `queues[head:tail]`.
+    operation: Index  # Its next, of the run `runs[head - 1]`
+    end_operation: Index
+    repeats: int  # The instructions of that one that have issued already
+    head: Index  # Its queue is `runs[head:tail]`.
     tail: Index
-    started: int  # Stamp: when all that it has issued will have begun to execute
+    # The block that it is in the middle of, or -1, with its first mask and its accesses so far
+    open_section: int = -1
+    open_mask: int
+    open_stretches: int
+    last_stretch: int
+    first_access: Index
+    end_access: Index
+    started: int  # Stamp: when its next instruction may begin to execute
     started_earlier: int  # Stamp: likewise, as of half a look-ahead ago
     ahead: int  # Instructions issued since then
     warp: int  # The engine's
@@ -172,6 +136,7 @@ class Context(Row):
     transfer_event: int
     transfer_bytes: int
     transfer_runs: int
+    transfer_rounds: int  # Of a group that makes the copy itself
     transfer_writes: int
 
 
@@ -212,6 +177,7 @@ class Slot(Row):
     arrived: int  # Stamp: the latest arrival at the barrier, or at the end
     first_arrival: int
     barrier_pc: int
+    counts_barrier: bool
     loaded: int  # Stamp: when its transfers into on-chip memory end
     loaded_earlier: int  # Stamp: likewise for the slot's previous group, or 0
 
@@ -256,6 +222,8 @@ class Core(Row):
     next_load: int
     finished: int
     barrier_free: int
+    fetched_operation: int  # The furthest that any of its warps has come to
+    fetched_at: float
 
 
 class Socket(Row):
@@ -294,6 +262,7 @@ class Request(Row):
     culprit: int  # The blame for that wait
     hits: int
     misses: int
+    l2_misses: int
     dram_bytes: int
 
 
@@ -307,6 +276,7 @@ class Hierarchy(NamedTuple):
     cores: Table[Core]
     sockets: Table[Socket]
     load_store_units: Table[Resource]  # For each core
+    constant_caches: Table[Resource]  # For each core
     loads_in_flight: Integers  # [core, n]: stamps
     cache_ports: Table[Resource]  # For each socket
     misses_in_flight: Integers  # [socket, n]: stamps
@@ -332,10 +302,17 @@ class Lanes(NamedTuple):
     segments: Integers
 
 
+class Tally(Row):
+    warps: int
+    lanes: int
+
+
 class Ledger(NamedTuple):
     core_ticks: Integers  # [core, Cause]
     pc_ticks: Integers  # [pc, Cause]
     counters: Integers  # [pc, Counter]
+    issued: Table[Tally]  # [operation]: instructions
+    walked: Table[Tally]  # [stretch]: runs
 
 
 class Watch(Row):
@@ -371,14 +348,17 @@ class Model(NamedTuple):
     run_warp: Hook[[int, int]]
     machine: Table[Hardware]  # One row
     clock: Table[Clock]  # One row
-    prices: Table[Price]
+    code: Tables
     schedulers: Table[Scheduler]
     trees: Integers  # [scheduler, node]: see scheduler.py
     units: Integers  # [scheduler, Unit]: stamps
     contexts: Table[Context]
-    queues: Table[Queued]
+    cursors: Table[Cursor]  # [warp]
+    lane_stretches: NDArray[np.int32]  # [warp, lane]: where those that wait will go on
+    runs: Table[Run]
+    queued: Table[Queued]  # The last is for the spill that is being timed.
+    slot_rows: NDArray[np.int32]  # [context, slot]: for the present run, in `queued`, or -1
     scoreboards: Integers  # [context, register]: stamps
-    trips: Integers  # [context, trip counter]
     slots: Table[Slot]
     turns: Integers  # [warp]
     copies: Integers  # [slot, copy event]: stamps

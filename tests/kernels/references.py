@@ -121,6 +121,7 @@ REFERENCES = {
     "reduction": total,
     "scan": running_sums,
     "tiling": matrix_product,
+    "ladder": matrix_product,
     "occupancy": trace_back,
     "double_buffering": matrix_times_vector,
     "half8": dense_layer,

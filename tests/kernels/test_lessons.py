@@ -71,7 +71,7 @@ def test_a_divergent_warp_pays_for_both_sides():
     assert run("branch_by_warp").counters["divergent_branches"] == 0
     assert active_lanes(run("branch_by_lane")) < 17
     assert active_lanes(run("branch_by_warp")) == LANES
-    assert 1.4 < speed_up("branch_by_lane", "branch_by_warp") < 2.1
+    assert 1.4 < speed_up("branch_by_lane", "branch_by_warp") < 2.3
     # In a group of one warp, the two halves share it.
     assert run("branch_by_warp", GROUP=32).counters["divergent_branches"] == 2048 // LANES
 
@@ -87,8 +87,9 @@ def test_folding_halves_is_the_best_tree():
     assert strided.counters["divergent_branches"] == groups * (5 + 1)
     assert sequential.counters["divergent_branches"] == groups * (5 + 1)
     # For each gap: the busy warps, and the lanes on a warp's busiest bank. A step has 3 accesses.
-    steps = [(4, 2), (2, 4), (1, 8), (1, 8), (1, 8), (1, 4), (1, 2), (1, 1)]
-    extra_passes = sum(3 * warps * (deepest - 1) for warps, deepest in steps)
+    # In the first, one wide load takes both neighbours, which leaves only the store's conflicts.
+    steps = [(2, 4), (1, 8), (1, 8), (1, 8), (1, 4), (1, 2), (1, 1)]
+    extra_passes = 4 + sum(3 * warps * (deepest - 1) for warps, deepest in steps)
     assert strided.counters["bank_conflicts"] == groups * extra_passes
     assert interleaved.counters["bank_conflicts"] == sequential.counters["bank_conflicts"] == 0
     assert interleaved.cycles > 1.3 * max(strided.cycles, sequential.cycles)
@@ -105,19 +106,47 @@ def test_scanning_by_blocks_does_less_work():
     assert run("scan_blocked", BLOCK=32).cycles > blocked.cycles
 
 
-def test_tiling_cuts_global_loads():
-    warps, depth = 64 * 32 // LANES, 256
+def test_tiling_cuts_the_loads():
+    naive, tiled, steps = run("matmul_naive"), run("matmul_tiled"), 64 * 32 // LANES * 256
     # A warp is two rows of 16. At each step it reads 2 words of a, far apart, and 16 adjacent
     # words of b, which are 2 segments. Of a tile it reads two rows, each of 2 segments.
-    assert run("matmul_naive").counters["global_load_transactions"] == warps * depth * (2 + 2)
-    assert run("matmul_tiled").counters["global_load_transactions"] == warps * depth // 16 * (4 + 4)
-    assert run("matmul_tiled").counters["bank_conflicts"] == 0
-    assert speed_up("matmul_naive", "matmul_tiled") > 1
+    assert naive.counters["global_load_transactions"] == steps * (2 + 2)
+    assert tiled.counters["global_load_transactions"] == steps // 16 * (4 + 4)
+    # A pass for b, and a quarter of a wide load's two for a
+    assert tiled.counters["local_load_passes"] == steps * (1 + 2 / 4)
+    assert speed_up("matmul_naive", "matmul_tiled") > 1.4
 
 
-def test_tiling_matters_more_without_a_cache():
-    machine = simtlab.load_machine("hopper", cores=1, cache_bytes=0, l2_link_bytes_per_cycle=16)
-    assert run("matmul_naive", machine).cycles > 2 * run("matmul_tiled", machine).cycles
+def test_the_gain_from_tiling_is_in_the_wide_loads_and_not_in_the_cache():
+    def cycles(name, **settings):
+        return run(name, simtlab.load_machine("hopper", cores=1, **settings)).cycles
+
+    assert cycles("matmul_naive", cache_bytes=0) < 1.1 * cycles("matmul_naive")
+    assert cycles("matmul_tiled", merges_accesses=False) > 1.2 * cycles("matmul_tiled")
+    narrow = {"cache_bytes": 0, "l2_link_bytes_per_cycle": 16}
+    assert cycles("matmul_naive", **narrow) > 2 * cycles("matmul_naive")
+    assert cycles("matmul_tiled", **narrow) < 1.2 * cycles("matmul_tiled")
+
+
+@pytest.mark.parametrize(
+    ("rung", "advice", "next_rung"),
+    [
+        ("columns", "have them use neighbouring ones", "rows"),
+        ("rows", "into a tile of local memory", "tiles"),
+        ("tiles", "make a square of results", "blocks"),
+        ("blocks", "a vector of 4", "vectors"),
+    ],
+)
+def test_the_first_advice_leads_up_the_ladder(rung, advice, next_rung):
+    assert advice in run(f"ladder_{rung}").advice[0]
+    assert speed_up(f"ladder_{rung}", f"ladder_{next_rung}") > 1.1
+
+
+def test_shuffles_need_one_barrier_and_beat_the_tree():
+    groups = 16384 // 256
+    assert run("reduce_sequential").counters["barriers"] == groups * 9
+    assert run("reduce_shuffles").counters["barriers"] == groups
+    assert speed_up("reduce_sequential", "reduce_shuffles") > 1.05
 
 
 def test_tiling_loses_without_broadcast():

@@ -12,11 +12,24 @@ TEMPLATE = """kernel void k(global float *in, global float *out, int n) {
 %s
 }"""
 FIRST_LINE = 3  # Of the body
+# A body that keeps so many floats live across a loop
+LIVE_VALUES = """enum { LIVE = %d }; float kept[LIVE], sum = 0;
+    _Pragma("unroll") for (int v = 0; v < LIVE; v++) kept[v] = i + v;
+    _Pragma("unroll 1") for (int r = 0; r < n; r++) {
+        float scale = in[r];
+        _Pragma("unroll") for (int v = 0; v < LIVE; v++) kept[v] = kept[v] * scale + 1;
+    }
+    _Pragma("unroll") for (int v = 0; v < LIVE; v++) sum += kept[v];
+    out[i] = sum;"""
 
 
-def timed(body, machine, items=32, group=None, n=0, size=1 << 14, window=None, **settings):
+def timed(
+    body, machine, items=32, group=None, n=0, size=1 << 14, window=None, preamble="", **settings
+):
     """The Timing of a kernel with this body, on buffers of `size` zeros."""
-    program = simtlab.compile(TEMPLATE % body, machine=simtlab.load_machine(machine, **settings))
+    program = simtlab.compile(
+        preamble + TEMPLATE % body, machine=simtlab.load_machine(machine, **settings)
+    )
     args = [np.zeros(size, np.float32), np.zeros(size, np.float32), n]
     return timing_of(program, "k", items, group or items, args, window=window)
 

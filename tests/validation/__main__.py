@@ -1,4 +1,4 @@
-"""Prints the timing model against measurements: python -m tests.validation [--plot FILE.svg]"""
+"""Prints the timing model against measurements: python -m tests.validation [SET ...]"""
 
 import argparse
 from pathlib import Path
@@ -8,63 +8,86 @@ from tests.validation.accesses import compare_accesses
 from tests.validation.orders import compare_myriad
 from tests.validation.plot import draw
 
+SETS = ["vortex", *launches.GPU_SETS, "h100"]
+FIGURES = {"warp_instructions": "instructions", "registers": "registers", "loads": "loads"}
 
-def show(title, comparisons):
-    print(f"\n{title:60}{'measured':>10}{'model':>10}{'error':>9}{'instructions':>14}")
-    for each in comparisons:
-        name = each.name + " (held out)" * each.is_held_out
-        ratio = f"{each.instruction_error:+.0%}" if each.measured_instructions else ""
-        print(f"  {name:58}{each.measured:>10,}{each.modelled:>10,}{each.error:>+9.1%}{ratio:>14}")
+
+def compare(name):
+    if name == "vortex":
+        return launches.compare_vortex()
+    return (
+        launches.compare_gpu("tuned", machine=name)
+        if name == "h100"
+        else launches.compare_gpu(name)
+    )
+
+
+def show(name):
+    headings = "".join(f"{heading:>14}" for heading in FIGURES.values())
+    print(f"\n{name:66}{'measured':>10}{'model':>10}{'error':>9}{headings}")
+    for each in compare(name):
+        errors = map(each.error_in, FIGURES)
+        others = "".join(" " * 14 if error is None else f"{error:>+14.0%}" for error in errors)
+        print(
+            f"  {each.name:64}{each.measured:>10,}{each.modelled:>10,}{each.error:>+9.1%}{others}",
+            flush=True,
+        )
         yield each
 
 
-def summarise(title, comparisons, has_families=False):
+def summarise(title, comparisons):
     worst = max(comparisons, key=lambda each: abs(each.error))
-    text = (
-        f"{title}: {len(comparisons)} launches, mean error {launches.mean_error(comparisons):.1%}"
-    )
-    text += f", worst {worst.error:+.0%} ({worst.name})"
-    if counted := [each for each in comparisons if each.measured_instructions]:
-        text += f"; instructions off by {launches.mean_instruction_error(counted):.1%}"
-    if has_families:
-        pairs, wrong = launches.clear_pairs(comparisons), launches.misordered(comparisons)
-        text += f"; {len(pairs) - len(wrong)} of {len(pairs)} clear pairs in order"
-    print(text)
+    pairs, wrong = launches.clear_pairs(comparisons), launches.misordered(comparisons)
+    parts = [
+        f"{len(comparisons)} launches, mean error {launches.mean_error(comparisons):.1%}",
+        f"worst {worst.error:+.0%} ({worst.name})",
+        f"{len(pairs) - len(wrong)} of {len(pairs)} clear pairs in order",
+    ]
+    for figure, heading in FIGURES.items():
+        if (error := launches.mean_error(comparisons, figure)) is not None:
+            parts.append(f"{heading} off by {error:.1%}")
+    print(f"{title}: {'; '.join(parts)}")
+
+
+def summarise_spaces(comparisons):
+    for family in dict.fromkeys(each.family for each in comparisons):
+        members = [each for each in comparisons if each.family == family]
+        if family in launches.TUNING_SPACES:
+            error, regret = launches.mean_error(members), launches.regret(members)
+            print(
+                f"  {family}: mean error {error:.1%}; the model's best is {regret:.1%} off the best"
+            )
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.validation", description=__doc__)
+    parser.add_argument(
+        "sets", nargs="*", metavar="SET", help=f"of {', '.join(SETS)}; all by default"
+    )
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="write the docs' plot")
-    parser.add_argument("--all", action="store_true", help="also the H200 launches used in tuning")
     options = parser.parse_args()
+    if unknown := set(options.sets) - set(SETS):
+        parser.error(f"there is no set {min(unknown)!r}")
 
-    vortex = list(show("Vortex, as cores x warps x lanes", launches.compare_vortex()))
-    hopper = list(show("Hopper, as kernel(arguments) work-items/group", launches.compare_hopper()))
-    held_out = list(show("Hopper, further kernels", launches.compare_hopper_held_out()))
-    tuning = {}
-    if options.all:
-        tuning["Hopper, textbook kernels"] = launches.compare_hopper_textbook()
-        tuning["Hopper, probes"] = launches.compare_hopper_probes()
-    tuning = {title: list(show(title, comparisons)) for title, comparisons in tuning.items()}
-
+    results = {name: list(show(name)) for name in options.sets or SETS}
     print()
     exact = [row["count"] == count for row, count in compare_accesses()]
     print(f"Banks and sectors: exact on {sum(exact)} of {len(exact)} accesses")
-    summarise("Vortex", vortex)
-    summarise("  seen while tuning", [each for each in vortex if not each.is_held_out])
-    summarise("  held out", [each for each in vortex if each.is_held_out])
-    summarise("Hopper", hopper, has_families=True)
-    summarise("Hopper, held out", held_out, has_families=True)
-    for title, comparisons in tuning.items():
-        summarise(title, comparisons, has_families=True)
+    for name, comparisons in results.items():
+        summarise(name, comparisons)
+        if name in ("tuned", "h100", "spaces", "unseen"):
+            summarise_spaces(comparisons)
     for order in compare_myriad():
         print(f"Myriad: {order.claim}: {order.slower:,} / {order.faster:,} = {order.ratio:.2f}")
     if options.plot:
+        hopper = [each for name in launches.GPU_SETS for each in results.get(name, [])]
         panels = {
-            "vortex-mini against SimX": (vortex, launches.VORTEX_LIMIT),
-            "hopper against an H200": (hopper + held_out, launches.HOPPER_LIMIT),
+            "vortex-mini against SimX": results.get("vortex"),
+            "hopper against an H200": hopper,
         }
-        options.plot.write_text(draw(panels))
+        options.plot.write_text(
+            draw({title: (rows, 0.15) for title, rows in panels.items() if rows})
+        )
 
 
 main()

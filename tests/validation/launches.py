@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import shlex
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -24,34 +25,62 @@ HELD_OUT_KERNELS = {
 }
 # Two variants of a family that are closer than this may come out in either order.
 CLEAR_GAP = 1.15
-# The most that the mean error may be
-VORTEX_LIMIT, HOPPER_LIMIT = 0.15, 0.30
+FIGURES = ("cycles", "warp_instructions", "registers")
+SPACES = ("local", "global", "stack")
+UNSEEN_SPACES = {"clustering.cl", "diffusion.cl", "scan.cl"}
+SEEN_SPACES = {path.name for path in OWN_MEASUREMENTS.glob("spaces/*.cl")} - UNSEEN_SPACES
+# The file of each set's launches, here or in ../shared, and its sources if it is not all of that
+GPU_SETS = {
+    "variants": ("measured/hopper/variants.json", None),
+    "further": ("launches.json", {"held_out.cl"}),
+    "textbook": ("launches.json", {"textbook.cl"}),
+    "probes": ("launches.json", {"probes.cl"}),
+    "tuned": ("measured/hopper/tuned/launches.json", None),
+    "spaces": ("spaces/launches.json", SEEN_SPACES),
+    "unseen": ("spaces/launches.json", UNSEEN_SPACES),
+}
+TUNING_SPACES = {"gemm", *(Path(name).stem for name in SEEN_SPACES | UNSEEN_SPACES)}
+HELD_OUT_SETS = {"unseen"}
 
 
 class Comparison(NamedTuple):
     name: str
     family: str
     is_held_out: bool
-    measured: int
-    modelled: int
-    measured_instructions: int | None
-    modelled_instructions: int
+    measured_figures: dict[str, int]
+    modelled_figures: dict[str, int]
+
+    @property
+    def measured(self):
+        return self.measured_figures["cycles"]
+
+    @property
+    def modelled(self):
+        return self.modelled_figures["cycles"]
 
     @property
     def error(self):
-        return self.modelled / self.measured - 1
+        return self.error_in("cycles")
 
-    @property
-    def instruction_error(self):
-        return self.modelled_instructions / self.measured_instructions - 1
-
-
-def mean_instruction_error(comparisons):
-    return mean(abs(each.instruction_error) for each in comparisons)
+    def error_in(self, figure):
+        """None if it was not measured, or was zero."""
+        measured = self.measured_figures.get(figure)
+        return self.modelled_figures[figure] / measured - 1 if measured else None
 
 
-def mean_error(comparisons):
-    return mean(abs(each.error) for each in comparisons)
+def mean_error(comparisons, figure="cycles"):
+    errors = [error for each in comparisons if (error := each.error_in(figure)) is not None]
+    return mean(map(abs, errors)) if errors else None
+
+
+def worst_error(comparisons):
+    return max((each.error for each in comparisons), key=abs)
+
+
+def regret(members):
+    """How much slower than the best of these is, on the hardware, the model's choice."""
+    chosen = min(members, key=lambda each: each.modelled)
+    return chosen.measured / min(each.measured for each in members) - 1
 
 
 def clear_pairs(comparisons):
@@ -67,55 +96,64 @@ def misordered(comparisons):
     return [(a.name, b.name) for a, b in clear_pairs(comparisons) if a.modelled >= b.modelled]
 
 
-def model(row, folder, machine):
+def model(row, folder, machine, **settings):
     data = {key: value for key, value in row.items() if key in KEYS}
-    overrides = Overrides(machine=machine, settings=row.get("config", {}))
+    overrides = Overrides(machine=machine, settings=row.get("config", {}) | settings)
     return launch_from_data(data, folder, overrides).run(check=False)
 
 
-def compare_vortex():
+def compare_vortex(is_wanted=lambda row: True, **settings):
     path = shared_path("measured/vortex/launches.json")
-    for row in json.loads(path.read_text()):
-        result = model(row, path.parent, "vortex-mini")
+    for row in filter(is_wanted, json.loads(path.read_text())):
+        result = model(row, path.parent, "vortex-mini", **settings)
         shape = "x".join(map(str, row["config"].values()))
         is_held_out = row["kernel"] in HELD_OUT_KERNELS or row["config"]["cores"] > 1
         # The empty kernel's one instruction, its return, is in the real kernel too.
-        launch = result.records[0]
-        items, group = math.prod(launch.global_size), math.prod(launch.local_size)
-        warps = items // group * math.ceil(group / launch.machine.lanes)
+        items, group = math.prod(row["global"]), math.prod(row["local"])
+        warps = items // group * math.ceil(group / row["config"]["lanes"])
         instructions = row["warp_instructions"] - row["empty_warp_instructions"] + warps
-        name = f"{row['name']} {shape}"
-        yield _comparison(row, result, name, row["kernel"], is_held_out, instructions)
+        measured = {"cycles": row["cycles"], "warp_instructions": instructions}
+        yield Comparison(
+            f"{row['name']} {shape}",
+            f"{row['kernel']} {shape}",
+            is_held_out,
+            measured,
+            _figures(result),
+        )
 
 
-def compare_hopper():
-    return _compare_gpu(shared_path("measured/hopper/variants.json"), "variants.cl")
+def gpu_rows(name):
+    """The launches of one of GPU_SETS, and their folder."""
+    place, sources = GPU_SETS[name]
+    path = OWN_MEASUREMENTS / place if (OWN_MEASUREMENTS / place).exists() else shared_path(place)
+    rows = json.loads(path.read_text())
+    return [row for row in rows if not sources or row["source"] in sources], path.parent
 
 
-def compare_hopper_held_out():
-    return _compare_gpu(OWN_MEASUREMENTS / "launches.json", "held_out.cl")
+def compare_gpu(name, is_wanted=lambda row: True, machine="hopper", **settings):
+    rows, folder = gpu_rows(name)
+    for row in filter(is_wanted, rows):
+        measured = {key: row[key] for key in FIGURES if key in row}
+        if "stack_load_instructions" in row:
+            measured["loads"] = sum(row[f"{space}_load_instructions"] for space in SPACES)
+        if machine == "h100":
+            measured["cycles"] = row["h100_cycles"]
+        values = ", ".join(str(arg["value"]) for arg in row["args"] if "value" in arg)
+        macros = " ".join(
+            each[2:] for each in shlex.split(row.get("options", "")) if each[:2] == "-D"
+        )
+        sizes = f"{math.prod(row['global'])}/{math.prod(row['local'])}"
+        title = f"{row['kernel']} {macros}" if macros else f"{row['kernel']}({values}) {sizes}"
+        modelled = _figures(model(row, folder, machine, **settings))
+        yield Comparison(title, row["family"], name in HELD_OUT_SETS, measured, modelled)
 
 
-def compare_hopper_textbook():
-    return _compare_gpu(OWN_MEASUREMENTS / "launches.json", "textbook.cl")
-
-
-def compare_hopper_probes():
-    return _compare_gpu(OWN_MEASUREMENTS / "launches.json", "probes.cl")
-
-
-def _compare_gpu(path, source):
-    for row in json.loads(path.read_text()):
-        if row["source"] == source:
-            result = model(row, path.parent, "hopper")
-            values = ", ".join(str(arg["value"]) for arg in row["args"] if "value" in arg)
-            name = f"{row['kernel']}({values}) {math.prod(row['global'])}/{math.prod(row['local'])}"
-            is_held_out, instructions = source == "held_out.cl", row.get("warp_instructions")
-            yield _comparison(row, result, name, row["family"], is_held_out, instructions)
-
-
-def _comparison(row, result, name, family, is_held_out, instructions):
-    modelled = result.counters["warp_instructions"]
-    return Comparison(
-        name, family, is_held_out, row["cycles"], result.cycles, instructions, modelled
-    )
+def _figures(result):
+    (timing,) = result.timings
+    counts = dict(zip(timing.counters, timing.pc_counters.sum(axis=0).tolist(), strict=True))
+    return {
+        "cycles": result.cycles,
+        "warp_instructions": counts["warp_instructions"],
+        "registers": result.occupancy["registers"],
+        "loads": sum(counts[f"{space}_loads"] for space in SPACES),
+    }

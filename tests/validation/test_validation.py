@@ -20,7 +20,7 @@ def test_passes_and_sectors_are_exact():
 
 
 def test_vortex_instruction_counts_are_those_of_compiled_code(vortex):
-    assert launches.mean_instruction_error(vortex) <= 0.05
+    assert launches.mean_error(vortex, "warp_instructions") <= 0.05
 
 
 @pytest.mark.parametrize("is_held_out", [False, True])
@@ -30,11 +30,11 @@ def test_vortex_cycles(vortex, is_held_out):
 
 
 @pytest.mark.parametrize(
-    ("compare", "limit"),
-    [(launches.compare_hopper, 0.12), (launches.compare_hopper_held_out, 0.18)],
+    ("name", "limit"),
+    [("variants", 0.12), ("further", 0.18)],
 )
-def test_hopper_cycles_and_order(compare, limit):
-    rows = list(compare())
+def test_hopper_cycles_and_order(name, limit):
+    rows = list(launches.compare_gpu(name))
     assert launches.mean_error(rows) <= limit
     assert launches.clear_pairs(rows)
     assert launches.misordered(rows) == []
@@ -45,6 +45,6 @@ def test_myriad_order():
 
 
 def test_the_plot_has_a_point_for_each_launch(vortex):
-    document = xml.dom.minidom.parseString(draw({"Vortex": (vortex, launches.VORTEX_LIMIT)}))
+    document = xml.dom.minidom.parseString(draw({"Vortex": (vortex, 0.15)}))
     titles = [title.firstChild.data for title in document.getElementsByTagName("title")]
     assert [title.split(":")[0] for title in titles[:-2]] == [each.name for each in vortex]

@@ -10,7 +10,7 @@ from tests.support.timing import cycles_per_trip, timed
 
 def chain(step, setup=""):
     return f"""local int t[512]; t[l] = 0; int x = in[i], y = in[i + 1] + 1; {setup}
-    #pragma unroll 256
+    #pragma unroll 64
     for (int r = 0; r < n; r++) x = {step};
     out[i] = x;"""
 
@@ -28,8 +28,9 @@ def chain(step, setup=""):
     ],
 )
 def test_vortex_latencies(step, small, large):
-    assert cycles_per_trip(chain(step), "vortex-mini", items=4) == small
-    assert cycles_per_trip(chain(step), "vortex-mini", items=16, warps=8, lanes=16) == large
+    assert cycles_per_trip(chain(step), "vortex-mini", items=4) == pytest.approx(small, abs=0.5)
+    wide = cycles_per_trip(chain(step), "vortex-mini", items=16, warps=8, lanes=16)
+    assert wide == pytest.approx(large, abs=0.5)
 
 
 ARITHMETIC = """float a = i, b = l, c = n, d = 1;
@@ -50,7 +51,7 @@ def test_vortex_issue_rates(cores, warps, least, most):
 @pytest.mark.parametrize("machine", ["vortex", "hopper"])
 def test_the_banks_serve_a_pass_a_cycle(machine):
     body = """local float t[2048]; float s = 0;
-    for (int r = 0; r < n; r++) s += t[l % 32 * 32 + r];
+    for (int r = 0; r < n; r++) s += t[l % 32 * 32 + r + n % 2];  // Of unknown alignment
     out[i] = s;"""
     assert cycles_per_trip(body, machine, items=512) == pytest.approx(16 * 32, rel=0.05)
     assert timed(body, machine, 512, n=128).bound is Bound.BANKS

@@ -1,8 +1,11 @@
 """The instructions that a loop's trip costs, against what a compiler emits for it."""
 
+import json
+
 import pytest
 
-from tests.support.timing import timed
+from tests.support.timing import cycles_per_trip, timed
+from tests.validation.launches import OWN_MEASUREMENTS, gpu_rows, model
 
 
 def instructions_per_trip(statement, machine, pragma="", setup="", finish=""):
@@ -21,22 +24,43 @@ def instructions_per_trip(statement, machine, pragma="", setup="", finish=""):
         ("x = x * y + y;", "vortex-mini", "", 1 + 2),  # An increment, and a branch that compares
         ("x = x * y; y = x + y;", "vortex-mini", "", 2 + 2),  # The product is needed apart.
         ("x = x * y + y;", "vortex-mini", "#pragma unroll 4", 1 + 2 / 4),
-        ("x = x * y + y;", "hopper", "", 1 + 3 / 16),
-        ("x = x * y + y;", "hopper", "#pragma unroll 1", 1 + 3),
         ("x = x * y + y;", "myriad", "", 1 + 3),
-        ("x += in[r];", "hopper", "", 2 + 4 / 16),
-        ("x += in[r] * out[r];", "hopper", "", 3 + 5 / 8),  # Sixteen loads in flight
-        ("for (int c = 0; c < 3; c++) x = x * y + y;", "hopper", "#pragma unroll 1", 3 + 3),
-        ("for (int c = 0; c < 4; c++) x = x * y + y;", "hopper", "", 4 + 3 / 16),
         ("for (int c = 0; c < 3; c++) x = x * y + y;", "vortex-mini", "", 1 + 3 * 3 + 2),
-        ("x = as_float(as_int(x) / n);", "hopper", "#pragma unroll 1", 8 + 3),
-        ("x = as_float(n / as_int(x));", "hopper", "#pragma unroll 1", 30 + 3),
-        ("x = sin(x);", "hopper", "#pragma unroll 1", 21 + 3),
-        ("x = native_sin(x);", "hopper", "#pragma unroll 1", 2 + 3),
     ],
 )
 def test_trips(statement, machine, pragma, expected):
     assert instructions_per_trip(statement, machine, pragma) == expected
+
+
+@pytest.mark.parametrize(
+    "kernel", ["one_chain", "four_chains", "polynomial_double", "hash_mask", "hash_modulo"]
+)
+def test_hopper_instructions_are_those_counted_on_an_h200(kernel):
+    rows, folder = gpu_rows("textbook")
+    (row,) = (each for each in rows if each["kernel"] == kernel)
+    groups = row["global"][0] // row["local"][0]
+    counted = model(row | {"global": row["local"]}, folder, "hopper").counters["warp_instructions"]
+    assert counted * groups == pytest.approx(row["warp_instructions"], rel=0.12)
+
+
+@pytest.mark.parametrize("function", ["fdiv", "sqrt", "exp", "sin", "pow", "erfc"])
+def test_hopper_functions_take_what_they_took_on_an_h200(function):
+    """In float and double, at the rate of a full core and with the latency of one warp."""
+    for row in json.loads((OWN_MEASUREMENTS / "operations.json").read_text()):
+        if row["family"] == function:
+            one_core = {"global": [min(1024, row["global"][0])], "config": {"cores": 1}}
+            cycles = model(row | one_core, OWN_MEASUREMENTS, "hopper").cycles
+            assert cycles == pytest.approx(row["cycles"], rel=0.15)
+
+
+def test_lanes_beyond_those_of_a_cycle_are_not_free():
+    body = "float x = i; for (int r = 0; r < n; r++) x = x * x + x; out[i] = x;"
+    narrow, wide = (
+        cycles_per_trip(body, "hopper", items=1024, cores=1, lanes=lanes) for lanes in (32, 64)
+    )
+    assert [narrow, wide] == pytest.approx(
+        [1024 / 128] * 2, rel=0.25
+    )  # An SM has 128 lanes for floats.
 
 
 @pytest.mark.parametrize(
@@ -72,11 +96,19 @@ def test_vortex_splits_and_joins_only_where_lanes_may_differ():
 
 
 @pytest.mark.parametrize(
-    ("length", "index", "is_in_memory"),
-    [(8, "n", False), (8, "l & 7", True), (1024, "n", True), (1024, "3", False)],
+    ("machine", "length", "index", "is_in_memory"),
+    [
+        ("vortex", 8, "n", False),
+        ("vortex", 8, "l & 7", True),
+        ("vortex", 1024, "n", True),
+        ("hopper", 8, "n", True),
+        ("hopper", 1024, "3", False),
+    ],
 )
-def test_private_arrays_stay_in_registers_when_they_can(length, index, is_in_memory):
-    timing = timed(f"float a[{length}]; a[3] = in[i]; out[i] = a[{index}];", "hopper", n=3)
+def test_private_arrays_stay_in_registers_when_they_can(machine, length, index, is_in_memory):
+    timing = timed(
+        f"float a[{length}]; a[3] = in[i]; out[i] = a[{index}];", machine, n=3, segment_bytes=32
+    )
     spaces = {timing.sites[pc].space for pc in timing.worst_accesses.rows["pc"]}
     assert ("private" in spaces) == is_in_memory
     assert timing.counters["global_load_transactions"] == 4

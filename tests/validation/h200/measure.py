@@ -39,11 +39,13 @@ AS_CUDA = """
 #define get_global_id(d) (pick(blockIdx, d) * pick(blockDim, d) + pick(threadIdx, d))
 #define atomic_add atomicAdd
 #define atomic_xchg atomicExch
-#define native_rsqrt rsqrtf
-#define native_exp __expf
-#define native_log __logf
-#define native_sin __sinf
-#define native_divide __fdividef
+#define NATIVE(name, op) __device__ inline float name(float x) { \\
+    asm(op ".approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+NATIVE(native_rsqrt, "rsqrt") NATIVE(native_recip, "rcp")
+NATIVE(native_exp2, "ex2") NATIVE(native_log2, "lg2")
+#define native_exp(x) native_exp2((x) * 1.442695f)
+#define native_log(x) (native_log2(x) * 0.6931472f)
+#define native_divide(a, b) ((a) * native_recip(b))
 typedef unsigned uint;
 typedef unsigned long ulong;
 """
