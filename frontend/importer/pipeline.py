@@ -19,6 +19,7 @@ from simtlab.frontend.importer.functions import (
 from simtlab.frontend.importer.layout import leaves, register_type
 from simtlab.frontend.importer.places import Folding, Texts
 from simtlab.frontend.importer.promotion import promote
+from simtlab.frontend.importer.selections import use_selections
 from simtlab.frontend.importer.storage import Storage
 from simtlab.frontend.importer.values import resize
 from simtlab.frontend.limits import room_to_compile
@@ -112,8 +113,8 @@ class _Kernels(Mapping[str, ir.Kernel]):
             function = self._unlowered.pop()
             body, shell = self._functions[function]
             FunctionLowering(function, body, shell, self.around).lower()
-            blocks = order_blocks(skip_known_branches(shell.blocks))
-            shell.blocks = tuple(promote(blocks, self.around.target, has_calls=True))
+            blocks = promote(order_blocks(shell.blocks), self.around.target, has_calls=True)
+            shell.blocks = tuple(order_blocks(skip_known_branches(use_selections(blocks))))
             used = _allocations_of(shell.blocks)
             shell.allocations = tuple(each for each in shell.allocations if each in used)
 

@@ -6,6 +6,7 @@ debug      places, variables and the source's types, from the metadata
 constants  constant values
 bodies     a function's instructions
 calls      what the functions that are only declared mean, with primitives
+indices    recognises a thread's index in the whole grid
 modules    functions and variables by name, and their links among units
 
 Most of a module is headers, so nothing is parsed until a kernel needs it.

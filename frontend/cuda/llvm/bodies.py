@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple, Protocol
 from simtlab.frontend.cuda.llvm import calls, primitives
 from simtlab.frontend.cuda.llvm.constants import EXPRESSIONS, WORDS, Constants, part_of
 from simtlab.frontend.cuda.llvm.debug import DebugInfo
+from simtlab.frontend.cuda.llvm.indices import Indices
 from simtlab.frontend.cuda.llvm.listing import (
     FunctionText,
     Listing,
@@ -105,6 +106,7 @@ class BodyReader(Constants):
         self._locals: dict[str, form.Local] = {}
         self._defined: set[str] = set()
         self._allocated: set[form.Value] = set()
+        self._indices = Indices()
         self._labelled: dict[str, form.Block] = {}
         self._blocks = [form.Block()]
         self._ends: dict[form.Block, form.Block] = {}  # Of a block that an indirect call has split
@@ -136,10 +138,12 @@ class BodyReader(Constants):
         def read() -> None:
             if tokens.accept("..."):
                 raise UnsupportedError("a device function with `...`")
-            type, by_value, is_restrict, _ = read_argument(tokens, self.types)
+            type, by_value, is_restrict, alignment = read_argument(tokens, self.types)
             local = self._define(tokens.take(), type)
             self._parameters.append(
-                form.Parameter(local, by_value=by_value, is_restrict=is_restrict)
+                form.Parameter(
+                    local, by_value=by_value, is_restrict=is_restrict, alignment=alignment
+                )
             )
 
         tokens.items("(", read)
@@ -238,7 +242,7 @@ class BodyReader(Constants):
             if (operation := tokens.take()) == "call":
                 self._call(tokens)
             else:
-                self.emit(self._instruction(operation, tokens))
+                self.emit(self._indices.simplify(self._instruction(operation, tokens)))
 
     def _declare(self, name: str, reference: str, location: str) -> None:
         debug, pointer = self._module.debug, self.named(name, POINTER)
@@ -442,6 +446,7 @@ class BodyReader(Constants):
             self._call_through(self.named(name, POINTER), result, arguments)
             return
         callee = self._module.function(name)
+        self._indices.note_call(symbol_of(name), result)
         call = calls.Call(result, self.place, arguments, alignments, self.emit)
         if callee.read or not calls.lower(symbol_of(name), call):
             self.emit(form.Call(result, self.place, callee, arguments))

@@ -21,7 +21,7 @@ _MATH = {op.mnemonic for op in Op if op.form in (ir.Form.FLOAT, ir.Form.LIBRARY)
 }
 _OTHER_NAMES = {
     **{"nearbyint": "rint", "roundeven": "rint", "scalbn": "ldexp", "powi": "pown"},
-    **{"fmuladd": "fma", "minnum": "fmin", "maxnum": "fmax"},
+    **{"minnum": "fmin", "maxnum": "fmax"},
 }
 # LLVM's functions on integers: the built-in, how many operands it takes, and if they are signed
 _INTEGER = {
@@ -123,6 +123,8 @@ def _intrinsic(name: str, call: Call) -> bool:
             call.emit(form.Copy(None, call.place, target, source, size, first, second, overlaps))
         case "memset", [target, byte, size, _]:
             call.emit(form.Fill(None, call.place, target, byte, size, call.alignments[0]))
+        case "fmuladd", [_, _, _]:
+            call.emit(form.Compute(call.result, call.place, Op.FMA, call.arguments))
         case "expect", [value, *_]:
             call.emit(form.Cast(call.result, call.place, value))
         case "trap", _:

@@ -167,7 +167,7 @@ class ModuleReader(Constants):
         variable = form.Global(shown, type, space, type.alignment, source=source)
         variable.is_sized_at_launch = space is AddressSpace.LOCAL and not self.defines(name)
         if not self.defines(name) and not variable.is_sized_at_launch:
-            raise UnsupportedError(f"using '{shown}', a variable of another file,")
+            raise UnsupportedError(f"using '{shown}' from another file, without -rdc=true,")
         self._variables[name] = variable  # Its initialiser may name it.
         if self.defines(name):
             initial = self.value(tokens, type)
