@@ -1,5 +1,6 @@
 // Cooperative groups: blocks, tiles of a warp, and the lanes that happen to run together.
 #pragma once
+#include <simtlab/hide_macros.h>
 #include <cuda_runtime.h>
 
 namespace cooperative_groups {
@@ -200,3 +201,5 @@ __device__ T reduce(const thread_block_tile<Size, Parent> &tile, T value, Operat
 }
 
 }
+
+#include <simtlab/restore_macros.h>

@@ -1,4 +1,5 @@
 #pragma once
+#include <simtlab/hide_macros.h>
 #include <cuda_fp16.h>
 
 // The upper half of a float. Its arithmetic is done in float, and rounded after each step.
@@ -8,6 +9,7 @@ struct __nv_bfloat16 {
     __host__ __device__ constexpr __nv_bfloat16(float x) : __bits(__round(x)) {}
     template <class T, int = sizeof(char[__is_arithmetic(T) ? 1 : -1])>
     __host__ __device__ constexpr __nv_bfloat16(T x) : __bits(__round(__round_to_odd(x))) {}
+    __host__ __device__ explicit constexpr __nv_bfloat16(__half x) : __bits(__round(x)) {}
     __host__ __device__ constexpr operator float() const { return __builtin_bit_cast(float, (unsigned)__bits << 16); }
 
 private:
@@ -27,6 +29,7 @@ struct __align__(4) __nv_bfloat162 {
     __nv_bfloat162() = default;
     __host__ __device__ constexpr __nv_bfloat162(__nv_bfloat16 x, __nv_bfloat16 y) : x(x), y(y) {}
 };
+__SIMTLAB_BOTH __half::__half(const __nv_bfloat16 &x) : __value((float)x) {}
 typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;
 
@@ -49,3 +52,5 @@ __device__ inline __nv_bfloat16 atomicAdd(__nv_bfloat16 *at, __nv_bfloat16 value
     }
 }
 #endif
+
+#include <simtlab/restore_macros.h>

@@ -1,11 +1,15 @@
 #pragma once
+#include <simtlab/hide_macros.h>
 #include <cuda_runtime.h>
+
+struct __nv_bfloat16;
 
 struct __half {
     _Float16 __value;
     __half() = default;
     template <class T, int = sizeof(char[__is_arithmetic(T) ? 1 : -1])>
     __host__ __device__ constexpr __half(T x) : __value(x) {}
+    __host__ __device__ explicit inline __half(const __nv_bfloat16 &x);
     __host__ __device__ constexpr operator float() const { return __value; }
 };
 struct __align__(4) __half2 {
@@ -32,3 +36,5 @@ __device__ _Float16 atomic_add(_Float16 *, _Float16) __SIMTLAB(atomic.fadd.devic
 }
 __device__ inline __half atomicAdd(__half *at, __half value) { return __simtlab::atomic_add(&at->__value, value.__value); }
 #endif
+
+#include <simtlab/restore_macros.h>

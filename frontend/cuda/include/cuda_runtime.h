@@ -3,6 +3,7 @@
 // A device function that is only declared is one that llvm/calls.py knows: by its name in
 // C's math library, or by an `asm` label that names an OpenCL built-in or an instruction of the IR.
 #pragma once
+#include <simtlab/hide_macros.h>
 #include <cuda_runtime_api.h>
 
 #ifdef __cplusplus
@@ -29,3 +30,5 @@
 #include <simtlab/intrinsics.h>
 #include <simtlab/threads.h>
 #endif
+
+#include <simtlab/restore_macros.h>

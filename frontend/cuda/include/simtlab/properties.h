@@ -21,6 +21,12 @@
     NUMBER(size_t, reservedSharedMemPerBlock, ReservedSharedMemoryPerBlock)                       \
     NUMBER(size_t, memPitch, MaxPitch)                                                            \
     NUMBER(size_t, textureAlignment, TextureAlignment)                                            \
+    NUMBER(size_t, surfaceAlignment, SurfaceAlignment)                                            \
+    NUMBER(int, maxTexture1D, MaxTexture1DWidth)                                                  \
+    SIZES(maxTexture2D, MaxTexture2D)                                                             \
+    SIZES(maxTexture3D, MaxTexture3D)                                                             \
+    NUMBER(int, persistingL2CacheMaxSize, MaxPersistingL2CacheSize)                               \
+    NUMBER(int, computePreemptionSupported, ComputePreemptionSupported)                           \
     NUMBER(int, l2CacheSize, L2CacheSize)                                                         \
     NUMBER(int, clockRate, ClockRate)                                                             \
     NUMBER(int, memoryClockRate, MemoryClockRate)                                                 \
