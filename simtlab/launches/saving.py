@@ -6,7 +6,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ import numpy as np
 from simtlab import ir
 from simtlab.base.errors import LaunchError
 from simtlab.base.files import write_atomically
+from simtlab.frontend.cuda import options as nvcc_options
 from simtlab.frontend.opencl.options import parse_options
 from simtlab.ir import types
 from simtlab.launches.building import quote
@@ -75,7 +76,7 @@ def capture(
 
     The launch file is called `name`, or else after the kernel.
     """
-    kernel, ndrange = launch.kernel, launch.ndrange
+    kernel = launch.kernel
     writer = _Writer()
     if binary := (binaries or {}).get(launch.recipes[0].file):
         units = [("program.spv", launch.recipes[0].options)]
@@ -91,9 +92,7 @@ def capture(
         **({"link": others} if others else {}),
         "machine": _machine(launch.machine),
         "kernel": kernel.name,
-        "global": ndrange.global_size[: ndrange.dimensions],
-        "local": ndrange.local_size[: ndrange.dimensions],
-        "offset": ndrange.offset[: ndrange.dimensions],
+        **{key: sizes[: launch.ndrange.dimensions] for key, sizes in _sizes(launch).items()},
         "max_steps": launch.max_steps,
     }
     if launch.dynamic_local_bytes:
@@ -106,6 +105,13 @@ def capture(
     name = f"{safe_name(name or kernel.name)}.json"
     writer.files[name] = f'{{\n{head} "args": [\n{rows}\n ]\n}}\n'.encode()
     return Capture(name, writer.files)
+
+
+def _sizes(launch: Launch) -> dict[str, Sequence[int]]:
+    whole, group = launch.ndrange.global_size, launch.ndrange.local_size
+    if launch.kernel.language == "cuda":
+        return {"grid": [a // b for a, b in zip(whole, group, strict=True)], "block": group}
+    return {"global": whole, "local": group, "offset": launch.ndrange.offset}
 
 
 def safe_name(kernel: str) -> str:
@@ -140,7 +146,13 @@ class _Writer:
             for name in launch.sources
             if name in units or not name.startswith("<")
         }
-        folders = [Path(os.path.abspath(p)) for p in parse_options(options).include_paths]  # noqa: PTH100
+        if launch.kernel.language == "cuda":
+            named: Sequence[str] = nvcc_options.parse_options(options).include_folders
+            for unit in units:  # Only its suffix tells a launch file's reader the language.
+                places[unit] = places[unit].with_suffix(".cu")
+        else:
+            named = parse_options(options).include_paths
+        folders = [Path(os.path.abspath(each)) for each in named]  # noqa: PTH100
         used = [f for f in folders if any(path.is_relative_to(f) for path in places.values())]
         root = os.path.commonpath([*used, *(path.parent for path in places.values())])
         for name, path in places.items():
