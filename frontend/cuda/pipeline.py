@@ -2,13 +2,16 @@
 
 import itertools
 import os
+import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, Error
+from simtlab.frontend.cuda.barriers import SettledKernels
 from simtlab.frontend.cuda.llvm.calls import WarpExchange
 from simtlab.frontend.cuda.llvm.listing import UnsupportedError
 from simtlab.frontend.cuda.llvm.modules import ModuleReader, Program, last_name
@@ -24,6 +27,8 @@ from simtlab.ir.target import Target
 
 WARP_SIZE = 32
 
+_RETURN = re.compile(r"return\b|[A-Z_]{2}")  # A macro may hide one.
+
 
 class Exports(NamedTuple):
     """What a unit's host code can name, by its symbols."""
@@ -38,31 +43,34 @@ def compile_source(text: str, file: str, options: str, target: Target) -> ir.Mod
     def compile(text: str) -> ir.Module:
         try:
             parsed = parse_options(options)
-            module, _ = read_units([compile_unit(text, file, parsed)])
+            unit = compile_unit(text, file, parsed)
         except CompileError:
             raise
         except Error as error:
             raise CompileError(str(error), file, 1, 1) from None
-        recipe = ir.Recipe(os.path.normpath(file), options)
-        return import_module(module, target, optimise=parsed.optimises, recipe=recipe)
+        module, _ = link_units([unit], target, optimise=parsed.optimises)
+        return replace(module, recipes=(ir.Recipe(os.path.normpath(file), options),))
 
     module = compile(text)
     return replace(module, kernels=Kernels(text, compile, module))
 
 
-def link_units(units: Sequence[Unit], target: Target) -> tuple[ir.Module, list[Exports]]:
-    module, exports = read_units(units)
-    recipe = ir.Recipe(os.path.normpath(units[0].file), units[0].options)
-    return import_module(module, target, recipe=recipe), exports
+def link_units(
+    units: Sequence[Unit], target: Target, optimise: bool = True
+) -> tuple[ir.Module, list[Exports]]:
+    read, exports = _read(units)
+    returning = {name for name, each in read.kernels.items() if _returns_early(each.function)}
+    module = import_module(read, target, optimise=optimise)
+    return replace(module, kernels=SettledKernels(module.kernels, returning)), exports
 
 
 def check_unit(unit: Unit) -> None:
     """Raises CompileError if a kernel uses what is not supported. Linked code must wait."""
     if not unit.is_relocatable:
-        read_units([unit])
+        _read([unit])
 
 
-def read_units(units: Sequence[Unit]) -> tuple[form.Module, list[Exports]]:
+def _read(units: Sequence[Unit]) -> tuple[form.Module, list[Exports]]:
     sources = Sources()
     sources.texts = {path: text for unit in units for path, text in unit.sources.items()}
     try:
@@ -143,6 +151,17 @@ def _survey(kernel: form.Function, sources: Sources, file: str) -> bool:
             advice = "if it is in another file, build both with -rdc=true"
             raise sources.error(span, f"the device function '{name}' is not defined; {advice}")
     return uses_warps
+
+
+def _returns_early(kernel: form.Function) -> bool:
+    """Whether it, or a function that it calls, jumps from a `return` to its end."""
+    lines = cache(lambda file: (file.text or "").split("\n"))
+    for each, _ in _reachable(kernel, Span("", 1, 1)):
+        if isinstance(each, form.Switch) and not each.cases and each.place:
+            file, line, column, *_ = each.place
+            if any(_RETURN.match(text, column - 1) for text in lines(file)[line - 1 : line]):
+                return True
+    return False
 
 
 def _reachable(kernel: form.Function, start: Span) -> Iterator[tuple[form.Instruction, Span]]:

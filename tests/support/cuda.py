@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import io
 import json
+import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,8 @@ class Run(NamedTuple):
 
     @property
     def kinds(self):
-        return {kind for kind, _ in self.findings}
+        """Also of the findings that come when the host reads a result."""
+        return set(re.findall(r":\d+:\d+: (?!note|warning)([a-z-]+): ", self.err))
 
 
 def require_cuda():

@@ -47,7 +47,7 @@ def trap(message: str) -> Emitter:
 
 
 def barrier(builder: Builder, _: Operands) -> None:
-    builder.emit(ir.Barrier(None, (_ALL_MEMORY,), builder.location, attendance=_ATTENDANCE))
+    builder.emit(ir.Barrier(None, (_ALL_MEMORY,), builder.location))
 
 
 def _fence(scope: ir.Scope, builder: Builder, _: Operands) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -136,4 +137,9 @@ def _load(units: Sequence[Unit]) -> list[Loaded]:
     from simtlab.frontend.cuda.pipeline import link_units
 
     module, exports = link_units(units, caller().machine.target)
-    return [Loaded(module, *each, {}) for each in exports]
+    # A capture or the debugger compiles a kernel's own file again.
+    recipes = [ir.Recipe(os.path.normpath(unit.file), unit.options) for unit in units]
+    return [
+        Loaded(replace(module, recipes=(recipe,)), *each, {})
+        for recipe, each in zip(recipes, exports, strict=True)
+    ]
