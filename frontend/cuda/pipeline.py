@@ -27,7 +27,7 @@ from simtlab.ir.target import Target
 
 WARP_SIZE = 32
 
-_RETURN = re.compile(r"return\b|[A-Z_]{2}")  # A macro may hide one.
+_RETURN = re.compile(r"return\b|[A-Z][A-Z_]")  # A macro may hide one.
 
 
 class Exports(NamedTuple):

@@ -131,6 +131,16 @@ def set_attribute(stub: int, attribute: Int, value: Int) -> None:
         process().code.shared_limits[stub] = value
 
 
+@entry("cudaFuncGetAttributes")
+def get_attributes(attributes: int, stub: int) -> None:
+    _, kernel = process().code.kernel(stub)
+    occupancy = _occupancy(stub, 1, 0)
+    sizes = [_static_bytes(kernel, each) for each in (AddressSpace.LOCAL, AddressSpace.CONSTANT)]
+    numbers = _most_threads(kernel), occupancy.registers, _ARCHITECTURE, _ARCHITECTURE
+    dynamic = _most_dynamic_bytes(stub, kernel)
+    give(attributes, "3Q5i", *sizes, occupancy.spilled_bytes, *numbers, dynamic)
+
+
 def _occupancy(stub: int, threads: int, shared_bytes: int) -> Occupancy:
     """Of a launch that fills the machine."""
     loaded, kernel = process().code.kernel(stub)
