@@ -85,7 +85,7 @@ class InFlight:
         self._transfers.append(new)
         self._held_bytes += new.box.size * isinstance(new, Download)
         while len(self._transfers) > _MOST_TRANSFERS or self._held_bytes > _MOST_BYTES:
-            self._finish(self._transfers[:1], journal)
+            self._finish_one(self._transfers.pop(0), journal)
 
     def finish_synchronised(self, journal: Journal) -> None:
         self._finish([each for each in self._transfers if each.command.is_synchronised], journal)
@@ -98,8 +98,8 @@ class InFlight:
         due = [
             each
             for each in self._transfers
+            if not (is_read and type(each) is Upload)
             if each.box.start < end and start < each.box.end
-            if not (is_read and isinstance(each, Upload))
             if not (isinstance(each, Results) and each.storage is keeping)
         ]
         self._finish(due, journal)
@@ -120,5 +120,8 @@ class InFlight:
             chosen = set(map(id, due))
             self._transfers = [each for each in self._transfers if id(each) not in chosen]
         for each in due:
-            self._held_bytes -= each.box.size * isinstance(each, Download)
-            each.finish(journal)
+            self._finish_one(each, journal)
+
+    def _finish_one(self, transfer: Transfer, journal: Journal) -> None:
+        self._held_bytes -= transfer.box.size * isinstance(transfer, Download)
+        transfer.finish(journal)

@@ -51,6 +51,8 @@ def test_a_command_races_exactly_when_nothing_orders_a_conflict(seed):
         after += [old for old in (follows if queue.is_in_order else barriers) if old.queue is queue]
         follows[command] = {command}.union(*(follows[old] for old in after))
         barriers += [command] * is_barrier
+        finished = known.union(*(follows[last] for last in queue.frontier()))
+        assert all(old in finished for old in follows if old.queue is queue)
 
         byte, kind = chance.randrange(3), chance.choice(list(Kind))
         conflicts = {
