@@ -5,23 +5,26 @@ python -m tests.cuda.opencl_twins
 
 import functools
 import json
+from pathlib import Path
 
 import numpy as np
 
 import simtlab
-from tests.validation.h200.measure import AS_CUDA, HERE
+from tests.validation.h200 import measure
+
+FOLDER = Path(measure.__file__).parent
 
 
 @functools.cache
 def programs(source):
-    text = (HERE / source).read_text()
-    as_cuda = simtlab.compile(AS_CUDA + text.replace("global ", ""), language="cuda")
+    text = (FOLDER / source).read_text()
+    as_cuda = simtlab.compile(measure.AS_CUDA + text.replace("global ", ""), language="cuda")
     return simtlab.compile(text, machine="hopper"), as_cuda
 
 
 def launches():
     """The first of each textbook kernel."""
-    rows = json.loads((HERE / "launches.json").read_text())
+    rows = json.loads((FOLDER / "launches.json").read_text())
     return {row["kernel"]: row for row in reversed(rows) if row["source"] != "probes.cl"}
 
 
