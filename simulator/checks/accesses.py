@@ -209,13 +209,28 @@ def _synchronise(
 ) -> None:
     order, remaining = state.races.order, access.mask
     is_local = not state.tracked.areas[access.allocation].holds_results
+    is_plain = step.is_legacy and not (failed or order.clocks[warp.slot].has_fenced)
     while remaining:
-        lane = lowest_lane(remaining)
-        remaining = without_lowest_lane(remaining)
-        position = state.allocations[access.allocation].position + offset_in(access, lane)
+        lane, lanes = lowest_lane(remaining), 0
+        offset = offset_in(access, lane)
+        # Lanes that share a counter, as in an append, go together.
+        while remaining and (
+            lanes == 0 or (is_plain and offset_in(access, lowest_lane(remaining)) == offset)
+        ):
+            lanes |= lane_bit(lowest_lane(remaining))
+            remaining = without_lowest_lane(remaining)
+        position = state.allocations[access.allocation].position + offset
         writes = step.writes and not has_lane(failed, lane)
-        item = warp.first_item + lane
-        call_hook(order.hooks.pass_atomic, warp.slot, item, access.pc, position, is_local, writes)
+        call_hook(
+            order.hooks.pass_atomic,
+            warp.slot,
+            warp.first_item,
+            lanes,
+            access.pc,
+            position,
+            is_local,
+            writes,
+        )
     if step.releases:
         tick(order.layout, order.clocks[warp.slot])
 

@@ -218,28 +218,45 @@ def _acquire(state: HandOvers, slot: int, item: int, space: int, source: Table[A
 
 @native
 def pass_atomic(
-    state: HandOvers, slot: int, item: int, pc: int, position: int, is_local: int, writes: int
+    state: HandOvers,
+    slot: int,
+    first_item: int,
+    lanes: int,
+    pc: int,
+    position: int,
+    is_local: int,
+    writes: int,
 ) -> None:
-    """For an object at `position` in local or global memory. Tick the clock after it."""
+    """For an object at `position` in local or global memory. Tick the clock after it.
+
+    There may be several lanes only if none has accesses of its own to release.
+    """
     step, clock = state.steps[pc], state.order.clocks[slot]
     acquires = step.acquires_on_failure if step.is_swap and not writes else step.acquires
-    identity = _mix(position, (clock.group + 1) * is_local)
+    identity, leader = _mix(position, (clock.group + 1) * is_local), first_item + lowest_lane(lanes)
     for scope in range(SUB_GROUP, step.scope + 1):
-        if state.order.scopes >> scope & 1:
-            group = clock.group + 1 if scope < DEVICE else 0
-            warp = item // state.order.warp_width + 1 if scope < WORK_GROUP else 0
-            channel = _mix(_mix(identity, group), warp) | 1
-            for space in range(SPACES):
-                if state.order.spaces >> space & 1:
-                    index = _find_channel(state.channels[space], channel)
-                    carried = state.channel_knowledge[space, index, :]
-                    if acquires:
-                        _acquire(state, slot, item, space, carried)
-                    elif step.result >= 0 and state.unfenced_knowledge.size:
-                        clock.awaits_fence = True
-                        learn_all(state.unfenced_knowledge[slot, item, space, scope, :], carried)
-                    if writes and _release(state, slot, item, step, space, scope, channel, carried):
-                        state.channels[space, index] = state.channels[space, index] or channel
+        group = clock.group + 1 if scope < DEVICE else 0
+        warp = leader // state.order.warp_width + 1 if scope < WORK_GROUP else 0
+        channel = _mix(_mix(identity, group), warp) | 1
+        for space in range(SPACES * (state.order.scopes >> scope & 1)):
+            if state.order.spaces >> space & 1 == 0:
+                continue
+            index = _find_channel(state.channels[space], channel)
+            carried = state.channel_knowledge[space, index, :]
+            has_released, remaining = False, lanes
+            while remaining:
+                item = first_item + lowest_lane(remaining)
+                remaining = without_lowest_lane(remaining)
+                if acquires:
+                    _acquire(state, slot, item, space, carried)
+                elif step.result >= 0 and state.unfenced_knowledge.size:
+                    clock.awaits_fence = True
+                    learn_all(state.unfenced_knowledge[slot, item, space, scope, :], carried)
+                if writes and item == leader:
+                    has_released = _release(state, slot, item, step, space, scope, channel, carried)
+                if has_released:
+                    state.channels[space, index] = state.channels[space, index] or channel
+                    learn_all(carried, state.item_knowledge[slot, item, space, :])
 
 
 @native
@@ -270,7 +287,7 @@ def _release(
     carried: Table[Acquired],
 ) -> bool:
     """Gives whether there was anything to release."""
-    clock, known = state.order.clocks[slot], state.item_knowledge[slot, item, space, :]
+    clock = state.order.clocks[slot]
     own = of_warp = of_group = 0
     if step.releases:
         own, of_group = clock.time + 1, clock.global_epoch
@@ -288,16 +305,16 @@ def _release(
     state.releases[0] += 1
     number, owner = state.releases[0], _owner(state, slot, clock.group, space)
     learn(carried, channel, number)
-    learn_all(carried, known)
     learn_all(carried, state.group_knowledge[slot, space, :])
     if own:
         clock.has_released_locally |= space != GLOBAL_SPACE
-        add_release(state.item_histories[owner, item, :], channel, number, own, clock.time)
+        add_release(state.item_histories[owner, item, :], channel, number, own, 0, clock.time + 1)
     if of_warp:
         history = state.warp_histories[owner, item // state.order.warp_width, :]
-        add_release(history, channel, number, of_warp, 0)
+        add_release(history, channel, number, of_warp, 0, 0)
     if of_group:
-        add_release(state.group_histories[owner, :], channel, number, of_group, clock.time)
+        history, met = state.group_histories[owner, :], max(clock.last_barrier, clock.last_wait)
+        add_release(history, channel, number, of_group, met, clock.time + 1)
     return True
 
 
@@ -324,17 +341,15 @@ def happens_before(
     if not clock.has_acquired:
         return False
 
+    of_item, of_group = state.item_histories[owner, other, :], state.group_histories[owner, :]
     own = state.item_knowledge[slot, item % state.order.group_size, space, :]
     for knowledge in (own, state.group_knowledge[slot, space, :]):
-        is_known = has_acquired(
-            knowledge, state.item_histories[owner, other, :], time, not is_atomic
-        )
+        is_known = has_acquired(knowledge, of_item, time, False, is_atomic != 0)
         if state.order.has_warp_barriers and not is_known:
             history = state.warp_histories[owner, other // state.order.warp_width, :]
-            is_known = has_acquired(knowledge, history, time, True)
+            is_known = has_acquired(knowledge, history, time, False, False)
         if group != clock.group and not is_known:
-            history = state.group_histories[owner, :]
-            is_known = has_acquired(knowledge, history, time, not (is_atomic or is_shared))
+            is_known = has_acquired(knowledge, of_group, time, is_shared, is_atomic != 0)
         if is_known:
             state.order.reliance[0].on_group_order |= group != clock.group
             state.order.reliance[0].on_item_order |= group == clock.group and item != other

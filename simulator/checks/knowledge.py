@@ -7,6 +7,7 @@ longer fits is filed under ANY_CHANNEL. That can hide a race, but never invents 
 """
 
 from simtlab.simulator.native import Int32, Row, Table, native
+from simtlab.simulator.native.primitives import address_of, copy_bytes
 
 ANY_CHANNEL = 0
 KNOWLEDGE_ROWS = 8  # The first is for ANY_CHANNEL.
@@ -21,8 +22,10 @@ class Acquired(Row):
 class Released(Row):
     channel: int
     number: int  # Likewise
-    fenced: Int32  # It covers its owner's accesses before this time,
-    time: Int32  # and up to this one those that need no fence.
+    # It covers its owner's accesses before these times.
+    plain: Int32
+    fenced: Int32  # Those that a fence of their own and then a barrier have followed
+    atomic: Int32
 
 
 @native
@@ -63,35 +66,41 @@ def learn_all(knowledge: Table[Acquired], source: Table[Acquired]) -> None:
 
 @native
 def add_release(
-    history: Table[Released], channel: int, number: int, fenced: int, time: int
+    history: Table[Released], channel: int, number: int, plain: int, fenced: int, atomic: int
 ) -> None:
     """The newest comes first. One that covers no more than an earlier one is left out."""
     for release in history:
-        if release.number == 0:
-            break
-        if release.channel == channel and (release.fenced, release.time) == (fenced, time):
+        if (
+            release.number
+            and release.channel == channel
+            and (release.plain, release.atomic) == (plain, atomic)
+        ):
             return
     oldest, next_oldest = history[HISTORY_ROWS - 1], history[HISTORY_ROWS - 2]
     if oldest.number:
         next_oldest.number = oldest.number
-        next_oldest.fenced = max(next_oldest.fenced, oldest.fenced)
+        next_oldest.plain = max(next_oldest.plain, oldest.plain)
         if next_oldest.channel != oldest.channel:
             next_oldest.channel = ANY_CHANNEL
-    for index in range(HISTORY_ROWS - 1, 0, -1):
-        older, newer = history[index], history[index - 1]
-        older.channel, older.number = newer.channel, newer.number
-        older.fenced, older.time = newer.fenced, newer.time
+    start, size = address_of(history), history.strides[0]
+    copy_bytes(start + size, start, (HISTORY_ROWS - 1) * size)
     newest = history[0]
-    newest.channel, newest.number, newest.fenced, newest.time = channel, number, fenced, time
+    newest.channel, newest.number = channel, number
+    newest.plain, newest.fenced, newest.atomic = plain, fenced, atomic
 
 
 @native
 def has_acquired(
-    knowledge: Table[Acquired], history: Table[Released], time: int, needs_fence: bool
+    knowledge: Table[Acquired],
+    history: Table[Released],
+    time: int,
+    is_fenced: bool,
+    is_atomic: bool,
 ) -> bool:
     """Whether it knows of a release in `history` that covers an access at `time`."""
     for release in history:
-        if release.number and (time < release.fenced if needs_fence else time <= release.time):
+        covered = max(release.plain, release.fenced * is_fenced, release.atomic * is_atomic)
+        if release.number and time < covered:
             for known in knowledge:
                 is_either = ANY_CHANNEL in (known.channel, release.channel)
                 if known.number >= release.number and (

@@ -29,7 +29,7 @@ class HandOverHooks(NamedTuple):
     share_at_barrier: Hook[[int]] = NO_HOOK
     pass_warp_barrier: Hook[[int, int, int, int, int]] = NO_HOOK
     pass_fence: Hook[[int, int, int, int, int]] = NO_HOOK
-    pass_atomic: Hook[[int, int, int, int, int, int]] = NO_HOOK
+    pass_atomic: Hook[[int, int, int, int, int, int, int]] = NO_HOOK
     happens_before: Hook[[int, int, int, int, int]] = NO_HOOK
 
 

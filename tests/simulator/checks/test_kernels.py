@@ -16,10 +16,11 @@ import pytest
 
 import simtlab
 from simtlab.program import find_kernel
+from tests.support.cuda import require_cuda
 
 FOLDER = Path(__file__).with_name("kernels")
 GROUPS, GROUP_SIZE, CELLS = 3, 64, 4096
-KERNEL = re.compile(r"^kernel .*?void (?!__dma)(\w+)\(")
+KERNEL = re.compile(r"^(?:kernel|__global__) .*?void (?!__dma)(\w+)\(")
 EXPECTATION = re.compile(r"// (expect|warn) ([\w-]+)(?: in (\w+))?(?:: (.*))?")
 
 
@@ -38,10 +39,11 @@ SCHEDULES = [
     Schedule(4, "", timing=False, seed=1),
     Schedule(4, "-cl-opt-disable", timing=False, seed=2),
 ]
+CUDA_SCHEDULES = [Schedule(32, "", timing=False), Schedule(32, "", timing=False, seed=1)]
 
 
 def list_cases():
-    for path in sorted(FOLDER.glob("*.cl")):
+    for path in sorted(FOLDER.glob("*.c[lu]")):
         expected, kernel = {}, None
         for number, line in enumerate(path.read_text().splitlines(), start=1):
             if found := KERNEL.match(line):
@@ -87,7 +89,9 @@ def findings_of(path, name, schedule, is_fixed):
 
 @pytest.mark.parametrize(("path", "kernel", "expected"), list(list_cases()))
 def test_kernel(path, kernel, expected):
-    for schedule in SCHEDULES:
+    if path.suffix == ".cu":
+        require_cuda()
+    for schedule in CUDA_SCHEDULES if path.suffix == ".cu" else SCHEDULES:
         findings = findings_of(path, kernel, schedule, is_fixed=False)
         found = [(each.line, mark, each.kind) for mark, each in findings]
         assert found == [each[:3] for each in expected], (schedule, findings)

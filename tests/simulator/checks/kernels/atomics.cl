@@ -232,3 +232,15 @@ kernel void many_locks_in_turn(global int *out) {
         atomic_xchg(out + bucket, 0);
     }
 }
+
+kernel void ticket_taken_before_the_group_has_fenced(global int *out, global int *fresh) {
+    local bool is_last;
+    fresh[G] = G; // expect data-race: from another work-group
+    mem_fence(GLOBAL);
+    FIX(barrier(LOCAL);)
+    if (L == 0)
+        is_last = atomic_inc(out) == GROUPS - 1;
+    barrier(LOCAL);
+    if (is_last)
+        out[1 + L] = fresh[L] + fresh[N + L] + fresh[2 * N + L];
+}
