@@ -341,6 +341,11 @@ class FunctionLowering:
 
     def _end(self, block: form.Block, end: form.Switch | form.Return | form.Unreachable) -> None:
         builder = self._builder
+        if isinstance(end, form.Unreachable):  # As at the end of a function that lacks its `return`
+            never = ir.Constant.of(ir.I32, 0)
+            builder.emit(
+                ir.Assert(None, (never,), builder.location, "it reached what should be unreachable")
+            )
         if not isinstance(end, form.Switch):
             value = end.value if isinstance(end, form.Return) else form.Data(self._function.result)
             results = self._values.parts(value) if value else ()

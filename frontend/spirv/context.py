@@ -19,7 +19,7 @@ class BuiltinPointer(NamedTuple):
     type: CType  # Of the variable
     pointee: CType  # As casts have left it
     offset: int = 0  # In bytes
-    index: form.Value | None = None  # Of a component that is chosen in place of the offset
+    chosen: form.Value | None = None  # The number of a component, in place of the offset
 
 
 class Context:

@@ -22,6 +22,7 @@ _NO_DEBUG_INFORMATION = (
     "{}: warning: the module has no debug information, so places are shown as SPIR-V "
     "instructions; compile it with -g to see source lines"
 )
+_ASSERT_HEADER = form.File("assert.h", is_library=True)
 _WRAPPER = ["Label", "FunctionCall", "Return"]
 
 
@@ -122,16 +123,19 @@ class _Module:
     def _make_function(self, id: int) -> form.Function:
         module, debug = self.declarations, self.debug
         if (body := module.bodies.get(id)) is None:
-            raise MalformedError(f"%{id} is not a function")
+            is_missing = id not in module.definitions
+            raise MalformedError(
+                f"%{id} is not a function" + "; is the module cut off?" * is_missing
+            )
         name = module.linked_name(id) or module.names.get(id, f"%{id}")
         function = form.Function(name, module.type(body[0].type))
-        if not _has_code(body):
-            if name in self._exports:
-                owner, own_id = self._exports[name]
-                return owner.function(own_id)
-            if name in ("__assert_fail", "__devicelib_assert_fail"):
-                function.read = partial(_failed_assertion, module, body)
+        if name in ("__assert_fail", "__devicelib_assert_fail"):
+            function.read = partial(_failed_assertion, module, body)
+            function.place = form.Place(_ASSERT_HEADER, 1, 1)
             return function
+        if not _has_code(body):
+            owner, own_id = self._exports.get(name, (None, 0))
+            return owner.function(own_id) if owner else function
         function.read = lambda: FunctionReader(module, debug, self.function).read(body)
         if described := debug.function(id):
             function.place, function.is_optimised = described
@@ -148,10 +152,12 @@ def _has_code(body: list[Instruction]) -> bool:
 
 
 def _failed_assertion(module: Declarations, declaration: list[Instruction]) -> form.Body:
-    """What C's `assert` calls, which SYCL leaves for the device to provide."""
+    """What C's `assert` calls, of which SYCL's own version stays silent on most devices."""
 
     def emit(builder: ir.Builder, _: Sequence[ir.Operand]) -> None:
-        builder.emit(ir.Assert(None, (ir.Constant.of(ir.I32, 0),), builder.location, "assert"))
+        builder.emit(
+            ir.Assert(None, (ir.Constant.of(ir.I32, 0),), builder.location, "an assertion failed")
+        )
 
     given = [each.type for each in declaration if each.name == "FunctionParameter"]
     parameters = [form.Parameter(form.Local(module.type(each))) for each in given]

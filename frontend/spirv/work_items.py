@@ -47,13 +47,13 @@ def pointer_at(context: Context, id: int) -> BuiltinPointer | None:
 def moved(pointer: BuiltinPointer, pointee: CType, indices: Sequence[form.Value]) -> BuiltinPointer:
     """After an access chain to a `pointee`, or a cast, which has no indices."""
     distance = constant_offset(pointer.pointee, indices)
-    if distance == 0 or (distance is not None and pointer.index is None):
+    if distance == 0 or (distance is not None and pointer.chosen is None):
         return pointer._replace(pointee=pointee, offset=pointer.offset + distance)
-    is_at_start = not pointer.offset and pointer.index is None
+    is_at_start = not pointer.offset and pointer.chosen is None
     if is_at_start and constant_offset(pointer.pointee, indices[:-1]) == 0:
         step = constant_offset(pointer.pointee, [*indices[:-1], form.Number(types.INT, 1)])
         if step == element(pointer.type).size:
-            return pointer._replace(pointee=pointee, index=indices[-1])
+            return pointer._replace(pointee=pointee, chosen=indices[-1])
     raise UnsupportedError(f"this address within the built-in variable {pointer.name}")
 
 
@@ -63,9 +63,9 @@ def load(context: Context, pointer: BuiltinPointer, type: CType) -> form.Value:
     first, stray_bytes = divmod(pointer.offset, scalar.size)
     is_low_part = count == 1 and not wanted.is_float and wanted.size < scalar.size
     is_within = 0 <= first <= types.width_of(pointer.type) - count and not stray_bytes
-    if not (is_within and (wanted == scalar or is_low_part)) or (pointer.index and count > 1):
+    if not (is_within and (wanted == scalar or is_low_part)) or (pointer.chosen and count > 1):
         raise UnsupportedError(f"reading the built-in variable {pointer.name} as '{type}'")
-    indices = [pointer.index or form.Number(types.INT, first + each) for each in range(count)]
+    indices = [pointer.chosen or form.Number(types.INT, first + each) for each in range(count)]
     parts = [component(context, pointer, each) for each in indices]
     if is_low_part:
         return context.compute(Op.TRUNCATE, parts[0], type=type)

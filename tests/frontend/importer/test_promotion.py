@@ -82,6 +82,7 @@ def test_a_reference_to_either_of_two_members(options, tmp_path):
         ("Pair p = {x, x}; y = *(uint *)((uchar *)&p + 1);", "misaligned"),
         ("y = *dangling(x);", "use-after-scope"),
         ("uint *p; escape(&p); y = *p;", "use-after-scope"),
+        ("y = [](uint n) -> uint { if (n > 5) return n; }(x);", "assertion"),
         ("y = x; uint unused = in[4];", "out-of-bounds"),
     ],
 )

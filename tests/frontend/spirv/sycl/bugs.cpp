@@ -1,4 +1,5 @@
 // Each kernel has one bug, which a comment marks with the finding that it should get.
+#include <cassert>
 #include <sycl/sycl.hpp>
 
 constexpr size_t N = 64;
@@ -52,6 +53,10 @@ int main() {
     q.parallel_for<class parted>(sycl::nd_range<1>(N, N), [=](sycl::nd_item<1> item) {
         if (item.get_local_id(0) < 8)
             sycl::group_barrier(item.get_group());  // barrier-divergence
+    });
+
+    q.parallel_for<class asserts>(N, [=](sycl::id<1> i) {
+        assert(i[0] != 5);  // assertion
     });
 
     float *first = sycl::malloc_device<float>(N, q), *second = sycl::malloc_device<float>(N, q);
