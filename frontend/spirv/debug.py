@@ -20,7 +20,7 @@ MAX_SCOPE_DEPTH = 256  # Of blocks, and of inlined calls
 # The headers of SYCL, of C and C++, and of the compiler
 _LIBRARY = re.compile(r"/include/(sycl|CL|std|c\+\+)/|^/usr/include/|/lib/clang/|/libdevice/")
 _IS_OPTIMISED = 0x2000  # A flag of a function
-_DEREFERENCE, _FRAGMENT = 0, 9  # Operations of an expression
+_FRAGMENT = 9  # An operation of an expression
 
 
 class _Scope(NamedTuple):
@@ -151,12 +151,11 @@ class DebugInformation(Records):
         return form.SourceVariable(spelled, self._types.read(type), place, is_parameter)
 
     def is_whole(self, expression: int) -> bool:
-        """Whether the expression leads straight to all of its variable."""
+        """Whether the expression describes all of its variable, not a fragment."""
         record = self.record(expression)
         operations = map(self.record, record.operands if record else ())
         return not any(
-            each and self.number(each, each.operands[0]) in (_DEREFERENCE, _FRAGMENT)
-            for each in operations
+            each and self.number(each, each.operands[0]) == _FRAGMENT for each in operations
         )
 
 
