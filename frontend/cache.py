@@ -8,9 +8,10 @@ kernels and warnings, and one for each kernel that has been used.
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from simtlab.ir.plain import from_plain, to_plain
 from simtlab.ir.target import Target
 
 MOST_CONSTANT_BYTES = 1 << 20  # In a kernel that is kept
+_ITEMS_PER_LINE = 4096
 
 
 def compile_cached(
@@ -40,7 +42,7 @@ def compile_cached(
     key = _key(target, unit.recipe, unit.sources.texts, [token.text for token in unit.tokens])
     if (contents := _load(key)) is None:
         module = compiled()
-        _store(key, contents := (list(module.kernels), module.warnings, dict(module.sources)))
+        _store(key, contents := [list(module.kernels), module.warnings, dict(module.sources)])
     names, warnings, sources = contents
     return ir.Module(
         _Kernels(names, key, compiled), target, sources, tuple(warnings), (unit.recipe,)
@@ -96,10 +98,15 @@ def _compiler_version() -> str:
     return str([zlib.crc32(path.read_bytes()) for path in files if path.suffix != ".pyc"])
 
 
-def _load(key: str) -> Any:
-    data = disk.load(key)
-    return data and json.loads(zlib.decompress(data))
+def _load(key: str) -> list[Any] | None:
+    if (data := disk.load(key)) is None:
+        return None
+    return [item for line in zlib.decompress(data).splitlines() for item in json.loads(line)]
 
 
-def _store(key: str, contents: object) -> None:
-    disk.store(key, zlib.compress(json.dumps(contents).encode(), level=1))
+def _store(key: str, items: Iterable[object]) -> None:
+    """A few at a time, since a long kernel's items would take more memory than compiling it did."""
+    compressor, remaining, pieces = zlib.compressobj(level=1), iter(items), []
+    while batch := list(islice(remaining, _ITEMS_PER_LINE)):
+        pieces.append(compressor.compress(json.dumps(batch, check_circular=False).encode() + b"\n"))
+    disk.store(key, b"".join(pieces) + compressor.flush())

@@ -6,7 +6,7 @@ holds. Only the IR's own classes can be named, so reading runs no code of the fi
 """
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from functools import cache
 from operator import attrgetter
@@ -43,11 +43,10 @@ def _parts_getter(kind: type) -> Callable[[Any], Iterable[Any]] | None:
     return attrgetter(*fields) if len(fields) > 1 else lambda x: [getattr(x, f) for f in fields]
 
 
-def to_plain(kernel: program.Kernel) -> list[Any]:
+def to_plain(kernel: program.Kernel) -> Iterator[Any]:
     # A register is equal only to itself, so what is shared must stay shared.
     found: list[Any] = [kernel]
     numbers = {id(kernel): 0}
-    nodes = []
     for value in found:  # The list grows as it is walked.
         kind: type = type(value)
         if parts_of := _parts_getter(kind):
@@ -60,8 +59,7 @@ def to_plain(kernel: program.Kernel) -> list[Any]:
             node = [kind.__name__, value.name]
         else:
             node = [kind.__name__, value.hex()] if isinstance(value, bytes) else value
-        nodes.append(node)
-    return nodes
+        yield node
 
 
 def from_plain(nodes: list[Any]) -> program.Kernel:

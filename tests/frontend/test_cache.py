@@ -85,7 +85,7 @@ def test_damaged_files_are_made_again(folder, damage):
 def test_every_example_survives_as_plain_data():
     for path in example_paths().values():
         for launch in launches_of(simtlab.load_launch(path)):
-            copy = from_plain(json.loads(json.dumps(to_plain(launch.kernel))))
+            copy = from_plain(json.loads(json.dumps(list(to_plain(launch.kernel)))))
             verify(copy)
             sources = launch.sources
             assert format_kernel(copy, sources) == format_kernel(launch.kernel, sources)
