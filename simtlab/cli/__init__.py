@@ -21,6 +21,7 @@ from simtlab.base.version import VERSION
 COMMANDS = {
     "run": "run a launch and show its results, bugs and modelled cycles",
     "debug": "step through a launch, forwards and backwards",
+    "dap": "serve the debugger to an editor, over the Debug Adapter Protocol",
     "view": "show a trace: in the terminal, as a page or for Perfetto",
     "compare": "set two traces side by side, line by line",
     "ir": "print a kernel's IR beside its source",

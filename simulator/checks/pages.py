@@ -24,7 +24,10 @@ def lazy_zeros(size: int, *, is_sparse: bool = False) -> Bytes:
     if size <= _SMALL:
         return np.zeros(size, np.uint8)
     try:
-        pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE | _NO_RESERVE)
+        if sys.platform == "win32":
+            pages = mmap.mmap(-1, size)
+        else:
+            pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE | _NO_RESERVE)
     except (OSError, OverflowError):
         raise LaunchError(
             f"the checks need {size / (1 << 30):,.1f} GiB of address space for this launch, which "

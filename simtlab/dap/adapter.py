@@ -1,0 +1,533 @@
+"""Answers the editor's requests. Each is the method `on_` and its name.
+
+One thread serves them all, in order. While the session moves, it looks for requests that cannot
+wait. A host program runs on the main thread, and its launches come here as sessions.
+"""
+
+import io
+import os
+import queue
+import re
+import signal
+import threading
+import traceback
+import typing
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from simtlab.base.errors import Error, LaunchError
+from simtlab.dap import arguments
+from simtlab.dap.breakpoints import DATA, FUNCTIONS, Breakpoints
+from simtlab.dap.inspection import Entry, Inspection
+from simtlab.dap.wire import Body, Request, Wire, forwarding
+from simtlab.debugger.hosts import HostDebugger
+from simtlab.debugger.points import Points
+from simtlab.debugger.search import Stop
+from simtlab.debugger.session import Session, Stride
+from simtlab.debugger.view import Focus
+from simtlab.terminal.debugger.commands import ALIASES, Commands, first_word
+from simtlab.terminal.screen import Screen
+
+CAPABILITIES = {
+    **{
+        f"supports{name}": True
+        for name in (
+            "CompletionsRequest",
+            "ConditionalBreakpoints",
+            "ConfigurationDoneRequest",
+            "DataBreakpoints",
+            "EvaluateForHovers",
+            "ExceptionInfoRequest",
+            "FunctionBreakpoints",
+            "HitConditionalBreakpoints",
+            "LogPoints",
+            "RestartRequest",
+            "StepBack",
+            "SteppingGranularity",
+            "TerminateRequest",
+            "ValueFormattingOptions",
+        )
+    },
+    "exceptionBreakpointFilters": [{"filter": "findings", "label": "Findings", "default": True}],
+}
+_STOPPING_REQUESTS = ("pause", "disconnect", "terminate", "restart")
+_BREAKPOINT_REQUEST = re.compile(r"set\w*Breakpoints")
+
+
+class Launcher(NamedTuple):
+    """The command line's ways to start, each given the words of its command."""
+
+    open_session: Callable[[Sequence[str], Points], Session]
+    run_host: Callable[[Sequence[str], HostDebugger], int]
+
+
+class _Stage(NamedTuple):
+    """A session, and what shows it."""
+
+    session: Session
+    commands: Commands
+    text: io.StringIO
+    inspection: Inspection
+
+
+class Adapter:
+    def __init__(self, wire: Wire, launcher: Launcher) -> None:
+        self._wire, self._launcher = wire, launcher
+        # Requests, and what other threads want done on this one
+        self._inbox: queue.SimpleQueue[Request | Callable[[], None]] = queue.SimpleQueue()
+        self._waiting: deque[Request | Callable[[], None]] = deque()
+        self._afterwards: Callable[[], None] | None = None  # To follow the present response
+        self._points = Points()
+        self._breakpoints = Breakpoints(self._points)
+        self._origin = 1, 1
+        self._launch: arguments.Launch | None = None
+        self._stage: _Stage | None = None
+        self._is_configured = self._is_over = False
+        self._stops_at_findings = True
+        self._host_is_due = self._host_is_running = False
+        self._host_may_go_on: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        self._host_debugger = HostDebugger(self, self._points)
+        self._failure: Error | None = None
+
+    def serve(self) -> None:
+        threading.Thread(target=self._read, daemon=True).start()
+        self._serve_until(lambda: self._host_is_due)
+        if not self._is_over:
+            server = threading.Thread(target=self._serve_until, args=[bool], daemon=True)
+            self._host_is_running = True
+            server.start()
+            self._run_host()
+            server.join()
+        if self._failure:
+            raise self._failure
+
+    def _read(self) -> None:
+        try:
+            for request in self._wire.requests():
+                self._inbox.put(request)
+        except Error as error:
+            self._failure = error
+        finally:
+            self._inbox.put(Request(0, "end of input", "disconnect"))
+
+    def _serve_until(self, is_done: Callable[[], bool]) -> None:
+        while not self._is_over and not is_done():
+            self._serve(self._waiting.popleft() if self._waiting else self._inbox.get())
+
+    def _serve(self, job: Request | Callable[[], None]) -> None:
+        if isinstance(job, Request):
+            self._answer(job)
+            job, self._afterwards = self._afterwards or (lambda: None), None
+        try:
+            job()
+        except Exception as error:
+            self._wire.output(f"{_explain(error)}\n", "important")
+            if self._stage:
+                self._stopped("step")
+
+    def _answer(self, request: Request) -> None:
+        method = getattr(self, "on_" + re.sub("([A-Z])", r"_\1", request.command).lower(), None)
+        try:
+            if method is None:
+                raise LaunchError(f"simtlab does not support the request '{request.command}'")
+            given = msgspec.convert(request.arguments or {}, typing.get_type_hints(method)["given"])
+            body = method(given)
+        except Exception as error:
+            self._afterwards = None
+            self._wire.refuse(request, _explain(error), shows_user=request.command == "launch")
+        else:
+            if request.type == "request":
+                self._wire.respond(request, body)
+
+    @property
+    def stage(self) -> _Stage:
+        if self._stage is None:
+            raise LaunchError("no launch is stopped in the debugger")
+        return self._stage
+
+    # Starting and ending
+
+    def on_initialize(self, given: arguments.Initialize) -> Body:
+        self._origin = int(given.lines_start_at1), int(given.columns_start_at1)
+        self._breakpoints.first_line = self._origin[0]
+        self._afterwards = partial(self._wire.event, "initialized")
+        return CAPABILITIES
+
+    def on_launch(self, given: arguments.Launch) -> None:
+        if self._launch:
+            raise LaunchError("this adapter has launched already")
+        if bool(given.target) == bool(given.host):
+            raise LaunchError('give either a "target", as for `simtlab debug`, or a "host" command')
+        if given.cwd:
+            try:
+                os.chdir(given.cwd)
+            except (OSError, ValueError):
+                raise LaunchError(
+                    f'the "cwd" {given.cwd} is not a folder that can be entered'
+                ) from None
+        if given.target:
+            self._take(self._launcher.open_session([*given.args, "--", given.target], self._points))
+        else:
+            self._wire.event("capabilities", capabilities={"supportsRestartRequest": False})
+        self._launch = given
+        self._afterwards = self._start_if_ready
+
+    def on_configuration_done(self, given: arguments.Arguments) -> None:
+        if not self._is_configured:
+            self._is_configured, self._afterwards = True, self._start_if_ready
+
+    def on_restart(self, given: arguments.Arguments) -> None:
+        session = self.stage.session
+        if session.restart():
+            self._report(self._breakpoints.bind_waiting(session, is_new_build=True))
+        self._afterwards = self._start_if_ready
+
+    def on_terminate(self, given: arguments.Arguments) -> None:
+        self._afterwards = (
+            self._end_host if self._host_is_running else partial(self._wire.event, "terminated")
+        )
+
+    def on_disconnect(self, given: arguments.Arguments) -> None:
+        self._is_over = True
+        self._end_host()
+
+    def _take(self, session: Session) -> None:
+        text = io.StringIO()
+        self._stage = _Stage(
+            session, Commands(session, Screen(text)), text, Inspection(session, self._origin)
+        )
+        session.write = partial(self._wire.output, category="stdout")
+        self._report(self._breakpoints.bind_waiting(session))
+
+    def _report(self, changed: typing.Iterable[Body]) -> None:
+        for each in changed:
+            self._wire.event("breakpoint", reason="changed", breakpoint=each)
+
+    def _start_if_ready(self) -> None:
+        if self._launch is None or not self._is_configured:
+            return
+        if self._launch.no_debug:
+            self._stops_at_findings = False
+            for point in self._points:
+                self._points.remove(point)
+        if self._stage:
+            self._begin(self._launch.stop_on_entry and not self._launch.no_debug)
+        else:
+            self._host_debugger.stops_at_next_launch = self._launch.stop_on_entry
+            self._host_is_due = True
+
+    def _begin(self, waits_at_start: bool) -> None:
+        if waits_at_start:
+            self.stage.session.pass_start()
+            self._stopped("entry")
+        else:
+            self._move(self.stage.session.resume, can_be_resumed=True)
+
+    def _end(self, status: int) -> None:
+        self._wire.event("exited", exitCode=status)
+        self._wire.event("terminated")
+
+    # A host program
+
+    def _run_host(self) -> None:
+        assert self._launch and self._launch.host
+        words = [*self._launch.args, "--", *self._launch.host]
+        try:
+            with forwarding(self._wire, 1, "stdout"), forwarding(self._wire, 2, "stderr"):
+                status = self._launcher.run_host(words, self._host_debugger)
+        except Exception as error:
+            self._wire.output(f"{_explain(error)}\n", "important")
+            status = 2 if isinstance(error, Error) else 3
+        self._host_is_running = False
+        self._end(status)
+
+    def attend(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
+        """Called on the thread that serves the host, which waits here."""
+
+        def begin() -> None:
+            self._take(session)
+            self._begin(waits_at_start)
+
+        self._inbox.put(begin)
+        return self._host_may_go_on.get()
+
+    def _end_host(self) -> None:
+        if self._host_is_running:
+            self._stage = None
+            # The driver passes the signal on. If the host has just gone, this process ends as well.
+            os.kill(os.getpid(), signal.SIGTERM)
+            self._host_may_go_on.put(False)
+
+    # Breakpoints
+
+    def on_set_breakpoints(self, given: arguments.SetBreakpoints) -> Body:
+        source = given.source
+        if source.source_reference and self._stage:
+            return self._set(self._stage.inspection.file_numbered(source.source_reference), given)
+        return self._set(source.path or source.name or "", given)
+
+    def on_set_function_breakpoints(self, given: arguments.SetBreakpoints) -> Body:
+        return self._set(FUNCTIONS, given)
+
+    def on_set_data_breakpoints(self, given: arguments.SetBreakpoints) -> Body:
+        return self._set(DATA, given)
+
+    def _set(self, file: str, given: arguments.SetBreakpoints) -> Body:
+        session = self._stage.session if self._stage else None
+        return {"breakpoints": self._breakpoints.replace(file, given.breakpoints, session)}
+
+    def on_set_exception_breakpoints(self, given: arguments.Filters) -> None:
+        self._stops_at_findings = "findings" in given.filters
+
+    def on_data_breakpoint_info(self, given: arguments.DataBreakpointInfo) -> Body:
+        session, _, _, inspection = self.stage
+        entry = inspection.entry_named(given.variables_reference, given.name)
+        text = entry.expression if entry else given.name
+        try:
+            focus = entry.focus if entry else inspection.focus_of(given.frame_id)
+            lvalue = session.watchpoint_on(text or given.name, focus).lvalue
+        except LaunchError as error:
+            return {"dataId": None, "description": str(error)}
+        return {
+            "dataId": self._breakpoints.name_data(lvalue),
+            "description": lvalue.name,
+            "accessTypes": ["write", "read", "readWrite"],
+        }
+
+    # Moving
+
+    def on_continue(self, given: arguments.Thread) -> Body:
+        self._afterwards = partial(self._move, self.stage.session.resume, can_be_resumed=True)
+        return {"allThreadsContinued": True}
+
+    def on_reverse_continue(self, given: arguments.Thread) -> None:
+        move = partial(self.stage.session.resume, backward=True)
+        self._afterwards = partial(self._move, move, can_be_resumed=True)
+
+    def on_next(self, given: arguments.Thread) -> None:
+        self._step(given, self.stage.session.step, Stride.OVER_CALLS)
+
+    def on_step_in(self, given: arguments.Thread) -> None:
+        self._step(given, self.stage.session.step, Stride.INTO_CALLS)
+
+    def on_step_out(self, given: arguments.Thread) -> None:
+        self._step(given, self.stage.session.step, Stride.OUT_OF_FUNCTION)
+
+    def on_step_back(self, given: arguments.Thread) -> None:
+        self._step(given, self.stage.session.step_back, Stride.OVER_CALLS)
+
+    def on_pause(self, given: arguments.Thread) -> None:
+        """A move has been stopped for it already. A host stops at its next launch."""
+        self._host_debugger.stops_at_next_launch = self._stage is None
+
+    def _step(
+        self, given: arguments.Thread, step: Callable[[Stride], Stop | None], stride: Stride
+    ) -> None:
+        self.stage.session.focus_on_warp(given.thread_id - 1)
+        if given.granularity == "instruction" and stride is not Stride.OUT_OF_FUNCTION:
+            stride = Stride.INSTRUCTION
+        self._afterwards = partial(self._move, partial(step, stride))
+
+    def _move(self, move: Callable[[], Stop | None], *, can_be_resumed: bool = False) -> None:
+        """A move that can be resumed gives way to new breakpoints, and then goes on."""
+        session = self.stage.session
+        while True:
+            session.is_cancelled, session.stops_at_findings = False, self._stops_at_findings
+            session.should_cancel = partial(self._is_wanted_elsewhere, can_be_resumed)
+            try:
+                stop = move()
+            finally:
+                session.should_cancel = bool
+            if stop or not session.is_cancelled or self._is_wanted_elsewhere(False):
+                self._arrive(stop)
+                return
+            for request in [each for each in self._waiting if _sets_breakpoints(each)]:
+                self._waiting.remove(request)
+                self._serve(request)
+
+    def _is_wanted_elsewhere(self, by_breakpoints: bool) -> bool:
+        while not self._inbox.empty():
+            job = self._inbox.get()
+            if (
+                isinstance(job, Request) and job.command == "threads"
+            ):  # An editor asks before it pauses.
+                self._answer(job)
+            else:
+                self._waiting.append(job)
+        return any(
+            isinstance(job, Request)
+            and (job.command in _STOPPING_REQUESTS or (by_breakpoints and _sets_breakpoints(job)))
+            for job in self._waiting
+        )
+
+    def _arrive(self, stop: Stop | None) -> None:
+        session, commands, *_ = self.stage
+        if stop is None and session.is_cancelled:
+            self._stopped("pause")
+        elif stop is None and not session.has_ended:
+            self._stopped("entry")
+        elif stop is None:
+            self._finish_launch()
+        elif stop.findings:
+            self._wire.output(self._shown(partial(commands.display.stop, stop)), "stderr")
+            first = stop.findings[0]
+            self._stopped(
+                "exception",
+                description=first.kind,
+                text=first.message,
+            )
+        elif stop.watchpoint:
+            self._wire.output(f"{(access := commands.display.describe_access(stop))}\n")
+            self._stopped(
+                "data breakpoint",
+                text=access,
+                hitBreakpointIds=self._breakpoints.ids_of(stop.point),
+            )
+        elif point := stop.breakpoint:
+            reason = "function breakpoint" if point.function else "breakpoint"
+            self._stopped(reason, hitBreakpointIds=self._breakpoints.ids_of(point))
+        else:
+            if returned := session.returned_value():
+                self._wire.output(f"Value returned: {commands.display.brief(returned)}\n")
+            self._stopped("step")
+
+    def _finish_launch(self) -> None:
+        session, commands, *_ = self.stage
+        if self._host_is_running:
+            self._stage = None
+            self._host_may_go_on.put(True)
+            return
+        self._wire.output(
+            self._shown(commands.display.findings)
+            if session.findings() and not self._stops_at_findings
+            else "",
+            "stderr",
+        )
+        self._wire.output(self._shown(commands.display.end))
+        self._end(int(bool(session.findings() or session.debuggee.wrong_results())))
+
+    def _stopped(self, reason: str, **details: object) -> None:
+        session, _, _, inspection = self.stage
+        inspection.forget()
+        # An editor does not name the thread when there is only one.
+        who = session.view.describe_item(session.focus.item)
+        details["description"] = f"{who}: {details.get('description', reason)}"
+        self._wire.event(
+            "stopped",
+            reason=reason,
+            threadId=inspection.thread_in_focus,
+            allThreadsStopped=True,
+            **details,
+        )
+
+    def _shown(self, show: Callable[[], None]) -> str:
+        """What the terminal's debugger prints."""
+        text = self.stage.text
+        text.seek(0)
+        text.truncate()
+        show()
+        return text.getvalue()
+
+    # Looking
+
+    def on_threads(self, given: arguments.Arguments) -> Body:
+        # Without a thread, an editor has nothing to pause.
+        return {
+            "threads": self._stage.inspection.threads()
+            if self._stage
+            else [{"id": 1, "name": "host"}]
+        }
+
+    def on_stack_trace(self, given: arguments.Thread) -> Body:
+        frames = self.stage.inspection.stack(given.thread_id)
+        return {
+            "stackFrames": frames[given.start_frame :][: given.levels or None],
+            "totalFrames": len(frames),
+        }
+
+    def on_scopes(self, given: arguments.Frame) -> Body:
+        return {"scopes": self.stage.inspection.scopes(given.frame_id)}
+
+    def on_variables(self, given: arguments.Variables) -> Body:
+        rows = self.stage.inspection.variables(
+            given.variables_reference,
+            given.filter,
+            given.start,
+            given.count,
+            "x" * given.format.hex,
+        )
+        return {"variables": rows}
+
+    def on_source(self, given: arguments.SourceText) -> Body:
+        file = self.stage.inspection.file_numbered(given.source_reference)
+        return {"content": self.stage.session.places.sources.get(file, "")}
+
+    def on_exception_info(self, given: arguments.Thread) -> Body:
+        stop = self.stage.session.stop
+        if not stop or not stop.findings:
+            raise LaunchError("the launch has not stopped at a finding")
+        finding = stop.findings[0]
+        lines = [
+            finding.message,
+            *(f"line {each.line}: {each.message}" for each in finding.related),
+        ]
+        lines += [f"fix: {finding.fix}"] * bool(finding.fix)
+        return {"exceptionId": finding.kind, "description": "\n".join(lines), "breakMode": "always"}
+
+    def on_completions(self, given: arguments.Completions) -> Body:
+        commands, text = self.stage.commands, given.text[: given.column - self._origin[1]]
+        words = {*commands.completions(text), *commands.display.expressions.completions(text)}
+        return {"targets": [{"label": word} for word in sorted(words)]}
+
+    def on_evaluate(self, given: arguments.Evaluate) -> Body:
+        session, commands, _, inspection = self.stage
+        text, focus = given.expression.strip(), inspection.focus_of(given.frame_id)
+        word = first_word(text)
+        is_variable = any(each.name == word for each in session.view.variables(focus))
+        is_command = word == "-exec" or (
+            not is_variable and ALIASES.get(word, word) in commands.methods
+        )
+        if given.context == "repl" and is_command:
+            return {
+                "result": self._command(text.removeprefix("-exec"), focus),
+                "variablesReference": 0,
+            }
+        value = commands.display.expressions.evaluate(text, focus)
+        if given.context == "repl":
+            commands.display.expressions.remember(value)
+        body = inspection.describe(
+            Entry(text, value, None if "@" in text else text, focus), "x" * given.format.hex
+        )
+        body.pop("evaluateName", None)
+        return {"result": body.pop("value"), **body}
+
+    def _command(self, line: str, focus: Focus) -> str:
+        """One of the terminal's, such as `focus 13` or `who-wrote tile[3]`."""
+        session, commands, *_ = self.stage
+        session.focus_on_warp(focus.item // session.view.engine.lanes)
+        session.select_frame(min(focus.depth, session.top_depth))
+        before = session.view, session.moment, session.focus.item, session.top_depth
+        session.should_cancel = partial(self._is_wanted_elsewhere, False)
+        try:
+            shown = self._shown(partial(commands.execute, line))
+        finally:
+            session.should_cancel = bool
+        if before != (session.view, session.moment, session.focus.item, session.top_depth):
+            self._afterwards = (
+                self._finish_launch if session.has_ended else partial(self._stopped, "goto")
+            )
+        return shown.removesuffix("\n")
+
+
+def _sets_breakpoints(job: object) -> bool:
+    return isinstance(job, Request) and _BREAKPOINT_REQUEST.fullmatch(job.command) is not None
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, Error | msgspec.ValidationError):
+        return str(error)
+    return f"internal error in simtlab:\n{''.join(traceback.format_exception(error))}"
