@@ -245,6 +245,9 @@ class Adapter:
         self._host_is_running = False
         self._end(status)
 
+    def decline(self, message: str) -> None:
+        self._wire.output(f"simtlab: {message}\n", "important")
+
     def attend(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
         """Called on the thread that serves the host, which waits here."""
 

@@ -17,6 +17,7 @@ from simtlab.debugger.view import Focus, View
 # The lists that are not a source file's
 FUNCTIONS = "<functions>"
 DATA = "<data>"
+_MOST_LINES_MOVED = 4
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -116,6 +117,9 @@ class Breakpoints:
             file, line = places.start_of(wanted.name or "")
         else:
             file, line = places.file_named(entry.file), self._line(entry)
+            # A CUDA file holds host code too, where a breakpoint must not move into a kernel.
+            if places.first_with_code(file, line) > line + _MOST_LINES_MOVED:
+                raise LaunchError("no kernel has code on this line")
         point = Breakpoint(file, line, wanted.name, condition=condition, ignore_count=skipped)
         if template := wanted.log_message:
             point.message = lambda view, focus: _fill(template, view, focus)

@@ -11,7 +11,7 @@ from simtlab.base.errors import LaunchError
 from simtlab.dap.wire import Body
 from simtlab.debugger.session import Session
 from simtlab.debugger.values import Formatter, component_names, parts_of
-from simtlab.debugger.view import Focus, LaneState
+from simtlab.debugger.view import Focus, LaneState, is_own
 from simtlab.ir import types
 from simtlab.simulator.stepping.probe import Value
 
@@ -96,9 +96,7 @@ class Inspection:
         return _numbered(self._files(), reference, "source")
 
     def _files(self) -> list[str]:
-        return list(
-            dict.fromkeys([*self._session.view.launch.sources, *self._session.places.sources])
-        )
+        return list(dict.fromkeys([*self._session.view.sources, *self._session.places.sources]))
 
     def focus_of(self, frame: int | None) -> Focus:
         return self._session.focus if frame is None else _numbered(self._frames, frame, "frame")
@@ -127,13 +125,13 @@ class Inspection:
             hints = {"presentationHint": name.lower()} if name in ("Locals", "Arguments") else {}
             return {"name": name, "variablesReference": reference, "expensive": False, **hints}
 
-        own = [each for each in variables if each.frame]
+        own = [each for each in variables if is_own(each)]
         scopes = [
             scope("Locals", read, [each for each in own if not each.is_parameter]),
             scope("Arguments", read, [each for each in own if each.is_parameter]),
             scope("Lanes", across_lanes, [each for each in own if _is_private(each)]),
         ]
-        if program_scope := [each for each in variables if not each.frame]:
+        if program_scope := [each for each in variables if not is_own(each)]:
             scopes.append(scope("Program", read, program_scope))
         return scopes
 

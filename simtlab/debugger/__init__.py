@@ -1,6 +1,9 @@
 """The debugger's logic, which the terminal and the debug adapter share.
 
-debuggee     the launches to debug, built without the passes, and how to build them again
+debuggee     the launches to debug, and how to build them again after an edit
+builds       compiles a program without the passes, in any language
+cplusplus    rewords an expression over C++ variables as OpenCL C
+origins      the files that a host's source strings came from
 view         one moment of one launch, as a work-item sees it: frames and variables
 lvalues      what an expression named, to be followed through time
 points       breakpoints and watchpoints

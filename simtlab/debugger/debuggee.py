@@ -1,4 +1,4 @@
-"""What is debugged: launches built without the passes, so that variables keep their registers."""
+"""What is debugged: launches, and how to build them again after an edit."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from simtlab import ir
-from simtlab.frontend.opencl.inspection import DebugBuild
+from simtlab.debugger.builds import Build, debug_build
+from simtlab.debugger.origins import Origins, OwnFiles
 from simtlab.launches.file import LaunchPlan, StepLimit, files_of, launches_of
 from simtlab.launches.memory import Memory
 from simtlab.program import CompiledProgram, find_kernel, recompile
@@ -20,12 +21,13 @@ Prepare = Callable[[CompiledProgram], tuple[Launch, Binding]]
 
 @dataclass
 class Debuggee:
-    kernels: Sequence[tuple[ir.Kernel, DebugBuild]]
+    kernels: Sequence[tuple[ir.Kernel, Build]]
     launches: Iterator[Launch]  # One for each kernel, to be asked for once the one before has run
     files: Sequence[Path] = ()  # Those that it was made from
     rebuild: Callable[[], Debuggee] | None = None
     wrong_results: Callable[[], list[str]] = list  # To be asked after the last launch
     other_kernels: Iterable[ir.Kernel] = ()  # Those that a host may launch later
+    origins: Origins = field(default_factory=OwnFiles)
     _stamps: list[object] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -48,7 +50,7 @@ def program_debuggee(
     program: CompiledProgram, kernel: str, prepare: Prepare, earlier: Sequence[Binding] = ()
 ) -> Debuggee:
     """`earlier` is the binding of the build that this one replaces."""
-    build, bindings = DebugBuild(program.module), list[Binding]()
+    build, bindings = debug_build(program.module, program.language, {}), list[Binding]()
     unoptimised = replace(program, module=build.module)
 
     def launches() -> Iterator[Launch]:
@@ -71,7 +73,10 @@ def program_debuggee(
 def plan_debuggee(
     plan: LaunchPlan, max_steps: StepLimit, reread: Callable[[], LaunchPlan]
 ) -> Debuggee:
-    builds = {each: DebugBuild(each.module) for each in {step.program for step in plan.steps}}
+    builds = {
+        each: debug_build(each.module, each.language, {})
+        for each in {step.program for step in plan.steps}
+    }
     programs = {each: replace(each, module=build.module) for each, build in builds.items()}
     steps = [step._replace(program=programs[step.program]) for step in plan.steps]
     memory = Memory(plan.buffers)

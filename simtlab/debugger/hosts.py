@@ -11,18 +11,24 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from simtlab import ir
+from simtlab.base.errors import Error, LaunchError
+from simtlab.debugger.builds import Build, debug_build
 from simtlab.debugger.debuggee import Debuggee
+from simtlab.debugger.origins import Origins, OwnFiles
 from simtlab.debugger.places import is_same_file
 from simtlab.debugger.points import Breakpoint, Points, Watchpoint
 from simtlab.debugger.search import identity_of
 from simtlab.debugger.session import Session
-from simtlab.frontend.opencl.inspection import DebugBuild
 from simtlab.simulator.launch import Buffer, Launch
 from simtlab.simulator.run import Outcome, Switches
+from simtlab.simulator.stepping.lines import LineTable
 
 
 class Attendant(Protocol):
     """Whoever sits at the debugger: a prompt, or an editor."""
+
+    def decline(self, message: str) -> None:
+        """Say that a launch cannot be debugged. It runs all the same."""
 
     def attend(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
         """Return when the launch has been run to its end, or with False to stop debugging."""
@@ -31,10 +37,12 @@ class Attendant(Protocol):
 class HostDebugger:
     def __init__(self, attendant: Attendant, points: Points | None = None) -> None:
         self.points = points or Points()
+        self.origins: Origins = OwnFiles()
         self.stops_at_next_launch = False
         self._attendant: Attendant | None = attendant
         self._known_findings: set[object] = set()
-        self._builds: dict[object, DebugBuild] = {}
+        self._builds: dict[object, Build] = {}
+        self._files: dict[ir.Kernel, set[str]] = {}
 
     def run(
         self,
@@ -50,7 +58,7 @@ class HostDebugger:
         has_breakpoint = any(
             point.function or is_same_file(point.file, file)
             for point in self.points.enabled(Breakpoint)
-            for file in launch.sources
+            for file in self._files_of(launch.kernel)
         )
         if self._attendant is None or (is_chosen is False and not has_breakpoint):
             return simulate()
@@ -71,23 +79,41 @@ class HostDebugger:
         self._known_findings.update(_identities(outcome))
         return outcome
 
+    def _files_of(self, kernel: ir.Kernel) -> set[str]:
+        if kernel not in self._files:
+            self._files[kernel] = set(LineTable(kernel, self.origins.locate).files)
+        return self._files[kernel]
+
     def _debug(self, launch: Launch, switches: Switches, title: str, waits_at_start: bool) -> None:
         assert self._attendant
-        key = launch.recipes, *launch.sources.items()
-        if key not in self._builds:
-            module = ir.Module({}, launch.machine.target, launch.sources, recipes=launch.recipes)
-            self._builds[key] = DebugBuild(module)
-        kernels = self._builds[key].module.kernels
-        launch = replace(launch, kernel=kernels[launch.kernel.name])
-        debuggee = Debuggee(
-            [(launch.kernel, self._builds[key])], iter([launch]), other_kernels=kernels.values()
-        )
-        session = Session(debuggee, switches, self.points)
+        try:
+            session = Session(self._debuggee(launch), switches, self.points)
+        except Error as error:
+            self._attendant.decline(f"cannot debug {title}: {error}")
+            return
         session.known_findings = self._known_findings
         if not self._attendant.attend(session, title, waits_at_start=waits_at_start):
             self._attendant = None
         for point in self.points.of(Watchpoint):  # The host may free the memory that they watch.
             self.points.remove(point)
+
+    def _debuggee(self, launch: Launch) -> Debuggee:
+        key, binaries = (launch.recipes, *launch.sources.items()), self.origins.binaries
+        if key not in self._builds:
+            module = ir.Module({}, launch.machine.target, launch.sources, recipes=launch.recipes)
+            language = "spirv" if launch.recipes[0].file in binaries else launch.kernel.language
+            self._builds[key] = debug_build(module, language, binaries)
+        build = self._builds[key]
+        kernels = build.module.kernels
+        if launch.kernel.name not in kernels:
+            raise LaunchError("its kernel is not in the first of the program's source files")
+        launch = replace(launch, kernel=kernels[launch.kernel.name])
+        return Debuggee(
+            [(launch.kernel, build)],
+            iter([launch]),
+            other_kernels=kernels.values(),
+            origins=self.origins,
+        )
 
 
 def _identities(outcome: Outcome) -> Iterator[object]:

@@ -21,12 +21,12 @@ class Places:
 
     def start_of(self, function: str) -> tuple[str, int]:
         functions = self.functions
-        # A template's instance may be named without its arguments.
-        for name, place in functions.items():
-            if function == name or (
-                function not in functions and function == name.partition("<")[0]
-            ):
-                return place
+        # In C++, it may be named without its scope, and without a template's arguments.
+        plain = {
+            name.partition("<")[0].rpartition("::")[2]: place for name, place in functions.items()
+        }
+        if place := functions.get(function) or plain.get(function):
+            return place
         guess = suggest(function, functions)
         hint = f"did you mean {guess}?" if guess else f"there are: {', '.join(functions)}"
         raise LaunchError(f"there is no function '{function}'; {hint}")

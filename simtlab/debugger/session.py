@@ -17,7 +17,7 @@ from simtlab.debugger.view import Focus, LaneState, View
 from simtlab.simulator.launch import Triple
 from simtlab.simulator.results import Finding
 from simtlab.simulator.run import Switches
-from simtlab.simulator.stepping.lines import RESULT, Line, LineTable, locations_of
+from simtlab.simulator.stepping.lines import RESULT, Line, LineTable
 from simtlab.simulator.stepping.probe import Value
 from simtlab.simulator.stepping.replay import Replay
 
@@ -51,7 +51,10 @@ class Session:
         first = next(debuggee.launches)  # Before anything changes, as it may be refused
         self.debuggee = debuggee
         self._launches = chain([first], debuggee.launches)
-        self._tables = [(LineTable(kernel), build) for kernel, build in debuggee.kernels]
+        self._tables = [
+            (LineTable(kernel, debuggee.origins.locate), build)
+            for kernel, build in debuggee.kernels
+        ]
         self._places: Places | None = None
         self.views: list[View] = []  # The launches reached so far
         self._index = -1
@@ -82,11 +85,18 @@ class Session:
         """Of every launch, reached or not."""
         if self._places is None:
             tables = [table for table, _ in self._tables]
-            tables += map(LineTable, self.debuggee.other_kernels)
+            origins = self.debuggee.origins
+            tables += [LineTable(each, origins.locate) for each in self.debuggee.other_kernels]
             sources = {
                 file: text
                 for _, build in self._tables
                 for file, text in build.module.sources.items()
+            }
+            sources |= {
+                file: origins.texts[file]
+                for table in tables
+                for file in table.files
+                if file in origins.texts
             }
             self._places = Places(
                 sources, {line for table in tables for line in table.lines_with_code()}
@@ -99,7 +109,8 @@ class Session:
 
     def findings(self) -> list[Finding]:
         """Those made so far, and the one that is about to be."""
-        made = [finding for view in self.views for finding in view.replay.findings()]
+        relocate = self.debuggee.origins.relocate
+        made = [relocate(finding) for view in self.views for finding in view.replay.findings()]
         return [*made, *(self.stop.findings if self.stop else ())]
 
     def returned_value(self) -> Value | None:
@@ -188,7 +199,7 @@ class Session:
         stop = self._search_focus(self._stopping_pcs(stride)).previous(before)
         if stop is None:
             self.view.replay.seek(origin.position)
-            raise LaunchError("this work-item has run nothing earlier")
+            raise LaunchError(f"this {self.view.words.item} has run nothing earlier")
         if stride is not Stride.INSTRUCTION:
             stop = self._start_of_line(stop, stride)
         self._arrive(stop)
@@ -293,7 +304,9 @@ class Session:
     def _run_focus_to(self, pcs: Mapping[int, int | None]) -> Stop | None:
         view, item = self.view, self.focus.item
         if view.state_of(item) is LaneState.DONE:
-            raise LaunchError("this work-item has finished; `focus` on another, or `continue`")
+            raise LaunchError(
+                f"this {view.words.item} has finished; `focus` on another, or `continue`"
+            )
         is_leaving = isinstance(view.lines.instructions[view.pc_of(item)], ir.Return)
         if is_leaving and item in view.running_items():
             return self._arrive(self._leave_work_item())
@@ -326,9 +339,7 @@ class Session:
         for watchpoint in self.points.of(Watchpoint):
             lvalue = watchpoint.lvalue
             if watchpoint.awaited is None and lvalue.view in views:
-                file, line, *_ = locations_of(lvalue.view.lines.instructions[lvalue.pc].location)[
-                    lvalue.focus.depth
-                ].span
+                file, line, *_ = lvalue.view.lines.locations(lvalue.pc)[lvalue.focus.depth].span
                 watchpoint.awaited = Scope(views.index(lvalue.view), file, line)
             if scope := watchpoint.awaited:
                 watchpoint.awaited = scope._replace(line=follow(scope.file, scope.line))
@@ -380,7 +391,9 @@ class Session:
             if launch is None:
                 return False
             replay = Replay(launch, self._switches.checks, self._switches.seed)
-            self.views.append(View(replay, *self._tables[len(self.views)]))
+            self.views.append(
+                View(replay, *self._tables[len(self.views)], self.debuggee.origins.texts)
+            )
         self._index += 1
         self.view.replay.seek(0)
         return True
@@ -394,6 +407,8 @@ class Session:
         return True
 
     def _arrive(self, stop: Stop | None) -> Stop | None:
+        if stop:
+            stop = stop._replace(findings=list(map(self.debuggee.origins.relocate, stop.findings)))
         view, self.stop, self._left_frame = self.view, stop, None
         self._write_output()
         if stop:

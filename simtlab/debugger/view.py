@@ -1,22 +1,24 @@
 """One launch as the source sees it: where each work-item is, and what its variables hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
+from simtlab.debugger.builds import Build
 from simtlab.debugger.places import is_same_file
-from simtlab.frontend.opencl.inspection import DebugBuild
 from simtlab.ir import types
 from simtlab.ir.spans import Span
 from simtlab.simulator.checks.pending import WHOLE_GROUP
 from simtlab.simulator.engine.addresses import pointer_at
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.naming import name_element
-from simtlab.simulator.stepping.lines import LineTable, locations_of
+from simtlab.simulator.stepping.lines import LineTable
 from simtlab.simulator.stepping.probe import Probe, Value, memory_value, register_value
 from simtlab.simulator.stepping.replay import Replay
+from simtlab.simulator.vocabulary import describe_item, vocabulary_of
 
 
 class Focus(NamedTuple):
@@ -34,12 +36,23 @@ class LaneState(StrEnum):
     DONE = "done"
 
 
+def is_own(variable: ir.Variable) -> bool:
+    """Whether it is a function's, and not the program's. CUDA's shared arrays are static."""
+    storage = variable.storage
+    is_shared = isinstance(storage, ir.Allocation) and storage.space is types.AddressSpace.LOCAL
+    return variable.frame is not None or is_shared
+
+
 class View:
-    def __init__(self, replay: Replay, lines: LineTable, build: DebugBuild) -> None:
+    def __init__(
+        self, replay: Replay, lines: LineTable, build: Build, texts: Mapping[str, str]
+    ) -> None:
         self.replay = replay
         self.engine = replay.engine
         self.launch = replay.engine.launch
         self.build = build
+        self.sources = {**texts, **self.launch.sources}
+        self.words = vocabulary_of(self.launch)
         self.lines = lines
         self._probes: dict[object, Probe] = {}
 
@@ -58,10 +71,10 @@ class View:
         return -(-self.group_size // self.engine.lanes)
 
     def describe_item(self, item: int) -> str:
-        return self.launch.ndrange.describe_item(self.group, item)
+        return describe_item(self.launch, self.group, item)
 
     def span_at(self, pc: int) -> Span:
-        return self.lines.instructions[pc].location.span
+        return self.lines.locations(pc)[-1].span
 
     def state_of(self, item: int) -> LaneState:
         number, lane = divmod(item, self.engine.lanes)
@@ -92,8 +105,7 @@ class View:
     def frames(self, item: int) -> list[ir.Location]:
         """From the kernel inward."""
         pc = self.pc_of(item)
-        locations = locations_of(self.engine.code.instructions[pc].location)
-        return locations[: max(1, len(self.lines.stacks[pc]))]
+        return self.lines.locations(pc)[: max(1, len(self.lines.stacks[pc]))]
 
     def focus_on(self, item: int, depth: int | None = None) -> Focus:
         """By default, in the innermost frame."""
@@ -104,7 +116,7 @@ class View:
 
     def own_name(self, file: str) -> str:
         """The launch's name for a file that may have been named by another path."""
-        return next((each for each in self.launch.sources if is_same_file(each, file)), file)
+        return next((each for each in self.lines.files if is_same_file(each, file)), file)
 
     def read_memory(self, pointer: int, ctype: types.CType, item: int) -> Value:
         return memory_value(self.replay, pointer, ctype, item)
@@ -138,6 +150,8 @@ class View:
         storage, ctype = variable.storage, variable.ctype
         if isinstance(storage, ir.Allocation):
             pointer = make_pointer(self.launch.kernel.allocations.index(storage) + 1, 0)
+            if storage.is_dynamic and isinstance(ctype, types.ArrayType):
+                ctype = replace(ctype, length=self.launch.dynamic_local_bytes // ctype.element.size)
         elif types.is_aggregate(ctype):
             warp, lane = divmod(item, self.engine.lanes)
             pointer = int(self.engine.read_operand(warp, storage).view("int64")[0, lane])
@@ -150,7 +164,7 @@ class View:
         variables = self.lines.variables(pc, depth)
         key = text, as_value, *map(id, variables)
         if key not in self._probes:
-            file = self.span_at(pc).file
+            file = self.lines.instructions[pc].location.span.file
             try:
                 expression = self.build.inspector(file).compile(text, variables, as_value=as_value)
             except CompileError as error:
@@ -175,7 +189,11 @@ class View:
             if side.allocation:
                 region, span = engine.regions[side.allocation], self.span_at(side.pc)
                 first = name_element(region, offset_of(side.pointer), region.size)
-                owner = "the group" if side.owner == WHOLE_GROUP else self.describe_item(side.owner)
+                owner = (
+                    f"the {self.words.short_group}"
+                    if side.owner == WHOLE_GROUP
+                    else self.describe_item(side.owner)
+                )
                 yield (
                     f"event {side.event} {'writes' if side.writes else 'reads'} "
                     f"{side.size * side.planes:,} bytes from {first} on, "

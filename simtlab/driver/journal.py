@@ -169,6 +169,7 @@ class Journal:
         title = f"launch {self.launch_count}, of kernel '{readable_name(name)}'"
         self._last_launch = command, title, tally
         if self.debugger:
+            self.debugger.origins = self.files
             is_chosen = bool(choices) if recorder.choices else None
             outcome = self.debugger.run(launch, self.switches, run_plainly, title, is_chosen)
         else:

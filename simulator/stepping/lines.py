@@ -1,6 +1,7 @@
 """The source's view of inlined code: call stacks, the starts of lines, and scopes."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from simtlab import ir
@@ -15,6 +16,7 @@ class Line(NamedTuple):
 
 
 RESULT = "return"  # The name of the variable that holds what an inlined call returns
+Locate = Callable[[str, int], tuple[str, int]]
 Stack = tuple[Line, ...]  # From the kernel inward
 
 
@@ -27,11 +29,21 @@ def locations_of(location: ir.Location) -> list[ir.Location]:
 
 
 class LineTable:
-    def __init__(self, kernel: ir.Kernel) -> None:
+    def __init__(self, kernel: ir.Kernel, locate: Locate = lambda file, line: (file, line)) -> None:
+        """`locate` gives the file and line by which the user knows a line of the source."""
+        self.locate = functools.cache(locate)
         self.kernel = kernel
         self.instructions = list(kernel.instructions())
+        # CUDA's `extern __shared__` array is a declaration, which has no debug information.
+        named = {variable.storage for variable in kernel.variables}
+        self._variables = [
+            ir.Variable(each.name, each.ctype, each, None, kernel.declared, kernel.declared)
+            for each in kernel.allocations
+            if each.is_dynamic and each not in named
+        ] + list(kernel.variables)
         self._parameters = {(v.frame, v.declared) for v in kernel.variables if v.is_parameter}
         self.stacks = [self._stack(each.location) for each in self.instructions]
+        self.files = list(dict.fromkeys(line.file for stack in self.stacks for line in stack))
         # By pc: the depth of the outermost frame in which it starts a line
         self.entries = dict(self._find_entries())
         self._first_writes: dict[object, int] = {}
@@ -43,7 +55,17 @@ class LineTable:
         # Passing arguments belongs to the caller, so a stop in a function finds them all set.
         if (location.frame, location.span) in self._parameters:
             locations.pop()
-        return tuple(Line(each.frame, each.span.file, each.span.line) for each in locations)
+        return tuple(
+            Line(each.frame, *self.locate(each.span.file, each.span.line)) for each in locations
+        )
+
+    def locations(self, pc: int) -> list[ir.Location]:
+        """An instruction's place and the calls that lead to it, from the kernel inward."""
+        return [
+            each._replace(span=each.span._replace(file=file, line=line))
+            for each in locations_of(self.instructions[pc].location)
+            for file, line in [self.locate(each.span.file, each.span.line)]
+        ]
 
     def _find_entries(self) -> Iterator[tuple[int, int]]:
         instructions = self.instructions
@@ -96,7 +118,7 @@ class LineTable:
             has_ended = end.file == span.file and (end.line, end.column) < (span.line, span.column)
             return has_begun and not has_ended
 
-        return list(filter(is_in_scope, self.kernel.variables))
+        return list(filter(is_in_scope, self._variables))
 
 
 def _shared_depth(first: Stack, second: Stack) -> int:

@@ -43,7 +43,9 @@ def memory_value(replay: Replay, pointer: int, ctype: CType, item: int) -> Value
     number, offset = allocation_of(pointer, len(engine.regions)), offset_of(pointer)
     region = engine.regions[number]
     if not 0 <= offset <= region.size - ctype.size:
-        raise bad_pointer(engine, pointer, ctype.size)
+        # Of an array that starts inside, the first element outside is the one to name.
+        is_cut = isinstance(ctype, ArrayType) and 0 <= offset < region.size
+        raise bad_pointer(engine, pointer + (region.size - offset) * is_cut, ctype.size)
     part = slice(offset, offset + ctype.size)
     defined = np.ones(ctype.size, np.bool_)
     if replay.checker:

@@ -133,7 +133,10 @@ class DebugInfo:
 
     def variable(self, reference: str, place: form.Place | None) -> form.SourceVariable | None:
         node = self.node(reference)
-        place = place or self.place(reference)
+        # `this` has no line of its own.
+        place = (
+            place or self.place(reference) or (self.place(node["scope"]) if node["arg"] else None)
+        )
         if not (place and node["name"]):
             return None
         name = self.name(reference)

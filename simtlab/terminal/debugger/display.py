@@ -11,10 +11,11 @@ from simtlab.debugger.points import Breakpoint, Point, Watchpoint
 from simtlab.debugger.search import Stop
 from simtlab.debugger.session import Session
 from simtlab.debugger.values import UNDEFINED, Formatter
-from simtlab.debugger.view import LaneState, View
+from simtlab.debugger.view import LaneState, View, is_own
 from simtlab.ir.printer import format_instructions
 from simtlab.ir.spans import Span
 from simtlab.simulator.stepping.probe import Value
+from simtlab.simulator.vocabulary import describe_group
 from simtlab.terminal.debugger.tables import is_grid, show_grid
 from simtlab.terminal.findings import count_kinds, short_name, show_finding, source_line
 from simtlab.terminal.screen import Piece, Screen, heading
@@ -71,7 +72,7 @@ class Display:
         if stop.findings:
             self.has_shown_finding = True
             for finding in stop.findings:
-                show_finding(self.screen, finding, self.view.launch.sources)
+                show_finding(self.screen, finding, self.view.sources)
             self.where("Stopped before it: ")
         elif point := stop.breakpoint:
             others = f" (hit by {len(stop.items)} lanes)" if len(stop.items) > 1 else ""
@@ -142,7 +143,7 @@ class Display:
 
     def source_line(self) -> None:
         file, line, *_ = self.session.location.span
-        self.screen.line((f"{line:5} | ", "dim"), source_line(self.view.launch.sources, file, line))
+        self.screen.line((f"{line:5} | ", "dim"), source_line(self.view.sources, file, line))
 
     def instruction(self) -> None:
         text = format_instructions(self.view.launch.kernel)[
@@ -191,7 +192,9 @@ class Display:
 
     def variables(self, *, parameters: bool) -> None:
         focus = self.session.focus
-        shown = [v for v in self.view.variables(focus) if v.frame and v.is_parameter == parameters]
+        shown = [
+            v for v in self.view.variables(focus) if is_own(v) and v.is_parameter == parameters
+        ]
         for variable in shown:
             self.value(variable.name, self.view.read(variable, focus.item))
         if not shown:
@@ -219,13 +222,17 @@ class Display:
         probes = [view.probe_at(text, focus) for text in expressions]
         number = focus.item // view.engine.lanes
         items = range(view.group_size) if whole_group else view.items_of(number)
-        rows: list[list[Piece]] = [heading("", "lane", "work-item", "state", "line", *expressions)]
+        rows: list[list[Piece]] = [
+            heading("", "lane", view.words.item, "state", "line", *expressions)
+        ]
         for item in items:
             state = view.state_of(item)
             row: list[Piece] = [
                 (">" if item == focus.item else "", "bold"),
                 str(item % view.engine.lanes),
-                self.view.describe_item(item).removeprefix("work-item "),
+                self.view.describe_item(item)
+                .removeprefix(f"{view.words.item} ")
+                .partition(" of ")[0],
                 (state, _STATE_STYLES.get(state, "dim")),
                 str(view.frames(item)[-1].span.line),
             ]
@@ -241,10 +248,10 @@ class Display:
         self.screen.table(rows, "<>><>" + "<" * len(probes))
 
     def warps(self) -> None:
-        view, ndrange = self.view, self.view.launch.ndrange
-        group = ndrange.group_id(view.group)[: ndrange.dimensions]
+        view = self.view
+        group = describe_group(view.launch, view.group).removeprefix("work-")
         self.screen.line(
-            f"group {group if len(group) > 1 else group[0]} of {view.launch.kernel.name}, "
+            f"{group} of {view.launch.kernel.name}, "
             f"after {plural(view.replay.position, 'warp instruction')}"
         )
         rows: list[list[Piece]] = [heading("", "warp", "active mask", "lanes")]

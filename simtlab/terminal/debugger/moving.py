@@ -107,8 +107,9 @@ class Moving:
             self.session.move_focus((x, y, z))
             if self.session.moment != position:
                 direction = "on" if self.session.moment > position else "back"
+                groups = f"{self.session.view.words.short_group.title()}s"
                 self.screen.line(
-                    (f"Groups run in turn, so the launch has moved {direction}.", "dim")
+                    (f"{groups} run in turn, so the launch has moved {direction}.", "dim")
                 )
         self.display.where()
 
