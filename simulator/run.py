@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from simtlab.ir.flow import FlowGraph
 from simtlab.simulator import progress
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.endless.lookahead import LookAhead
-from simtlab.simulator.endless.slicing import polls_global_memory
+from simtlab.simulator.endless.slicing import may_wait_for_other_groups
+from simtlab.simulator.engine.fusion.tiering import fuse_hot_blocks
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel, WarpStatus
 from simtlab.simulator.findings.verdict import finish_checks, judge
@@ -92,7 +92,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
 
 def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
     try:
-        engine = team.run(lambda: _report_progress(*team.engines))
+        engine = team.run(lambda: _between_slices(*team.engines))
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(*team.engines)) from None
     record_written_bytes(launch, None)
@@ -105,18 +105,9 @@ def _make_engine(launch: Launch, switches: Switches, is_timed: bool) -> Engine:
         from simtlab.simulator.timing.occupancy import resident_groups
 
         return Engine(launch, resident_groups(launch), level)
-    if _may_wait_for_other_groups(launch):
+    if launch.ndrange.group_count > 1 and may_wait_for_other_groups(launch.kernel):
         return _engine_with_all_slots(launch, level, switches.seed)
     return Engine(launch, log_level=level, seed=switches.seed)
-
-
-def _may_wait_for_other_groups(launch: Launch) -> bool:
-    kernel = launch.kernel
-    if launch.ndrange.group_count == 1 or not any(map(polls_global_memory, kernel.instructions())):
-        return False
-    in_loops = FlowGraph(kernel.blocks).innermost_loops
-    looping = (block for block in kernel.blocks if block.label in in_loops)
-    return any(polls_global_memory(each) for block in looping for each in block.instructions)
 
 
 def _engine_with_all_slots(launch: Launch, level: LogLevel, seed: int | None) -> Engine:
@@ -130,16 +121,18 @@ def _engine_with_all_slots(launch: Launch, level: LogLevel, seed: int | None) ->
 
 
 def _run_to_end(engine: Engine, advance: Callable[[int], bool], print_to: Sink) -> None:
-    look_ahead = LookAhead(engine, lambda: _report_progress(engine))
+    look_ahead = LookAhead(engine, lambda: _between_slices(engine))
     while not engine.control.stop and not advance(SLICE):
         serve_printf(engine, print_to)
-        _report_progress(engine)
+        _between_slices(engine)
         if engine.launch.max_steps is not None and not engine.control.stop:
             look_ahead.stop_if_endless()
+    fuse_hot_blocks(engine.code, [engine.state])
     serve_printf(engine, print_to)
 
 
-def _report_progress(*engines: Engine) -> None:
+def _between_slices(*engines: Engine) -> None:
+    fuse_hot_blocks(engines[0].code, [engine.state for engine in engines])
     launch = engines[0].launch
     done = sum(engine.control.groups_finished for engine in engines)
     steps = sum(engine.control.steps for engine in engines)

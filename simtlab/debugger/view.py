@@ -81,7 +81,7 @@ class View:
         warp = self.engine.state.warps[number]
         masks = {
             LaneState.ACTIVE: warp.active,
-            LaneState.PARKED: warp.parked,
+            LaneState.PARKED: warp.parked | warp.sleeping,
             LaneState.AT_BARRIER: warp.at_barrier | warp.at_warp_barrier,
         }
         return next((state for state, mask in masks.items() if mask >> lane & 1), LaneState.DONE)

@@ -93,6 +93,7 @@ class Kernel:
     required_warp_width: int | None = None
     max_group_size: int | None = None  # In work-items
     allows_uneven_groups: bool = False  # The local size need not divide the global size.
+    has_independent_lanes: bool = False  # A lane may wait for another of its own warp.
     assumes_finite_math: bool = False  # Infinities and NaNs are outside its build options.
     language: str = "opencl"  # Chooses the words of reports, and never what anything does
 

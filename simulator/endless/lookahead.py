@@ -132,7 +132,7 @@ class LookAhead:
     def _warp_state(self, slots: Sequence[int], deciding: ControlSlice) -> Iterator[NDArray[Any]]:
         engine, numbers = self.engine, self._warp_numbers(slots)
         warps = engine.state.warps[numbers]
-        for field in (Warp.status, Warp.pc, Warp.active, Warp.parked, Warp.at_barrier):
+        for field in (Warp.status, Warp.pc, Warp.active, Warp.parked, Warp.sleeping, Warp.spins):
             yield column(warps, field)
         # The pcs of active lanes are left over from earlier.
         is_active = column(warps, Warp.active)[:, None] >> np.arange(engine.lanes) & 1

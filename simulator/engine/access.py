@@ -1,6 +1,5 @@
 """From pointers to host addresses. Nothing that a kernel touches escapes these checks."""
 
-from simtlab.simulator.engine.log import operand_address
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.engine.state import (
     Allocation,
@@ -29,13 +28,12 @@ FEW_LANES = 4
 
 
 @native
-def resolve(engine: EngineState, warp: Warp, pc: int, mask: int) -> int:
+def resolve(engine: EngineState, warp: Warp, pc: int, mask: int, pointers: int) -> int:
     """Put each active lane's host address in `lane_words`, and give the lanes that are valid.
 
     The others get scratch bytes, so that they read zeros and their writes are lost.
     """
     instruction = engine.instructions[pc]
-    pointers = operand_address(engine, warp, engine.operands[instruction.first_operand])
     size, writes = instruction.size, instruction.kind != Kind.LOAD
     remaining = mask
     if count_lanes(mask) > FEW_LANES:
@@ -58,10 +56,11 @@ def resolve(engine: EngineState, warp: Warp, pc: int, mask: int) -> int:
 
 
 @native
-def move_components_inside(engine: EngineState, warp: Warp, pc: int, faulty: int) -> None:
+def move_components_inside(
+    engine: EngineState, warp: Warp, pc: int, faulty: int, pointers: int
+) -> None:
     """Between memory and the scratch bytes of lanes whose vectors may lie partly in bounds."""
     instruction = engine.instructions[pc]
-    pointers = operand_address(engine, warp, engine.operands[instruction.first_operand])
     size = instruction.component_size
     while faulty:
         lane = lowest_lane(faulty)
@@ -87,7 +86,7 @@ def _sweep(
     """
     number = allocation_of(read_i64(pointers, leader), engine.allocations.size)
     allocation = engine.allocations[number]
-    limit = _offset_limit(allocation, instruction.size, instruction.kind != Kind.LOAD)
+    limit = offset_limit(allocation, instruction.size, instruction.kind != Kind.LOAD)
     origin = make_pointer(number, 0) - instruction.offset
     start = _host_start(allocation, warp.slot, warp.first_item)
     item_stride = allocation.item_stride
@@ -101,7 +100,7 @@ def _sweep(
 
 
 @native
-def _offset_limit(allocation: Allocation, size: int, writes: bool) -> int:
+def offset_limit(allocation: Allocation, size: int, writes: bool) -> int:
     """An access of `size` bytes is valid at the offsets below this."""
     room: int = allocation.writable_size if writes else allocation.size
     return max(room - size + 1, 0)
@@ -120,7 +119,7 @@ def host_address(
     """0 if the access is not allowed."""
     allocation = engine.allocations[allocation_of(pointer, engine.allocations.size)]
     offset = offset_of(pointer)
-    if is_below(offset, _offset_limit(allocation, size, writes)):
+    if is_below(offset, offset_limit(allocation, size, writes)):
         return _host_start(allocation, slot, item) + offset
     return 0
 

@@ -6,7 +6,7 @@ a collective are all that will come to it. Only at a barrier do lanes ever wait 
 
 from simtlab.simulator.engine.access import count_fault
 from simtlab.simulator.engine.log import operand_address
-from simtlab.simulator.engine.paths import release_lanes, resume_earliest, set_lane_pcs
+from simtlab.simulator.engine.paths import release_lanes, resume_earliest, set_lane_pcs, wake_lanes
 from simtlab.simulator.engine.state import EngineState, Event, FaultKind, Instruction, Warp
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
@@ -161,6 +161,7 @@ def _record_absence(engine: EngineState, number: int, pc: int, present: int, abs
 def meet_at_warp_barrier(engine: EngineState, number: int, event: Event, pc: int) -> int:
     """For CUDA's kind, at which lanes may meet from different calls. Gives the next pc."""
     warp = engine.warps[number]
+    wake_lanes(engine, number)
     warp.awaited |= _expected_lanes(engine, number, pc)
     warp.at_warp_barrier |= warp.active
     set_lane_pcs(engine, number, warp.active, pc)

@@ -9,9 +9,10 @@ from simtlab.simulator.engine.collectives import (
     read_lanes,
     reduce,
 )
+from simtlab.simulator.engine.fusion.calls import call_run, count_visit, fused_run
 from simtlab.simulator.engine.groups import answer_query, release_or_finish, stop_lanes
 from simtlab.simulator.engine.log import constants_end, log_operand, operand_address
-from simtlab.simulator.engine.paths import branch, jump
+from simtlab.simulator.engine.paths import branch, share_the_warp
 from simtlab.simulator.engine.pointers import allocation_of
 from simtlab.simulator.engine.state import (
     LOG_CAPACITY,
@@ -73,10 +74,26 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
 
     while steps < budget:
         instruction, mask = engine.instructions[pc], warp.active
-        kind = instruction.kind
-        event = engine.events[steps if logs else 0]
+        first_event = steps if logs else 0
+        room = payloads_end - payload
+        run = (
+            fused_run(engine, instruction, mask, budget - steps, room)
+            if instruction.run_length
+            else 0
+        )
+        if run:
+            taken = call_run(engine, run, number, pc, first_event, payload)
+            payload += instruction.run_bytes if logs else 0
+            steps += instruction.run_length
+            pc += instruction.run_length
+            if engine.instructions[pc - 1].kind == Kind.BRANCH:
+                engine.events[steps - 1 if logs else 0].effective = taken
+                pc = _leave_block(engine, number, pc - 1, taken)
+            continue
+
+        kind, event = instruction.kind, engine.events[first_event]
         if logs:
-            if payload + instruction.logged_bytes > payloads_end:
+            if instruction.logged_bytes > room:
                 break
             _log(engine, warp, event, pc, payload)
             payload += instruction.logged_bytes
@@ -84,7 +101,8 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
 
         if kind == Kind.COMPUTE:
             event.out_of_range = mask & _call_handler(engine, warp, instruction, mask)
-            pc += 1
+            more = _compute_on(engine, warp, pc + 1, 0 if logs else budget - steps)
+            pc, steps = pc + 1 + more, steps + more
         elif kind == Kind.LOAD or kind == Kind.STORE or kind == Kind.ATOMIC:
             _access(engine, warp, event, pc)
             pc += 1
@@ -92,9 +110,9 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
             pc += 1
         elif kind == Kind.BRANCH:
             event.effective = mask & _call_handler(engine, warp, instruction, mask)
-            pc = branch(engine, number, instruction, event.effective)
+            pc = _leave_block(engine, number, pc, event.effective)
         elif kind == Kind.JUMP:
-            pc = jump(engine, number, instruction.target)
+            pc = _leave_block(engine, number, pc, mask)
         else:
             pc = _execute_rare(engine, number, event, pc)
             # A transfer can take as long as many instructions, so the driver gets to look up.
@@ -108,14 +126,38 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
 
 
 @native
+def _compute_on(engine: EngineState, warp: Warp, pc: int, budget: int) -> int:
+    """A quicker loop for plain arithmetic that nobody logs. Gives how many instructions it ran."""
+    mask, count = warp.active, 0
+    while count < budget:
+        instruction = engine.instructions[pc + count]
+        if instruction.kind != Kind.COMPUTE or instruction.run_length:
+            break
+        _call_handler(engine, warp, instruction, mask)
+        count += 1
+    return count
+
+
+@native
+def _leave_block(engine: EngineState, number: int, pc: int, taken: int) -> int:
+    """By a branch or a jump. Gives the next pc."""
+    count_visit(engine, engine.warps[number], pc)
+    following = branch(engine, number, engine.instructions[pc], taken)
+    if engine.geometry.has_independent_lanes:
+        return share_the_warp(engine, number, pc, following)
+    return following
+
+
+@native
 def _access(engine: EngineState, warp: Warp, event: Event, pc: int) -> None:
     instruction, mask = engine.instructions[pc], warp.active
-    event.effective = valid = resolve(engine, warp, pc, mask)
+    pointers = _first_operand_address(engine, warp, instruction)
+    event.effective = valid = resolve(engine, warp, pc, mask, pointers)
     if valid != mask and instruction.kind == Kind.LOAD:
-        move_components_inside(engine, warp, pc, mask & ~valid)
+        move_components_inside(engine, warp, pc, mask & ~valid, pointers)
     _call_handler(engine, warp, instruction, mask)
     if valid != mask and instruction.kind == Kind.STORE:
-        move_components_inside(engine, warp, pc, mask & ~valid)
+        move_components_inside(engine, warp, pc, mask & ~valid, pointers)
     if instruction.polls:
         warp.has_polled = 1
         if instruction.result >= 0:
@@ -128,13 +170,15 @@ def _execute_rare(engine: EngineState, number: int, event: Event, pc: int) -> in
     control, warp, instruction = engine.control[0], engine.warps[number], engine.instructions[pc]
     kind = instruction.kind
     if kind == Kind.RETURN or (kind == Kind.BARRIER and not control.skips_barriers):
+        if kind == Kind.RETURN:
+            count_visit(engine, warp, pc)
         pc = stop_lanes(engine, number, pc, kind)
         event.warp_status = warp.status
         return pc
+    event.warp_status = warp.status
     if kind == Kind.WARP_BARRIER and instruction.excuses_finished:
         return meet_at_warp_barrier(engine, number, event, pc)
     if kind == Kind.ASSERT:
-        event.warp_status = warp.status
         return pc + 1 if _holds(engine, number, pc) else pc
     if instruction.checks_attendance:
         check_attendance(engine, number, pc)

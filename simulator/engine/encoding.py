@@ -33,21 +33,25 @@ class Variant(NamedTuple):
 
     lanes: int
     has_heap: bool = False  # Then pointers change their bits as they become 64-bit integers.
-    checks_ranges: bool = False
+    log_level: LogLevel = LogLevel.OFF  # The highest that it serves
 
 
 class Code(NamedTuple):
-    """A kernel encoded in one variant. Launches share it, and none changes it."""
+    """A kernel encoded in one variant. Launches share it, and only fusion changes it."""
 
+    variant: Variant
     instructions: list[ir.Instruction]  # By pc
     block_starts: dict[int, int]  # The pc of each label
     instruction_table: Table[Instruction]
     operand_table: Table[Operand]
     handler_arguments: Integers
+    handlers: list[Handler | None]  # By pc
+    handler_inputs: list[Sequence[ir.Operand]]
     places: dict[ir.Operand, int]
     temporaries: set[ir.Register]
     constants: bytes
     warp_bytes: int
+    visits: Integers  # As the engine's, but summed over all launches
 
 
 _encoded: WeakKeyDictionary[ir.Kernel, dict[Variant, Code]] = WeakKeyDictionary()
@@ -72,7 +76,7 @@ def _logged_operands(instruction: ir.Instruction) -> dict[ir.Operand, LogLevel]:
             return dict.fromkeys(instruction.operands, LogLevel.CHECKS) | {pointer: LogLevel.TIMING}
         case ir.Barrier() | ir.Fence():
             for_checks = [instruction.flags]
-        case ir.Collective() | ir.Lifetime():
+        case ir.Collective() | ir.Lifetime() | ir.CheckSampler():
             for_checks = instruction.operands
         case ir.Extract() | ir.Insert() | ir.CheckIndex():
             for_checks = [instruction.index]
@@ -114,6 +118,7 @@ _PLAIN_PLANS = {
     ir.Wait: _Plan(Kind.MARKER),
     ir.Undefine: _Plan(Kind.MARKER),
     ir.Lifetime: _Plan(Kind.MARKER),
+    ir.CheckSampler: _Plan(Kind.MARKER),
     ir.CheckIndex: _Plan(Kind.MARKER),
     ir.WarpBarrier: _Plan(Kind.WARP_BARRIER),
     ir.ReadLane: _Plan(Kind.READ_LANE),
@@ -182,6 +187,23 @@ def _mark_returns(table: Table[Instruction]) -> None:
         row.only_returns = row.kind is Kind.RETURN or table[following].only_returns
 
 
+def _mark_waits(table: Table[Instruction]) -> None:
+    """For paths.share_the_warp."""
+    polls = np.cumsum(column(table, Instruction.polls))
+    needs_partners = False
+    for pc in reversed(range(len(table))):
+        row = table[pc]
+        if (
+            row.kind in (Kind.BRANCH, Kind.JUMP)
+            and (head := min(row.target, row.other_target)) <= pc
+        ):
+            row.closes_polling_loop = bool(polls[pc] > polls[head] or table[head].polls)
+        if row.kind in (Kind.BRANCH, Kind.JUMP, Kind.RETURN, Kind.BARRIER, Kind.WARP_BARRIER):
+            needs_partners = False
+        needs_partners |= row.kind in (Kind.BALLOT, Kind.READ_LANE, Kind.REDUCE)
+        row.needs_partners = needs_partners
+
+
 class _Encoder:
     def __init__(self, kernel: ir.Kernel, variant: Variant) -> None:
         self.kernel, self.variant, self.lanes = kernel, variant, variant.lanes
@@ -191,6 +213,8 @@ class _Encoder:
         self.block_starts = {b.label: pc for b, pc in zip(kernel.blocks, starts, strict=False)}
         self.operand_rows: list[Operand] = []
         self.handler_arguments: list[int] = []
+        self.handlers: list[Handler | None] = []
+        self.handler_inputs: list[Sequence[ir.Operand]] = []
 
     def code(self) -> Code:
         table = table_of(Instruction, map(self._row, self.instructions))
@@ -198,27 +222,35 @@ class _Encoder:
         starts = column(table, Instruction.handler_arguments)
         starts[:] = arguments.ctypes.data + arguments.itemsize * starts
         _mark_returns(table)
+        if self.kernel.has_independent_lanes:
+            _mark_waits(table)
         return Code(
+            self.variant,
             self.instructions,
             self.block_starts,
             table,
             table_of(Operand, self.operand_rows),
             arguments,
+            self.handlers,
+            self.handler_inputs,
             self.registers.places,
             self.registers.temporaries,
             self.registers.constants(),
             round_up(self.registers.warp_bytes, ALIGNMENT),
+            np.zeros((len(table), 2), np.int64),
         )
 
     def _row(self, instruction: ir.Instruction) -> Instruction:
         plan = _plan(instruction, self.variant)
         row = Instruction(kind=plan.kind)
         self._add_operands(row, instruction)
-        if plan.job:
-            self._add_handler(row, instruction, plan, plan.job)
+        handler = self._add_handler(row, instruction, plan, plan.job) if plan.job else None
+        self.handlers.append(handler)
+        self.handler_inputs.append(plan.inputs)
         match instruction:
             case ir.Access():
                 row.offset, row.size = instruction.offset, instruction.type.size
+                row.space = instruction.space
                 row.polls, row.component_size = instruction.polls, instruction.type.scalar.bits // 8
             case ir.Terminator(targets=targets) if targets:
                 row.target = self.block_starts[targets[0]]
@@ -275,7 +307,7 @@ class _Encoder:
 
     def _add_handler(
         self, row: Instruction, instruction: ir.Instruction, plan: _Plan, job: Job
-    ) -> None:
+    ) -> Handler:
         result = instruction.result
         inputs = [(self.registers.place(each), each.type) for each in plan.inputs]
         if isinstance(instruction, ir.Shuffle):
@@ -294,7 +326,9 @@ class _Encoder:
         # A move's two types can differ, for a bitcast. Either describes the bytes.
         result_type = types[0] if plan.op is ir.Op.MOVE else result.type if result else None
         may_overwrite = job in WHOLE_WARP_JOBS and result in self.registers.temporaries
-        check = range_check(self.kernel, instruction) if self.variant.checks_ranges else None
-        row.handler = handler_address(Handler(job, plan.op, result_type, types, self.lanes, check))
-        row.handler_arguments = first_argument
+        is_checked = self.variant.log_level is LogLevel.CHECKS
+        check = range_check(self.kernel, instruction) if is_checked else None
+        handler = Handler(job, plan.op, result_type, types, self.lanes, check)
+        row.handler, row.handler_arguments = handler_address(handler), first_argument
         row.spare_lanes = -1 if may_overwrite else 0
+        return handler

@@ -8,6 +8,7 @@ from simtlab.simulator.engine.paths import (
     release_lanes,
     resume_earliest,
     set_lane_pcs,
+    wake_lanes,
 )
 from simtlab.simulator.engine.state import (
     BYTES_PER_WORK,
@@ -58,10 +59,12 @@ def start_group(engine: EngineState, slot_number: int, group: int) -> None:
     for index in range(geometry.warps_per_group):
         warp = engine.warps[slot_number * geometry.warps_per_group + index]
         warp.status = WarpStatus.READY if index < slot.running_warps else WarpStatus.DONE
+        warp.item_values = address_of(engine.item_values[slot.shape, 0, warp.first_item :])
+        warp.quantities = address_of(engine.quantities[slot_number])
         warp.pc = 0
         warp.lanes = first_lanes(min(geometry.lanes, max(slot.item_count - warp.first_item, 0)))
         warp.active = warp.lanes
-        warp.parked = 0
+        warp.parked = warp.sleeping = warp.spins = 0
         warp.earliest_parked_pc = NO_PC
         warp.at_barrier = warp.at_warp_barrier = warp.awaited = 0
         warp.steps = 0
@@ -107,6 +110,8 @@ def stop_lanes(engine: EngineState, number: int, pc: int, kind: int) -> int:
             slot.barrier_pc = pc
         if slot.barrier_pc == pc:
             slot.arrived_items += count_lanes(warp.active)
+    if not warp.parked:
+        wake_lanes(engine, number)
     if warp.parked:
         return resume_earliest(engine, number)
     warp.active = 0

@@ -12,7 +12,9 @@ from simtlab import ir
 from simtlab.simulator.engine import state as tables
 from simtlab.simulator.engine.core import run_warp
 from simtlab.simulator.engine.encoding import Variant, encode
+from simtlab.simulator.engine.fusion.calls import finish_store_for_run, resolve_for_run
 from simtlab.simulator.engine.groups import start_group
+from simtlab.simulator.engine.log import constants_end
 from simtlab.simulator.engine.memory import Memory, aligned_zeros
 from simtlab.simulator.engine.registers import lane_bytes
 from simtlab.simulator.engine.schedule import (
@@ -34,6 +36,7 @@ from simtlab.simulator.engine.state import (
 )
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.native import Bytes, Integers, Module, as_array, column, new_table
+from simtlab.simulator.native.primitives import address_of
 
 NO_STEP_LIMIT = 1 << 62
 WIDEST_ACCESS = 128  # A double16
@@ -58,9 +61,7 @@ class Engine:
         )
         self.lanes: int = launch.machine.lanes if keeps_warps else 1
         self.warps_per_group = -(-launch.ndrange.group_size // self.lanes)
-        self.code = encode(
-            launch.kernel, Variant(self.lanes, bool(launch.heap), log_level is LogLevel.CHECKS)
-        )
+        self.code = encode(launch.kernel, Variant(self.lanes, bool(launch.heap), log_level))
         self._memory = Memory(launch, slots)
         self.regions = self._memory.regions
         warp_count = slots * self.warps_per_group
@@ -79,13 +80,24 @@ class Engine:
             next_warp,
             run_trips,
         )
-        module = Module("the engine", self.state, *entries)
+        module = Module("the engine", self.state, *entries, resolve_for_run, finish_store_for_run)
         self.start_group = module.entry(start_group)
         self.run_warp = module.entry(run_warp)
         self.run_groups = module.entry(run_groups)
         self.finish_group = module.entry(finish_group)
         self.next_warp = module.entry(next_warp)
         self.run_trips = module.entry(run_trips)
+        self._run_entries = module.entry(resolve_for_run), module.entry(finish_store_for_run)
+        self._describe_state_to_runs()
+
+    def _describe_state_to_runs(self) -> None:
+        state, context = self.state, self.state.run_context[0]
+        context.constants_end, context.windows = constants_end(state), address_of(state.windows)
+        context.lane_words = address_of(state.lane_words)
+        context.scratch_words = address_of(state.scratch_words)
+        context.idle_bytes = address_of(state.scratch[self.lanes])
+        context.item_values_stride = state.item_values.strides[1]
+        context.resolve, context.finish_store = (entry.hook for entry in self._run_entries)
 
     def observe(self, observer: Observer) -> None:
         self.state.observer[0] = observer
@@ -202,6 +214,7 @@ class Engine:
                 group_count=ndrange.group_count,
                 max_steps=min(launch.max_steps or NO_STEP_LIMIT, NO_STEP_LIMIT),
                 slot_bytes=self._memory.slot_bytes,
+                has_independent_lanes=int(launch.kernel.has_independent_lanes),
             ),
             control=new_table(tables.Control, 1),
             observer=new_table(Observer, 1),
@@ -223,8 +236,11 @@ class Engine:
             events=new_table(tables.Event, tables.LOG_CAPACITY),
             payloads=aligned_zeros(PAYLOAD_BYTES, "the log"),
             lane_words=aligned_zeros(8 * self.lanes, "the lanes").view(np.int64),
-            scratch=np.zeros((self.lanes, WIDEST_ACCESS), np.uint8),
+            scratch=np.zeros((self.lanes + 1, WIDEST_ACCESS), np.uint8),
             scratch_words=np.zeros(self.lanes + 1, np.int64),
+            visits=np.zeros((len(self.code.instructions), 2), np.int64),
+            windows=new_table(tables.Window, len(self.code.instructions)),
+            run_context=new_table(tables.RunContext, 1),
         )
 
     def _constants_with(self, argument_values: Iterable[ir.Constant]) -> Bytes:

@@ -209,6 +209,14 @@ OPERATIONS: dict[Op, Operation] = {
     Op.INTEGER_TO_POINTER: lambda b, x: x,
 }
 
+# These only pick or move bits, so a NaN keeps its payload, or else they cannot give one. The NaN of
+# any other is the canonical one, as on most devices: a CPU's depends on the order of the operands,
+# which LLVM chooses.
+KEEPING_NANS = frozenset({
+    Op.MOVE, Op.SELECT, Op.FNEG, Op.FABS, Op.COPYSIGN, Op.FMIN, Op.FMAX,
+    Op.SIGNED_TO_FLOAT, Op.UNSIGNED_TO_FLOAT,
+})  # fmt: skip
+
 # (old value, operands) to the new value. An atomic load or store runs as a plain one.
 ATOMIC_OPERATIONS: dict[AtomicOp, Operation] = {
     **{op: OPERATIONS[Op[op.name]] for op in AtomicOp if op.name in Op.__members__},
@@ -227,6 +235,8 @@ ATOMIC_OPERATIONS: dict[AtomicOp, Operation] = {
 
 def _overflows(b: VectorBuilder, op: Op, x: Value, y: Value) -> Value:
     wrapped = OPERATIONS[op](b, x, y)
+    if op is Op.SHL:  # A product with a power of two
+        return b.icmp_signed("!=", OPERATIONS[Op.ASHR](b, wrapped, y), x)
     if op is Op.MUL:
         sign = b.ashr(wrapped, same(x, x.type.element.width - 1))
         return b.icmp_signed("!=", OPERATIONS[Op.SMUL_HI](b, x, y), sign)

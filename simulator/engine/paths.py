@@ -4,6 +4,9 @@ Lanes that disagree at a branch part, and the warp always runs those with the lo
 laid out so that a join follows its arms and an exit follows its loop, so lanes that get ahead wait
 there until the rest arrive. A stack of post-dominators would rejoin them later, or never: one
 `return` inside an `if` moves its post-dominator to the end of the kernel, past any barrier.
+
+So lanes that spin, waiting for others of their own warp, would spin for ever. In a kernel whose
+lanes are independent, they go to sleep instead until the others have had a turn.
 """
 
 from simtlab.simulator.engine.state import EngineState, Instruction
@@ -11,6 +14,7 @@ from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import has_lane, lane_bit
 
 NO_PC = 1 << 62
+SPINS_BEFORE_SLEEPING = 16
 
 
 @native
@@ -64,6 +68,37 @@ def resume_earliest(engine: EngineState, number: int) -> int:
     warp.parked &= ~active
     _find_earliest_parked(engine, number)
     return pc
+
+
+@native
+def share_the_warp(engine: EngineState, number: int, left: int, pc: int) -> int:
+    """The warp has gone from the terminator at `left` to `pc`. Gives the pc to run instead."""
+    warp = engine.warps[number]
+    is_spinning = pc <= left and engine.instructions[left].closes_polling_loop
+    if is_spinning:
+        warp.spins = warp.spins + 1 if warp.active == warp.spinning else 1
+        warp.spinning = warp.active
+    is_tired = is_spinning and warp.spins == SPINS_BEFORE_SLEEPING
+    if is_tired:
+        warp.spins = 0
+        if warp.parked and not engine.instructions[warp.earliest_parked_pc].needs_partners:
+            set_lane_pcs(engine, number, warp.active, pc)
+            warp.sleeping, warp.sleeping_pc = warp.sleeping | warp.active, pc
+            return resume_earliest(engine, number)
+    if warp.sleeping and (
+        is_tired or pc <= warp.sleeping_pc or engine.instructions[pc].needs_partners
+    ):
+        wake_lanes(engine, number)
+        return jump(engine, number, pc)
+    return pc
+
+
+@native
+def wake_lanes(engine: EngineState, number: int) -> None:
+    warp = engine.warps[number]
+    if warp.sleeping:
+        warp.parked, warp.sleeping = warp.parked | warp.sleeping, 0
+        _find_earliest_parked(engine, number)
 
 
 @native

@@ -23,8 +23,8 @@ def round_up(size: int, alignment: int) -> int:
 class RegisterFile:
     """A *temporary* is made and used up within one stretch of code that lanes run together.
 
-    Nothing needs its inactive lanes, so handlers overwrite them rather than blend. Temporaries
-    also share places, which keeps a warp's registers in the host's cache.
+    Nothing needs its inactive lanes, so handlers overwrite them rather than blend. Those of
+    one type also share places, which keeps a warp's registers in the host's cache.
     """
 
     def __init__(self, kernel: ir.Kernel, lanes: int) -> None:
@@ -35,7 +35,7 @@ class RegisterFile:
         self.temporaries: set[ir.Register] = set()
         self._allocation_numbers = allocation_numbers(kernel)
         self._constants: list[tuple[int, ir.Constant]] = []
-        self._free_places: dict[int, list[int]] = defaultdict(list)
+        self._free_places: dict[ir.Type, list[int]] = defaultdict(list)
 
         for parameter in kernel.parameters:
             self.places[parameter.register] = self._new_constant_place(parameter.register.type)
@@ -107,12 +107,12 @@ class RegisterFile:
         for instruction in stretch:
             result = instruction.result
             if result in self.temporaries and result not in self.places:
-                free = self._free_places[room := self._room(result.type)]
+                free, room = self._free_places[result.type], self._room(result.type)
                 self.places[result] = free.pop() if free else self._new_warp_place(room)
             for operand in (*instruction.operands, result):
                 if isinstance(operand, ir.Register) and last_mentions.get(operand) is instruction:
                     del last_mentions[operand]
-                    self._free_places[self._room(operand.type)].append(self.places[operand])
+                    self._free_places[operand.type].append(self.places[operand])
 
 
 def _stretches(kernel: ir.Kernel) -> Iterator[list[ir.Instruction]]:

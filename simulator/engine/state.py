@@ -60,6 +60,7 @@ class LogLevel(IntEnum):
 
 class Instruction(Row):
     kind: Kind
+    run_length: int = 0  # Of the fused run that starts here, once there is any
     handler: int = 0  # Its address
     handler_arguments: int = 0  # The address of the places that the handler reads and writes
     spare_lanes: int = 0  # All ones if the handler may overwrite inactive lanes too, else 0
@@ -74,6 +75,7 @@ class Instruction(Row):
     size: int = 0  # Accesses: bytes for each lane
     polls: int = 0  # 1 for an atomic or volatile access, by which a warp may be waiting for another
     component_size: int = 0  # Accesses
+    space: int = 0  # Accesses: an AddressSpace
     by_group: int = 0  # TRANSFER
     quantity: int = 0  # QUERY: a Quantity's position, and the dimension
     dimension: int = 0
@@ -84,6 +86,11 @@ class Instruction(Row):
     is_scan: bool = False  # REDUCE
     is_inclusive: bool = False
     only_returns: bool = False  # Nothing but jumps and markers lie between it and a return.
+    closes_polling_loop: bool = False  # These two are set only if lanes are independent.
+    needs_partners: bool = False  # An exchange among lanes follows within its block.
+    whole_run: int = 0  # The address of the run's code for a warp whose lanes are all active
+    masked_run: int = 0  # Likewise for any other warp
+    run_bytes: int = 0  # The size of the run's payloads in the log
 
 
 class Operand(Row):
@@ -108,10 +115,16 @@ class Warp(Row):
     slot: int
     first_item: int
     registers: int  # Their address
+    quantities: int  # The addresses of its own part of the state's tables of these names
+    item_values: int
     pc: int  # Of the active lanes. The others' are in `lane_pcs`.
     active: int  # The mask of the lanes that run now
     parked: int  # Lanes that took another path, and wait their turn
     earliest_parked_pc: int
+    sleeping: int  # Lanes that spun, and let the parked ones run first (see paths.py)
+    sleeping_pc: int
+    spinning: int  # The lanes that last went round a loop that polls
+    spins: int  # How many times in a row
     lanes: int  # Those that have a work-item
     at_barrier: int
     at_warp_barrier: int
@@ -162,7 +175,7 @@ class Event(Row):
     """One instruction that one warp ran."""
 
     pc: Int32
-    warp_status: Int32  # After a BARRIER or RETURN. It is READY while other lanes go on.
+    warp_status: Int32  # After a barrier, RETURN or ASSERT. It is READY while other lanes go on.
     mask: int  # The lanes that were active
     # The lanes in which it took effect. BRANCH: they went to `target`. Accesses: they reached
     # memory. TRANSFER: they started a copy, which for a group's is one lane of one warp. READ_LANE:
@@ -215,6 +228,29 @@ class Observer(Row):
     group_finished: Hook[[int]] = NO_HOOK  # (slot)
 
 
+class Window(Row):
+    """The allocation that an access in fused code last used, in the terms of Allocation."""
+
+    origin: int  # A pointer, less this, is an offset.
+    limit: int  # The access is valid at the offsets below this.
+    host: int
+    slot_stride: int
+    item_stride: int
+
+
+class RunContext(Row):
+    """How fused code finds the rest of the state."""
+
+    constants_end: int
+    windows: int
+    lane_words: int
+    scratch_words: int
+    idle_bytes: int  # What inactive lanes read and write
+    item_values_stride: int
+    resolve: Hook[[int, int, int]]
+    finish_store: Hook[[int, int, int]]
+
+
 class Control(Row):
     log_level: LogLevel
     steps: int  # Of all warps
@@ -250,6 +286,7 @@ class Geometry(NamedTuple):
     group_count: int
     max_steps: int
     slot_bytes: int  # Of `slot_memory`, for each slot
+    has_independent_lanes: int
 
 
 class EngineState(NamedTuple):
@@ -272,5 +309,8 @@ class EngineState(NamedTuple):
     events: Table[Event]  # The log: what the last warp to run did
     payloads: Bytes
     lane_words: Integers  # [lane]: host addresses or results, on their way to a handler
-    scratch: Bytes  # [lane, byte]: what a faulting access touches instead
+    scratch: Bytes  # [lane, byte]: what a faulting access touches instead, and a row of idle bytes
     scratch_words: Integers  # [lane], and at least two
+    visits: Integers  # [pc, whether all lanes were active]: runs of a terminator, not yet counted
+    windows: Table[Window]  # [pc]
+    run_context: Table[RunContext]  # One row

@@ -1,5 +1,6 @@
 """LLVM's instruction builder, with shorthands for vectors and for half precision."""
 
+import math
 import platform
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -43,6 +44,30 @@ class VectorBuilder(llvm.IRBuilder):  # type: ignore[misc]
         signature = llvm.FunctionType(result, [argument.type for argument in arguments])
         function = self.module.globals.get(name) or llvm.Function(self.module, signature, name)
         return self.call(function, arguments)
+
+    def read(self, address: Value, type: Any) -> Value:
+        return self.load(self.inttoptr(address, type.as_pointer()), align=1)
+
+    def read_to_blend(self, address: Value, type: Any) -> Value:
+        """LLVM would make a masked store of a plain read, blend and write, which is slow on AMD."""
+        value = self.read(address, type)
+        constraint = llvm.FunctionType(llvm.VoidType(), [])
+        self.asm(constraint, "", "~{memory}", [], side_effect=True)
+        return value
+
+    def blend(self, mask: Value, lanes: int, value: Value, otherwise: Value) -> Value:
+        """`value` in the lanes whose bits an i64 has. Both are laid out [component][lane]."""
+        element = value.type.element
+        size = 32 if element == FLOAT else 64 if element == DOUBLE else element.width
+        wide = llvm.IntType(max(size, 32 if lanes <= 32 else 64))
+        bits = like(value, wide)([wide(1 << n % lanes) for n in range(value.type.count)])
+        spread = self.pick(self.vector([self.trunc(mask, wide)]), [0] * value.type.count)
+        return self.select(
+            self.icmp_unsigned("==", self.and_(spread, bits), bits), value, otherwise
+        )
+
+    def write(self, address: Value, value: Value) -> None:
+        self.store(value, self.inttoptr(address, value.type.as_pointer()), align=1)
 
     def intrinsic(self, name: str, first: Value, *rest: Value) -> Value:
         suffix = f"v{first.type.count}{first.type.element.intrinsic_name}"
@@ -95,6 +120,13 @@ class VectorBuilder(llvm.IRBuilder):  # type: ignore[misc]
 
     def is_nan(self, value: Value) -> Value:
         return self.fcmp_unordered("uno", value, value)
+
+    def with_canonical_nans(self, stored: Value) -> Value:
+        if stored.type.element != I16:
+            return self.select(self.is_nan(stored), same(stored, math.nan), stored)
+        magnitude = self.and_(stored, same(stored, 0x7FFF))
+        is_nan = self.icmp_signed(">", magnitude, same(stored, 0x7C00))
+        return self.select(is_nan, same(stored, 0x7E00), stored)
 
     def half_to_float(self, bits: Value) -> Value:
         if _converts_halves():

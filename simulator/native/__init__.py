@@ -21,6 +21,7 @@ from simtlab.simulator.native.tables import (
     Table,
     as_array,
     column,
+    field_offset,
     new_table,
     table_of,
 )
@@ -41,6 +42,7 @@ __all__ = [
     "bit_fields",
     "call_hook",
     "column",
+    "field_offset",
     "native",
     "new_table",
     "pack",

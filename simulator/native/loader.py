@@ -10,7 +10,7 @@ from typing import Any
 import llvmlite
 from llvmlite import binding
 
-from simtlab.base.cache import cached
+from simtlab.base import cache
 
 _loaded: set[str] = set()
 _lock = threading.RLock()
@@ -34,15 +34,25 @@ def load(name: str, description: str, build: Callable[[str], Any]) -> str:
     `description` must cover everything that the code depends on. When it is not cached,
     `build(unique_name)` gives the LLVM module, whose exports begin with that name.
     """
-    identity = f"{description} {llvmlite.__version__} {binding.get_process_triple()} {host_cpu()}"
-    unique_name = f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
+    unique_name = _unique_name(name, description)
     with _lock:
         if unique_name not in _loaded:
-            code = cached(f"{unique_name}.code", lambda: _emit(build(unique_name)))
+            code = cache.cached(f"{unique_name}.code", lambda: _emit(build(unique_name)))
             _linker().add_object_file(binding.ObjectFileRef.from_data(code))
             _linker().finalize_object()
             _loaded.add(unique_name)
     return unique_name
+
+
+def is_cached(name: str, description: str) -> bool:
+    """Whether `load` would have nothing to build."""
+    unique_name = _unique_name(name, description)
+    return unique_name in _loaded or cache.load(f"{unique_name}.code") is not None
+
+
+def _unique_name(name: str, description: str) -> str:
+    identity = f"{description} {llvmlite.__version__} {binding.get_process_triple()} {host_cpu()}"
+    return f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
 
 
 def function_address(symbol: str) -> int:

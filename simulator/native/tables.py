@@ -40,7 +40,7 @@ else:
 
 class _Field:
     def __init__(self, name: str, annotation: Any) -> None:
-        self.name = name
+        self.name, self.offset = name, 0
         if get_origin(annotation) is Annotated:
             self.read_as, (self.stored_as,) = annotation.__origin__, annotation.__metadata__
         else:
@@ -70,6 +70,8 @@ class Row(_Element):
             setattr(cls, name, _Field(name, annotation))
         fields = [(name, getattr(cls, name).stored_as) for name in cls.DEFAULTS]
         cls.DTYPE = np.dtype((cls, np.dtype(fields, align=True)))
+        for name, (_, offset, *_) in (cls.DTYPE.fields or {}).items():
+            getattr(cls, name).offset = offset
 
     def __new__(cls, **fields: float) -> Self:
         if unknown := fields.keys() - cls.DEFAULTS.keys():
@@ -117,6 +119,11 @@ def table_of(row_type: type[R], rows: Iterable[R]) -> Table[R]:
 def column(table: Table[R], field: float) -> NDArray[Any]:
     """For Python only: a view of one field of every row, as in `column(warps, Warp.pc)`."""
     return as_array(table)[cast(_Field, field).name]
+
+
+def field_offset(field: float) -> int:
+    """For generated code: where a field, such as `Warp.pc`, lies in its row."""
+    return cast(_Field, field).offset
 
 
 def as_array(table: Table[R]) -> NDArray[Any]:

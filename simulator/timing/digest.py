@@ -5,7 +5,7 @@ settled here, along with its counters: passes, segments, divergence.
 """
 
 from simtlab.simulator.engine.log import logged_integer
-from simtlab.simulator.engine.state import Event
+from simtlab.simulator.engine.state import Event, WarpStatus
 from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.native.primitives import count_lanes, has_lane, lowest_lane
 from simtlab.simulator.timing.accesses import digest_access
@@ -171,5 +171,6 @@ def _enqueue(model: Model, context: Context, last: int, count: int) -> None:
     for back in range(count):
         run = model.runs[context.tail - 1 - back]
         run.section, run.mask, run.instructions, run.copy_event = last, context.open_mask, 0, 0
+        run.warp_status = WarpStatus.READY  # A block is also closed by lanes that wait within it.
         run.first_access, run.end_access = context.first_access, context.end_access
         last = model.code.sections[last].previous

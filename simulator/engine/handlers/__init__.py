@@ -24,12 +24,12 @@ def handler_address(handler: Handler) -> int:
 
         return generate(handler, symbol)
 
-    description = f"{handler} {_generator_digest()}"
+    description = f"{handler} {generator_digest()}"
     return loader.function_address(loader.load(handler.job, description, build))
 
 
 @functools.cache
-def _generator_digest() -> str:
+def generator_digest() -> str:
     folder = Path(__file__).parent
     arithmetic = [folder.parent / name for name in ("operations.py", "elementary.py", "vectors.py")]
     sources = [*sorted(folder.glob("*.py")), *arithmetic]

@@ -42,8 +42,18 @@ def _widened(b: VectorBuilder, stored: Value, type: ir.Type) -> Value:
     return b.half_to_float(stored) if type.scalar is ir.Scalar.F16 else stored
 
 
-def _apply(b: VectorBuilder, handler: Handler, operands: Sequence[Value]) -> Value:
+def makes_canonical_nans(handler: Handler) -> bool:
+    is_float = handler.result is not None and handler.result.scalar.is_float
+    return is_float and isinstance(handler.op, ir.Op) and handler.op not in operations.KEEPING_NANS
+
+
+def apply(b: VectorBuilder, handler: Handler, operands: Sequence[Value]) -> Value:
     """The handler's operation, from stored operands to a stored result."""
+    value = apply_with_any_nans(b, handler, operands)
+    return b.with_canonical_nans(value) if makes_canonical_nans(handler) else value
+
+
+def apply_with_any_nans(b: VectorBuilder, handler: Handler, operands: Sequence[Value]) -> Value:
     op, result = handler.op, handler.result
     assert isinstance(op, ir.Op) and result
     operation = operations.OPERATIONS[op]
@@ -73,19 +83,25 @@ def _compute(s: Scaffold, handler: Handler) -> None:
     for first in range(0, width, at_once):
         count = min(at_once, width - first)
         operands = [s.read_components(operand, first, count) for operand in s.operands]
-        values.append(_apply(s.b, handler, operands))
+        values.append(apply(s.b, handler, operands))
     s.write_components(values)
+
+
+def fails_check(b: VectorBuilder, handler: Handler, judged: Sequence[Value]) -> Value:
+    """For each element of the stored operands or, if that is what the check judges, the result."""
+    assert handler.check and handler.result
+    types = [handler.result] if handler.check is RangeCheck.FINITE_RESULT else handler.operands
+    values = list(map(functools.partial(_widened, b), judged, types))
+    b.result_type = like(values[0], stored_type(handler.result.scalar))
+    return operations.RANGE_CHECKS[handler.check](b, handler.op, *values)
 
 
 def _out_of_range(s: Scaffold, handler: Handler) -> Value:
     """The mask of the lanes in which any component fails the handler's check."""
-    assert handler.check and isinstance(handler.op, ir.Op)
     judged = [s.result] if handler.check is RangeCheck.FINITE_RESULT else s.operands
     lanes = I64(0)
     for component in range(s.result.type.width):
-        values = [_widened(s.b, s.read_components(each, component), each.type) for each in judged]
-        s.b.result_type = like(values[0], stored_type(s.result.type.scalar))
-        fails = operations.RANGE_CHECKS[handler.check](s.b, handler.op, *values)
+        fails = fails_check(s.b, handler, [s.read_components(each, component) for each in judged])
         lanes = s.b.or_(lanes, s.b.zext(s.b.bitcast(fails, s.mask.type), I64))
     return lanes
 
@@ -113,13 +129,13 @@ def _host_address(s: Scaffold, lane: Value) -> Value:
     return s.b.extract_element(s.read_lane(s.lane_words, lane), I32(0))
 
 
-def _lane_type(type: ir.Type) -> Any:
+def lane_type(type: ir.Type) -> Any:
     return llvm.VectorType(stored_type(type.scalar), type.width)
 
 
 def _load(s: Scaffold, handler: Handler) -> None:
     def load(lane: Value) -> None:
-        s.write_lane(lane, s.read(_host_address(s, lane), _lane_type(s.result.type)))
+        s.write_lane(lane, s.b.read(_host_address(s, lane), lane_type(s.result.type)))
 
     s.for_active_lanes(load, unroll=s.lanes * s.result.type.width <= LONGEST_RUN)
 
@@ -128,7 +144,7 @@ def _store(s: Scaffold, handler: Handler) -> None:
     (value,) = s.operands
 
     def store(lane: Value) -> None:
-        s.write(_host_address(s, lane), s.read_lane(value, lane))
+        s.b.write(_host_address(s, lane), s.read_lane(value, lane))
 
     s.for_active_lanes(store, unroll=s.lanes * value.type.width <= LONGEST_RUN)
 
@@ -140,24 +156,41 @@ def _atomic(s: Scaffold, handler: Handler) -> None:
 
     def update(lane: Value) -> None:
         address = _host_address(s, lane)
-        old = s.read(address, _lane_type(s.result.type))
+        old = s.b.read(address, lane_type(s.result.type))
         values = [old, *(s.read_lane(each, lane) for each in s.operands)]
         if is_half_arithmetic:
-            s.write(address, s.b.round_to_half(operation(s.b, *map(s.b.half_to_float, values))))
+            s.b.write(address, s.b.round_to_half(operation(s.b, *map(s.b.half_to_float, values))))
         else:
-            s.write(address, operation(s.b, *values))
+            s.b.write(address, operation(s.b, *values))
         s.write_lane(lane, old)
 
     s.for_active_lanes(update, unroll=False)
 
 
-def _lane_by_lane(s: Scaffold, operation: Callable[..., Value]) -> None:
+def apply_to_lane(b: VectorBuilder, handler: Handler, operands: Sequence[Value]) -> Value:
+    """For the jobs that take one lane at a time. Each value is a vector of its components."""
+    assert handler.result
+    if handler.job is Job.LIBRARY:
+        return apply(b, handler, operands)
+    if handler.job is Job.BITCAST:
+        return b.bitcast(*operands, lane_type(handler.result))
+    value = _ACROSS_COMPONENTS[handler.job](b, *operands)
+    return b.with_canonical_nans(value) if handler.job is Job.SUM else value
+
+
+def _lane_by_lane(s: Scaffold, handler: Handler) -> None:
     def compute(lane: Value) -> None:
-        s.write_lane(lane, operation(s.b, *(s.read_lane(each, lane) for each in s.operands)))
+        operands = [s.read_lane(each, lane) for each in s.operands]
+        s.write_lane(lane, apply_to_lane(s.b, handler, operands))
 
     s.for_active_lanes(compute, unroll=False)
 
 
+_ACROSS_COMPONENTS: dict[Job, Callable[..., Value]] = {
+    Job.EXTRACT: operations.extract_component,
+    Job.INSERT: operations.insert_component,
+    Job.SUM: operations.sum_components,
+}
 _GENERATORS: dict[Job, Callable[[Scaffold, Handler], Value]] = {
     Job.COMPUTE: _compute,
     Job.SHUFFLE: _shuffle,
@@ -166,11 +199,5 @@ _GENERATORS: dict[Job, Callable[[Scaffold, Handler], Value]] = {
     Job.LOAD: _load,
     Job.STORE: _store,
     Job.ATOMIC: _atomic,
-    Job.LIBRARY: lambda s, handler: _lane_by_lane(s, lambda b, *values: _apply(b, handler, values)),
-    Job.EXTRACT: lambda s, _: _lane_by_lane(s, operations.extract_component),
-    Job.INSERT: lambda s, _: _lane_by_lane(s, operations.insert_component),
-    Job.SUM: lambda s, _: _lane_by_lane(s, operations.sum_components),
-    Job.BITCAST: lambda s, _: _lane_by_lane(
-        s, lambda b, value: b.bitcast(value, _lane_type(s.result.type))
-    ),
+    **dict.fromkeys([Job.LIBRARY, Job.BITCAST, *_ACROSS_COMPONENTS], _lane_by_lane),
 }

@@ -59,7 +59,12 @@ def range_check(kernel: ir.Kernel, instruction: ir.Instruction) -> RangeCheck | 
         return RangeCheck(instruction.domain)
     if instruction.location.is_internal:
         return None
-    if instruction.no_signed_wrap and instruction.op in (ir.Op.ADD, ir.Op.SUB, ir.Op.MUL):
+    if instruction.no_signed_wrap and instruction.op in (
+        ir.Op.ADD,
+        ir.Op.SUB,
+        ir.Op.MUL,
+        ir.Op.SHL,
+    ):
         return RangeCheck.SIGNED_OVERFLOW
     makes_float = instruction.result.type.scalar.is_float
     if (

@@ -32,7 +32,7 @@ class Scaffold:
         self.lane_words = Register(lane_words, ir.I64)
 
         def register(position: int, type: ir.Type) -> Register:
-            place = self.read(b.add(arguments, I64(8 * position)), I64)
+            place = self.b.read(b.add(arguments, I64(8 * position)), I64)
             base = b.select(b.icmp_signed("<", place, I64(0)), constants_end, registers)
             return Register(b.add(base, place), type)
 
@@ -41,12 +41,6 @@ class Scaffold:
         if handler.result:
             self.result = self.operands.pop(0)
 
-    def read(self, address: Value, type: llvm.Type) -> Value:
-        return self.b.load(self.b.inttoptr(address, type.as_pointer()), align=1)
-
-    def write(self, address: Value, value: Value) -> None:
-        self.b.store(value, self.b.inttoptr(address, value.type.as_pointer()), align=1)
-
     def _element_address(self, register: Register, component: int, lane: Value) -> Value:
         index = self.b.add(lane, I64(component * self.lanes))
         return self.b.add(register.address, self.b.mul(index, I64(register.type.scalar.bits // 8)))
@@ -54,7 +48,7 @@ class Scaffold:
     def read_components(self, register: Register, first: int = 0, count: int = 1) -> Value:
         """Some components of all lanes, as one vector."""
         vector_type = llvm.VectorType(stored_type(register.type.scalar), count * self.lanes)
-        return self.read(self._element_address(register, first, I64(0)), vector_type)
+        return self.b.read(self._element_address(register, first, I64(0)), vector_type)
 
     def write_components(self, values: Sequence[Value]) -> None:
         """Fill the result with vectors of whole components, in the lanes of the mask."""
@@ -64,13 +58,12 @@ class Scaffold:
             first = 0
             for value in values:
                 address = self._element_address(self.result, first, I64(0))
-                self.write(address, blend(address, value))
+                self.b.write(address, blend(address, value))
                 first += value.type.count // self.lanes
 
         def keep_inactive(address: Value, value: Value) -> Value:
-            bits = b.bitcast(self.mask, llvm.VectorType(I1, self.lanes))
-            is_active = b.pick(bits, [index % self.lanes for index in range(value.type.count)])
-            return b.select(is_active, value, self.read(address, value.type))
+            old = b.read_to_blend(address, value.type)
+            return b.blend(b.zext(self.mask, I64), self.lanes, value, old)
 
         self._by_mask(lambda: write_all(lambda _, value: value), lambda: write_all(keep_inactive))
 
@@ -81,15 +74,15 @@ class Scaffold:
         element = stored_type(register.type.scalar)
         components = range(register.type.width)
         return self.b.vector(
-            [self.read(self._element_address(register, c, lane), element) for c in components]
+            [self.b.read(self._element_address(register, c, lane), element) for c in components]
         )
 
     def write_lane(self, lane: Value, value: Value) -> None:
         if self.lanes == 1:
-            self.write(self.result.address, value)
+            self.b.write(self.result.address, value)
             return
         for component, scalar in enumerate(self.b.scalars(value)):
-            self.write(self._element_address(self.result, component, lane), scalar)
+            self.b.write(self._element_address(self.result, component, lane), scalar)
 
     def for_active_lanes(self, body: Callable[[Value], None], *, unroll: bool) -> None:
         def every_lane() -> None:

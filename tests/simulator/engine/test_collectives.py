@@ -13,18 +13,18 @@ UNWATCHED = Switches(None, timing=False)
 VALUES = np.arange(40, dtype=np.int32) * 7 % 13
 
 
-def run(body, edit=lambda instruction: instruction, switches=UNWATCHED):
+def run(body, edit=lambda instruction: instruction, switches=UNWATCHED, **fields):
     """On one warp and a quarter. `edit` may replace each instruction."""
     source = f"""kernel void k(global int *data) {{
         int i = get_global_id(0), x = data[i], lane = get_sub_group_local_id();
         {body}
     }}"""
     data = VALUES.copy()
-    launch = launch_of(source, 40, 40, [data], "-cl-std=CL3.0")
+    launch = launch_of(source, 40, 40, [data], "-cl-std=CL3.0", max_steps=1_000_000)
     blocks = [
         b._replace(instructions=tuple(map(edit, b.instructions))) for b in launch.kernel.blocks
     ]
-    launch = replace(launch, kernel=replace(launch.kernel, blocks=tuple(blocks)))
+    launch = replace(launch, kernel=replace(launch.kernel, blocks=tuple(blocks), **fields))
     return simulate(launch, switches).findings, data
 
 
@@ -103,3 +103,28 @@ def test_a_failed_assertion_ends_the_launch(switches):
     )
     assert (finding.kind, finding.work_item, finding.count) == ("assertion", (5, 0, 0), 27)
     assert (data == VALUES).all()
+
+
+CLEAR = "local int lock; data[i] = lock = 0; barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);"
+LOCKED = """while (atomic_cmpxchg(&lock, 0, 1));
+    mem_fence(CLK_GLOBAL_MEM_FENCE); data[0] += x; mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_xchg(&lock, 0);"""
+TOTAL = VALUES.sum()
+
+
+@pytest.mark.parametrize("switches", [UNWATCHED, Switches(None)])
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (LOCKED, TOTAL),
+        (f"for (int n = 0; n < 3; n++) {{ {LOCKED} }}", 3 * TOTAL),
+        (f"{LOCKED} sub_group_barrier(0); atomic_add(data + 1, sub_group_reduce_add(x));", TOTAL),
+        (f"if (i) {{ {LOCKED} }} x = sub_group_reduce_add(x); if (i) data[i] = x;", TOTAL),
+        ("while (atomic_or(&lock, 0) != 39 - i); data[0] = i + 5; atomic_inc(&lock);", 5),
+    ],
+)
+def test_independent_lanes_may_wait_for_each_other(body, expected, switches):
+    findings, data = run(CLEAR + body, as_cuda(), switches, has_independent_lanes=True)
+    assert (findings, data[0]) == ([], expected)
+    findings, _ = run(CLEAR + body, as_cuda(), switches)
+    assert [each.kind for each in findings] == ["step-limit"]
