@@ -6,7 +6,7 @@ from tests.benchmarks import commands, speed
 from tests.benchmarks.jobs import JOBS
 
 PARTS = {
-    "peers": lambda: speed.against_peers(JOBS),
+    "peers": lambda: speed.against_peers(options.jobs),
     "correlate": speed.one_lane,
     "threads": speed.threads,
     "start-up": commands.start_up,
@@ -16,5 +16,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-for part in parser.parse_args().only:
+parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS, help="for `peers`")
+options = parser.parse_args()
+for part in options.only:
     PARTS[part]()

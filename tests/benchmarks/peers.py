@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.jobs import JOBS
+from tests.benchmarks.jobs import PEER_JOBS
 
 OCLGRIND_DRIVER = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
 POCL_DRIVER = "/etc/OpenCL/vendors/pocl.icd"
@@ -67,7 +67,7 @@ def _main(peer, job):
     (platform,) = cl.get_platforms()
     context = cl.Context(platform.get_devices())
     # PoCL compiles a kernel when it is first launched.
-    print(min(_measure(JOBS[job](), context) for _ in range(3 if peer == "PoCL" else 1)))
+    print(min(_measure(PEER_JOBS[job](), context) for _ in range(3 if peer == "PoCL" else 1)))
 
 
 if __name__ == "__main__":

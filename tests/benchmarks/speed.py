@@ -2,12 +2,15 @@
 
 import statistics
 import time
+from unittest import mock
 
-from tests.benchmarks.jobs import JOBS, LONG_JOBS, correlate
+from simtlab.simulator.engine.fusion import tiering
+from tests.benchmarks.jobs import JOBS, LONG_JOBS, MACHINES, correlate
 from tests.benchmarks.peers import PEERS, peer_seconds
 from tests.benchmarks.tables import print_table
 
 MODES = {
+    "interpreted": {"check": False, "timing": False},
     "results": {"check": False, "timing": False},
     "checks": {"check": True, "timing": False},
     "timing": {"check": False, "timing": True},
@@ -15,16 +18,26 @@ MODES = {
 }
 ROUNDS = 3
 RATIOS = [
+    ("interpreted", "Oclgrind"),
     ("results", "Oclgrind"),
     ("checks", "Oclgrind races"),
     ("timing", "Oclgrind"),
+    ("both", "Oclgrind"),
     ("PoCL", "Oclgrind"),
 ]
 
 
-def simtlab_seconds(make_workload, mode, repeats=3, clock=time.process_time, threads=1):
-    """The best time of `Program.run`, after a first run that does all the compiling."""
-    program = make_workload().compile()
+def simtlab_seconds(make_workload, mode, machine=None, **options):
+    """The best time of `Program.run`, after a first run that does all the compiling.
+
+    Hot code is fused as it is when a longer run has left it in the cache, or else "interpreted".
+    """
+    visits = 1 << 62 if mode == "interpreted" else tiering.VISITS_BEFORE_LOADING
+    with mock.patch.multiple(tiering, VISITS_BEFORE_COMPILING=visits, VISITS_BEFORE_LOADING=visits):
+        return _best_seconds(make_workload, make_workload().compile(machine), mode, **options)
+
+
+def _best_seconds(make_workload, program, mode, repeats=3, clock=time.process_time, threads=1):
     make_workload().run(program, **MODES[mode])
     times = []
     for _ in range(repeats):
@@ -41,7 +54,7 @@ def _best_of_rounds(job):
     """All sides take turns, so that a slow spell of the computer favours none."""
     rounds = [
         {peer: peer_seconds(peer, job) for peer in PEERS}
-        | {mode: simtlab_seconds(JOBS[job], mode, repeats=1) for mode in MODES}
+        | {mode: simtlab_seconds(JOBS[job], mode, MACHINES.get(job), repeats=2) for mode in MODES}
         for _ in range(ROUNDS)
     ]
     return {side: min(each[side] for each in rounds) for side in rounds[0]}
