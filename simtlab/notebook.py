@@ -4,6 +4,7 @@ import argparse
 import keyword
 import shlex
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 from simtlab import api
@@ -59,7 +60,8 @@ def _compile(
     overrides = Overrides(arguments.machine, dict(arguments.set), options, text=text)
     made: api.Program | api.LaunchFile
     if arguments.launch:
-        made = api.LaunchFile(**vars(read_launch(find_launch(arguments.launch), overrides)))
+        read = partial(read_launch, find_launch(arguments.launch), overrides)
+        made = api.LaunchFile(**vars(read()), reread=read)
         warnings = [each for step in made.steps for each in step.program.warnings]
     else:
         made = api.Program(**vars(build_text(text, arguments.language, overrides)))

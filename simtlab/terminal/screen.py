@@ -34,7 +34,10 @@ def _text(*pieces: Piece) -> Text:
 class Screen:
     def __init__(self, file: IO[str] | None = None, *, is_listing: bool = False) -> None:
         """A listing is wrapped in a pipe too, which then most likely leads to a pager."""
-        self._console = _Console(file=file, markup=False, emoji=False, highlight=False)
+        # In a notebook, rich would draw into the cell and leave `file` empty.
+        self._console = _Console(
+            file=file, markup=False, emoji=False, highlight=False, force_jupyter=False
+        )
         self.is_terminal = self._console.is_terminal
         self._wraps = is_listing or self.is_terminal
         self.width = min(self._console.width, _WIDEST) if self._wraps else _WIDEST

@@ -16,6 +16,7 @@ CELLS = {
     "build": f"%%simtlab p --machine hopper --set lanes=8 -D FACTOR=3\n{SCALE}",
     "run": "a = np.arange(4, dtype=np.int32)\np.run('scale', 4, 4, [a])",
     "look": "print(a.tolist(), p.machine.name, p.machine.lanes, isinstance(p, simtlab.Program))",
+    "debug": "print(p.debug('scale', 4, 4, [a]).execute('list'))",
     "broken": f"%%simtlab p\n{SCALE}",
     "stale": "print('p' in globals())",
     "plain": "simtlab.compile('kernel void k() { oops; }')",
@@ -38,6 +39,7 @@ def test_the_magic_makes_a_program_whose_result_shows_the_viewer(outputs):
     assert outputs["build"] == []
     assert "<iframe" in outputs["run"][-1].data["text/html"]
     assert outputs["look"][0].text == "[0, 3, 6, 9] hopper 8 True\n"
+    assert "*= FACTOR" in outputs["debug"][0].text
 
 
 def test_an_error_is_its_located_message(outputs):
