@@ -58,6 +58,7 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
         instructions=instructions,
         was_checked=outcome.was_checked,
         findings=outcome.findings,
+        language=launch.kernel.language,
         warnings=outcome.warnings,
         silenced=outcome.silenced,
         is_strict=outcome.is_strict,
@@ -91,6 +92,11 @@ def _instructions(kernel: ir.Kernel, sites: tuple[model.Site, ...]) -> list[Inst
     return [_copy(Instruction, site, ir=text) for site, text in zip(sites, texts, strict=True)]
 
 
+@lru_cache(maxsize=16)
+def _settings(machine: Machine) -> dict[str, bool | int | float | str]:
+    return {row.key: row.value for row in machine.rows()}
+
+
 def _machine(machine: Machine) -> MachineRecord:
     return MachineRecord(
         name=machine.name,
@@ -101,7 +107,7 @@ def _machine(machine: Machine) -> MachineRecord:
         banks=machine.banks,
         bank_bytes=machine.bank_bytes,
         segment_bytes=machine.segment_bytes,
-        settings={row.key: row.value for row in machine.rows()},
+        settings=_settings(machine),
     )
 
 

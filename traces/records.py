@@ -194,6 +194,7 @@ class LaunchRecord(Struct):
     output: str
     timing: TimingRecord | None
     options: tuple[str, ...] = ()  # Those that shape the code, such as "-D PAD=1"
+    language: str = "opencl"  # In whose words the launch is described
     warnings: list[Finding] = field(default_factory=list)
     silenced: list[Finding] = field(default_factory=list)  # By `simtlab: ignore` comments
     is_strict: bool = False  # A warning fails the run.

@@ -3,10 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
+from operator import floordiv
 from pathlib import PurePath
 
 from simtlab.base.pasted import UNICODE_SPACES
 from simtlab.base.text import printable
+from simtlab.ir.types import AddressSpace
+from simtlab.simulator.vocabulary import VOCABULARIES, Vocabulary
 from simtlab.traces.records import LaunchRecord, WindowRecord
 from simtlab.traces.windows import NO_END
 
@@ -71,12 +75,30 @@ def short_names(files: Iterable[str]) -> dict[str, str]:
     return {file: name if uses[name] == 1 else file for file, name in names.items()}
 
 
+def words_of(launch: LaunchRecord) -> Vocabulary:
+    return VOCABULARIES.get(launch.language, VOCABULARIES["opencl"])
+
+
+def space_names(launch: LaunchRecord) -> dict[str, str]:
+    """What its language calls each address space."""
+    return {str(space): words_of(launch).spaces.get(space, str(space)) for space in AddressSpace}
+
+
+def counter_label(name: str, launch: LaunchRecord) -> str:
+    first, space, rest = label(name).partition(" ")
+    return space_names(launch).get(first, first) + space + rest
+
+
 def describe_sizes(launch: LaunchRecord) -> str:
-    whole, group = (
-        " \N{MULTIPLICATION SIGN} ".join(map(str, size[: launch.dimensions]))
-        for size in (launch.global_size, launch.local_size)
-    )
-    return f"{whole} work-items in groups of {group}"
+    def spell(sizes: Iterable[int]) -> str:
+        return " \N{MULTIPLICATION SIGN} ".join(islice(map(str, sizes), launch.dimensions))
+
+    words, whole, group = words_of(launch), launch.global_size, launch.local_size
+    if words.names_items_by_group:
+        return (
+            f"{spell(map(floordiv, whole, group))} {words.group}s of {spell(group)} {words.item}s"
+        )
+    return f"{spell(whole)} {words.item}s in {words.short_group}s of {spell(group)}"
 
 
 def describe_window(window: WindowRecord) -> str:

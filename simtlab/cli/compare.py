@@ -1,7 +1,8 @@
 """`simtlab compare`."""
 
 import argparse
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from simtlab.base.files import check_output, write_output
@@ -11,8 +12,9 @@ from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.comparison import Comparison, Pair, compare
 from simtlab.traces.lines import LineRow
 from simtlab.traces.page import comparison_page
+from simtlab.traces.records import LaunchRecord
 from simtlab.traces.trace import load_trace, require_timing
-from simtlab.traces.wording import MODELLED, label, plain, short_names
+from simtlab.traces.wording import MODELLED, counter_label, label, plain, short_names
 
 LINES_SHOWN = 24
 SETTINGS_SHOWN = 6
@@ -37,11 +39,11 @@ def execute(arguments: argparse.Namespace) -> int:
         if arguments.html.is_file():
             print(printable(f"Wrote {arguments.html}"))
     else:
-        _show(Screen(), comparison)
+        _show(Screen(), comparison, before.records[0])
     return CLEAN
 
 
-def _show(screen: Screen, comparison: Comparison) -> None:
+def _show(screen: Screen, comparison: Comparison, launch: LaunchRecord) -> None:
     before, after = comparison.before, comparison.after
     sides = {"Before": before, "After": after}
     faults = [(title, each) for title, side in sides.items() for each in side.objections]
@@ -62,8 +64,10 @@ def _show(screen: Screen, comparison: Comparison) -> None:
     if settings := [f"{key} {one} -> {other}" for key, one, other in comparison.settings]:
         more = f", and {len(settings) - SETTINGS_SHOWN} more" * (len(settings) > SETTINGS_SHOWN)
         screen.labelled("Machine", ", ".join(settings[:SETTINGS_SHOWN]), more)
-    _show_totals(screen, "Causes", before.causes, after.causes)
-    _show_totals(screen, "Counts", before.counters, after.counters)
+    _show_totals(screen, "Causes", before.causes, after.causes, label)
+    _show_totals(
+        screen, "Counts", before.counters, after.counters, partial(counter_label, launch=launch)
+    )
     _show_lines(screen, comparison.pairs)
 
 
@@ -72,11 +76,15 @@ def _change(amount: int) -> Piece:
 
 
 def _show_totals(
-    screen: Screen, title: str, before: Mapping[str, int], after: Mapping[str, int]
+    screen: Screen,
+    title: str,
+    before: Mapping[str, int],
+    after: Mapping[str, int],
+    name_of: Callable[[str], str],
 ) -> None:
     changes = {name: after.get(name, 0) - before.get(name, 0) for name in {**before, **after}}
     rows: list[list[Piece]] = [
-        [label(name), f"{before.get(name, 0):,}", f"{after.get(name, 0):,}", _change(change)]
+        [name_of(name), f"{before.get(name, 0):,}", f"{after.get(name, 0):,}", _change(change)]
         for name, change in sorted(changes.items(), key=lambda each: -abs(each[1]))
         if change
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from simtlab.terminal.screen import Piece, Screen, heading
 from simtlab.traces.records import AccessTable, LaunchRecord, TimingRecord
-from simtlab.traces.wording import plural
+from simtlab.traces.wording import plural, words_of
 
 ROWS_SHOWN = 6
 _STRIP_WIDTH = 32
@@ -33,7 +33,10 @@ def show_accesses(
             (access.text or f"a {access.operation}", "bold"),
             f", line {access.line}: ",
             (f"{cost} where {fewest} would do", "bold yellow") if used > fewest else cost,
-            (f" (group {table.group[row]}, warp {table.warp[row]})", "dim"),
+            (
+                f" ({words_of(launch).short_group} {table.group[row]}, warp {table.warp[row]})",
+                "dim",
+            ),
         )
         if is_banked:
             _show_banks(screen, launch, table, row)

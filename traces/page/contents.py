@@ -47,16 +47,26 @@ def _launch(launch: LaunchRecord) -> dict[str, Any]:
         source.update(
             name=names[file], shown=lines_to_show(marked.get(file, ()), len(lines), context=1)
         )
-    timing = _timing(launch.timing) if launch.timing else None
+    timing = _timing(launch, launch.timing) if launch.timing else None
+    words, spaces = wording.words_of(launch), wording.space_names(launch)
+    for instruction in data["instructions"]:
+        instruction["space"] = spaces.get(instruction["space"], instruction["space"])
+    data["words"] = {
+        "item": words.item,
+        "group": words.short_group,
+        "by_group": words.names_items_by_group,
+    }
     return data | {"sizes": wording.describe_sizes(launch), "timing": timing}
 
 
-def _timing(timing: TimingRecord) -> dict[str, Any]:
+def _timing(launch: LaunchRecord, timing: TimingRecord) -> dict[str, Any]:
     data: dict[str, Any] = _to_data(timing)
     data["verdict"] = wording.verdict(timing.bound)
-    data["counter_labels"] = [wording.label(name) for name in timing.counters]
+    data["counter_labels"] = [wording.counter_label(name, launch) for name in timing.counters]
     for cause in data["causes"]:
         cause.update(label=wording.label(cause["name"]), colour=wording.colour(cause["name"]))
+        if cause["name"] == "unit_busy" and timing.busy_unit:
+            cause["label"] += f" ({timing.busy_unit})"
     if timing.detail:
         data["detail"]["partial"] = wording.describe_window(timing.detail.window)
         issues = data["detail"]["issues"]

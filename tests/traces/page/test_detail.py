@@ -91,7 +91,7 @@ def test_the_timeline_shows_recorded_events_in_their_colours(show):
                 issues.blamed_pc[event],
                 issues.waited[event],
             )
-        assert name == label(cause) or (name, cause) == ("ready", "issue")
+        assert name.partition(" (")[0] == label(cause) or (name, cause) == ("ready", "issue")
         assert (length, int(match[4])) == (cycles, launch.instructions[pc].line)
         assert start - 1 < 600 + (x - 104) / 12.6 < start + length + 1
         if viewer.colour("timeline", x, 150) == colour(cause):  # Or else an edge or a caption

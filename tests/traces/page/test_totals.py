@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import simtlab
@@ -95,9 +96,9 @@ def test_two_traces_stand_side_by_side(show, traces):
     viewer = show("conflicts", "padded")
     before, after = viewer.trace, simtlab.load_trace(traces / "padded")
     assert list(map(number, viewer.texts(".sides .cycles"))) == [before.cycles, after.cycles]
-    assert numbers_in(viewer.text("#compare h2")) == [
-        pytest.approx(before.cycles / after.cycles, abs=0.01)
-    ]
+    headline, ratio = viewer.text("#compare h2"), before.cycles / after.cycles
+    gain = pytest.approx(100 - 100 / ratio if "%" in headline else ratio, abs=0.05)
+    assert numbers_in(headline) == [gain] and "fewer" in headline
     assert "-D PAD=0 \N{RIGHTWARDS ARROW} -D PAD=1" in viewer.text("#compare")
     row = '.pair:has-text("= tile[x][row]")'
     old, new = (
@@ -111,3 +112,35 @@ def test_two_traces_stand_side_by_side(show, traces):
     viewer.click(f"{row} .code >> nth=1")
     assert number(viewer.text("#verdict .cycles")) == after.cycles
     assert viewer.selected_line() == 14
+
+
+def test_the_machine_code_stands_beside_its_line(show, tmp_path):
+    source = """kernel void k(global float *out) {
+        float sum = 0;
+        for (int k = 0; k < 8; k++)
+            sum += out[get_global_id(0) + 32 * k];
+        out[get_global_id(0)] = sum;
+    }"""
+    program = simtlab.compile(source, machine="hopper")
+    program.run("k", 32, 32, [np.zeros(256, np.float32)], trace=tmp_path / "t")
+    viewer = show(tmp_path / "t", link="view=source&open=4")
+    assert any("8 trips" in note for note in viewer.texts(".plan"))
+    assert "8 x load global 4 B" in viewer.texts(".machine")
+    viewer.click("nav >> text=Summary")
+    assert f"takes {viewer.trace.occupancy['registers']} registers" in viewer.text("#summary")
+
+
+def test_a_cuda_trace_speaks_cuda(show, tmp_path):
+    source = """__global__ void k(float *out) {
+        __shared__ float tile[32][32];
+        tile[threadIdx.x][0] = 1;
+        out[blockIdx.x * 32 + threadIdx.x + 1] = tile[threadIdx.x][0];
+    }"""
+    program = simtlab.compile(source, language="cuda")
+    program.launch("k", 2, 32, [np.zeros(64, np.float32)], trace=tmp_path / "t")
+    viewer = show(tmp_path / "t")
+    assert "2 blocks of 32 threads" in viewer.text("header")
+    assert "thread 31 of block 1" in viewer.text(".fault-card")
+    for key in "25":
+        viewer.press(key)
+        assert "shared store" in viewer.text("main") and "work-item" not in viewer.text("main")

@@ -117,7 +117,7 @@ export function accessOutcome({ used, fewest, is_banked: isBanked }) {
 }
 
 function whoAndWhen(access, runs) {
-  const who = `group ${whole(access.group)}, warp ${access.warp}`;
+  const who = `${access.launch.describeGroup(access.group)}, warp ${access.warp}`;
   if (access.cycle < 0) return `${who} · the worst run of the whole launch`;
   const position = `run ${whole(runs.indexOf(state.event) + 1)} of ${whole(runs.length)}`;
   const scope = state.launch.events.window.is_partial ? " recorded" : "";

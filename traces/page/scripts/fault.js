@@ -11,13 +11,14 @@ export function faultCard() {
   const { access } = fault;
   const { lanes } = launch.machine;
   const who = launch.describeItem(access.group, 0, access.item);
+  const group = launch.words.by_group ? "" : `${launch.describeGroup(access.group)}, `;
   const warp = `warp ${Math.floor(access.item / lanes)}, lane ${access.item % lanes}`;
   return html(
     "div.fault-card",
     html(
       "p.outcome",
       html("b", `${fault.kind}: `, html("code", access.cell)),
-      html("span", who, html("span.muted", ` (group ${whole(access.group)}, ${warp})`)),
+      html("span", who, html("span.muted", ` (${group}${warp})`)),
     ),
     cellStrip(access),
   );

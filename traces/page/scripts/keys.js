@@ -22,7 +22,7 @@ const PAN_SHARE = 0.2;
 // An action is given -1 for the first key of a pair, and 1 for the second.
 const BINDINGS = [
   [["ArrowUp", "ArrowDown"], "Previous or next line", stepLine],
-  [["Enter"], "Show or hide the line's IR", () => toggleOpened(state.line)],
+  [["Enter"], "Show or hide the line's IR and machine code", () => toggleOpened(state.line)],
   [["ArrowLeft", "ArrowRight"], "Previous or next instruction of the warp", stepInstruction],
   [["[", "]"], "Previous or next warp", stepWarp],
   [["p", "n"], "Previous or next run of the instruction", stepRun],

@@ -1,7 +1,7 @@
 // One launch's record, indexed by source line. The record's fields are in traces/records.py.
 
 import { Events } from "./events.js";
-import { best, sum, upTo } from "./numbers.js";
+import { best, sum, upTo, whole } from "./numbers.js";
 
 export class Launch {
   #events;
@@ -33,6 +33,9 @@ export class Launch {
       [...file.lines.values()].sort((one, other) => one.number - other.number),
     );
     for (const line of this.lines) line.cost = this.costOf(line.pcs);
+    for (const note of this.timing?.plan_notes ?? []) this.pcLines[note.pc]?.notes.push(note.text);
+    for (const each of this.timing?.plan_listing ?? [])
+      this.pcLines[each.pc]?.machineCode.push(each);
     this.total = this.costOf(upTo(this.instructions.length));
     this.worstRows = new Map(Array.from(this.timing?.worst_accesses.pc ?? [], (pc, i) => [pc, i]));
   }
@@ -49,7 +52,8 @@ export class Launch {
     if (file && !file.lines.has(place.line)) {
       const text = file.texts[place.line - 1] ?? "";
       const cost = this.costOf([]);
-      file.lines.set(place.line, { file, number: place.line, text, pcs: [], findings: [], cost });
+      const lists = { pcs: [], findings: [], notes: [], machineCode: [] };
+      file.lines.set(place.line, { file, number: place.line, text, cost, ...lists });
     }
     return file?.lines.get(place.line);
   }
@@ -120,18 +124,28 @@ export class Launch {
     return line.cost.lanes !== null && line.cost.lanes < 0.9 * full;
   }
 
+  describeGroup(group) {
+    return `${this.words.group} ${whole(group)}`;
+  }
+
   describeItem(group, warp, lane) {
     let groups = group;
     let items = warp * this.machine.lanes + lane;
-    const id = this.local_size.slice(0, this.dimensions).map((size, axis) => {
+    const axes = this.local_size.slice(0, this.dimensions).map((size, axis) => {
       const across = Math.ceil(this.global_size[axis] / size);
-      const start = (groups % across) * size;
-      const own = Math.min(size, this.global_size[axis] - start); // The last group may be short.
-      const coordinate = this.global_offset[axis] + start + (items % own);
+      const groupId = groups % across;
+      // The last group may be short.
+      const own = Math.min(size, this.global_size[axis] - groupId * size);
+      const localId = items % own;
       groups = Math.floor(groups / across);
       items = Math.floor(items / own);
-      return coordinate;
+      return { groupId, localId, globalId: this.global_offset[axis] + groupId * size + localId };
     });
-    return `work-item ${id.length > 1 ? `(${id.join(", ")})` : id[0]}`;
+    const spell = (id) =>
+      axes.length > 1 ? `(${axes.map((a) => a[id]).join(", ")})` : axes[0][id];
+    const { item, group: groupWord, by_group: isByGroup } = this.words;
+    return isByGroup
+      ? `${item} ${spell("localId")} of ${groupWord} ${spell("groupId")}`
+      : `${item} ${spell("globalId")}`;
   }
 }

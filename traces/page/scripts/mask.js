@@ -106,7 +106,7 @@ const buildMask = onChange(
       sum(mask.stretches.map(({ event, count }) => count * events.isActive(event, lane)));
     mask.laneShares = upTo(machine.lanes).map((lane) => percent(runsOf(lane), warp.length));
     const position = events.warps.indexOf(warp);
-    const who = `group ${whole(events.issues.group[warp[0]])}, warp ${events.issues.warp[warp[0]]}`;
+    const who = `${state.launch.describeGroup(events.issues.group[warp[0]])}, warp ${events.issues.warp[warp[0]]}`;
     const key = (name, text) => html("span.chip", html(`i.swatch.${name}`), text);
     fill(
       byId("mask"),

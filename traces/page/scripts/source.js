@@ -1,12 +1,13 @@
-// The source, with each line's cost beside it, opening to its IR.
+// The source, with each line's cost beside it, opening to its IR and the machine code.
 
 import { byId, fill, html, onChange, windowSize } from "./dom.js";
 import { counted, percent, rounded, upTo, whole } from "./numbers.js";
-import { causeBar, causeChip, findingNote, rankCauses, reveal } from "./pieces.js";
+import { causeBar, causeChip, findingNote, message, rankCauses, reveal } from "./pieces.js";
 import { selectLine, selectPc, state, toggleOpened, update } from "./state.js";
 import { code, commentStarts } from "./syntax.js";
 
 const MOST_UNFOLDED = 500;
+const MOST_MACHINE_ROWS = 100;
 
 // Each gives a cost's text and its heat, from 0 to 1. Narrow layouts keep only the telling ones.
 const COST_COLUMNS = [
@@ -142,7 +143,14 @@ function fileRows(file, most) {
     const line = state.launch.lineAt({ file: file.file, line: number });
     rows.push(foldRow(file, next, number), lineRow(line, most));
     rows.push(line.findings.map((finding) => wideRow("remark", {}, findingNote(finding))));
-    if (state.opened.includes(line)) rows.push(line.pcs.map((pc) => instructionRow(pc, most)));
+    const isOpen = state.opened.includes(line);
+    // Beside a picture there is room for the compiler's notes only on an opened line.
+    rows.push(line.notes.map((note) => wideRow(isOpen ? "plan" : "plan.extra", {}, message(note))));
+    if (isOpen)
+      rows.push(
+        line.pcs.map((pc) => instructionRow(pc, most)),
+        machineRows(line),
+      );
     next = number + 1;
   }
   return [rows, foldRow(file, next, file.texts.length + 1)];
@@ -178,7 +186,7 @@ function lineRow(line, most) {
   const isOpen = state.opened.includes(line);
   const opener = {
     type: "button",
-    title: "Show or hide the IR (Enter)",
+    title: "Show or hide the IR and the machine code (Enter)",
     "aria-expanded": String(isOpen),
     tabindex: -1,
     onclick: () => toggleOpened(line),
@@ -208,4 +216,12 @@ function instructionRow(pc, most) {
   );
   pcRows.set(pc, row);
   return row;
+}
+
+function machineRows({ machineCode }) {
+  const rows = machineCode
+    .slice(0, MOST_MACHINE_ROWS)
+    .map(({ pc, text }) => wideRow("machine", { onclick: () => selectPc(pc) }, html("code", text)));
+  const rest = machineCode.length > rows.length && wideRow("machine", {}, "⋯");
+  return rows.length > 0 && [wideRow("plan", {}, "Machine code, as priced:"), rows, rest];
 }

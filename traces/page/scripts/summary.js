@@ -88,7 +88,7 @@ function causeTable() {
 }
 
 function coreTable() {
-  const { timing, causes, machine } = state.launch;
+  const { timing, causes, machine, words } = state.launch;
   const { occupancy } = timing;
   const cores = timing.core_cycles.length / causes.length;
   const rows = upTo(Math.min(cores, MOST_CORE_BARS)).map((core) => {
@@ -97,12 +97,18 @@ function coreTable() {
   });
   const residents =
     machine.warps > 1
-      ? `, with up to ${counted(occupancy.groups_per_core, "group")} and ` +
+      ? `, with up to ${counted(occupancy.groups_per_core, words.group)} and ` +
         `${occupancy.warps_per_core} of ${machine.warps} warps resident on each. ` +
         `The limit is ${occupancy.limited_by}.`
-      : ", each with one group at a time.";
+      : `, each with one ${words.group} at a time.`;
   return [
     html("p", `${occupancy.cores_used} of ${counted(machine.cores, "core")} in use`, residents),
+    occupancy.registers > 0 &&
+      html(
+        "p",
+        `Each ${words.item} takes ${counted(occupancy.registers, "register")}`,
+        occupancy.spilled_bytes ? `, and spills ${counted(occupancy.spilled_bytes, "byte")}.` : ".",
+      ),
     html("div.core-bars", rows),
     cores > MOST_CORE_BARS && html("p.muted", `And ${cores - MOST_CORE_BARS} more.`),
   ];

@@ -231,7 +231,7 @@ function describeAt(x, y) {
     describePc(pc),
     html(
       "div.muted",
-      `core ${issues.core[event]}, group ${whole(issues.group[event])}, warp ${issues.warp[event]}, `,
+      `core ${issues.core[event]}, ${state.launch.describeGroup(issues.group[event])}, warp ${issues.warp[event]}, `,
       `${events.activeLanes(event)} of ${counted(machine.lanes, "lane")}`,
     ),
   ];
@@ -258,7 +258,7 @@ function describeTransfer(row) {
       `asked for at ${whole(cycle[row])}, moved from ${whole(start[row])} to ${whole(end[row])}`,
     ),
     describePc(pc[row]),
-    html("div.muted", `core ${core[row]}, group ${whole(group[row])}`),
+    html("div.muted", `core ${core[row]}, ${state.launch.describeGroup(group[row])}`),
   ];
 }
 
