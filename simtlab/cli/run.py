@@ -156,6 +156,7 @@ def result_data(result: Result) -> dict[str, Any]:
         "bound": result.bound,
         "advice": result.advice,
         "counters": result.counters,
+        "occupancy": result.occupancy,
         "lines": [vars(each) for each in result.lines],
         "launches": [result_data(each) for each in result.launches],
     }

@@ -16,17 +16,21 @@ class Sweep(Ranking):
         """The ranked table, with a column for each counter and cause."""
         counters = list(dict.fromkeys(name for point in self.points for name in point.counters))
         causes = sorted({name for point in self.points for name in point.causes})
+        occupancy = list(dict.fromkeys(name for point in self.points for name in point.occupancy))
         heading = ["rank", *self.points[0].parameters, "cycles", "bound", "failure", "error"]
         rows: list[Sequence[object]] = [
-            [*heading, *counters, *(f"cycles_{c}" for c in causes), *_REMARKS]
+            [*heading, *counters, *(f"cycles_{c}" for c in causes), *occupancy, *_REMARKS]
         ]
         for point in self.ranked():
-            outcome = point.cycles, point.bound, point.failure, point.error
-            counts = map(point.counters.get, counters)
-            spent = (None if point.error else point.causes.get(cause, 0) for cause in causes)
-            remarks = (getattr(point, name) for name in _REMARKS)
+            row = [point.rank, *point.parameters.values(), point.cycles, point.bound]
+            row += [point.failure, point.error, *map(point.counters.get, counters)]
+            row += [None if point.error else point.causes.get(cause, 0) for cause in causes]
             rows.append(
-                [point.rank, *point.parameters.values(), *outcome, *counts, *spent, *remarks]
+                [
+                    *row,
+                    *map(point.occupancy.get, occupancy),
+                    *(getattr(point, name) for name in _REMARKS),
+                ]
             )
         return csv_text(rows)
 

@@ -23,7 +23,7 @@ _FIELDS = {
     "causes": dict,
     "caveats": list,
 }
-_OPTIONAL_FIELDS = {"objection": str | None, "warnings": int, "silenced": int}
+_OPTIONAL_FIELDS = {"occupancy": dict, "objection": str | None, "warnings": int, "silenced": int}
 
 
 def default_journal(target: Path) -> Path | None:

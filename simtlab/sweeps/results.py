@@ -23,6 +23,7 @@ class Point:
     objection: str | None = None  # Why its cycles mean nothing, even if the file expects as much
     warnings: int = 0
     silenced: int = 0
+    occupancy: dict[str, int | str] = field(default_factory=dict, repr=False)
 
     @property
     def passed(self) -> bool:

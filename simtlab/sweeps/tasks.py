@@ -92,6 +92,7 @@ def run_task(task: Task) -> Measurement:
         "bound": result.bound,
         "causes": dict(causes.most_common()),
         "caveats": result.caveats,
+        "occupancy": result.occupancy,
         "objection": str(result.objections[0]) if result.objections else None,
         "warnings": len(result.warnings),
         "silenced": len(result.silenced),

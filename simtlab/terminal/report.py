@@ -39,10 +39,19 @@ def describe_sizes(launch: LaunchRecord) -> str:
     return wording.describe_sizes(launch).replace("\N{MULTIPLICATION SIGN}", "x")
 
 
+def _describe_grid(launch: LaunchRecord) -> str:
+    block = launch.local_size[: launch.dimensions]
+    grid = [whole // each for whole, each in zip(launch.global_size, block, strict=False)]
+    blocks, threads = (" x ".join(map(str, sizes)) for sizes in (grid, block))
+    return f"{blocks} block{'s' * (grid != [1])} of {threads} thread{'s' * (block != (1,))}"
+
+
 def _show_title(screen: Screen, file: LaunchPlan, result: Result) -> None:
     launches = result.records
     machine = launches[0].machine
     what = describe_sizes(launches[0]) if len(launches) == 1 else f"{len(launches)} launches"
+    if len(launches) == 1 and file.steps[0].program.language == "cuda":
+        what = _describe_grid(launches[0])
     shape = " x ".join(
         plural(getattr(machine, f"{unit}s"), unit) for unit in ("core", "warp", "lane")
     )

@@ -8,6 +8,7 @@ from simtlab.simulator.results import LineCost
 from simtlab.terminal.findings import source_line
 from simtlab.terminal.screen import LABEL_WIDTH, Piece, Screen, heading
 from simtlab.traces.objections import describe_doubt
+from simtlab.traces.records import Occupancy
 from simtlab.traces.trace import Trace
 from simtlab.traces.wording import label, plural
 
@@ -32,6 +33,8 @@ def show_timing(screen: Screen, result: Trace) -> None:
     which = " (longest launch)" if result.launches else ""
     screen.labelled("Bound by", (longest.bound, "bold yellow"), f"{which}: {longest.bound_reason}")
     screen.labelled("Counts", _summarise(result.counters))
+    if occupancy := _describe_occupancy(longest.occupancy):
+        screen.labelled("Occupancy", occupancy, which)
     causes: Counter[str] = Counter()
     for line in result.lines:
         causes.update(line.cycles)
@@ -55,6 +58,18 @@ def _show_launches(screen: Screen, result: Trace) -> None:
     screen.table(rows, "><><", label="Launches")
     if len(result.launches) > LAUNCHES_SHOWN:
         screen.labelled("", f"... and {len(result.launches) - LAUNCHES_SHOWN:,} more")
+
+
+def _describe_occupancy(occupancy: Occupancy) -> str:
+    if not occupancy.registers:  # Not recorded
+        return ""
+    spills = f", {occupancy.spilled_bytes:,} bytes spilled" * bool(occupancy.spilled_bytes)
+    limits = {"warps": "all that it holds", "local memory": "limited by local (shared) memory"}
+    limit = limits.get(occupancy.limited_by, f"limited by {occupancy.limited_by}")
+    registers = plural(occupancy.registers, "register")
+    return (
+        f"{plural(occupancy.warps_per_core, 'warp')} on a core, {limit}; {registers} a lane{spills}"
+    )
 
 
 def _summarise(counters: Mapping[str, int]) -> str:

@@ -57,6 +57,7 @@ def test_the_command_ranks_checks_and_explains_each_point(capsys, tmp_path, clus
         alone = simtlab.load_launch(path, machine="hopper", options=f"-D PAD={pad}").run()
         point = points[1024, pad, 1]
         assert (point["cycles"], point["counters"]) == (alone.cycles, alone.counters)
+        assert point["occupancy"] == alone.occupancy
         assert (point["rank"], point["counters"]["bank_conflicts"]) == (rank, conflicts)
     assert (tmp_path / "t.csv").read_text().splitlines()[1].startswith("1,1024,1,1,")
 
