@@ -159,9 +159,9 @@ def _argument(
         if size != ctype.size:
             raise header.error(f"a {ctype} has {ctype.size} bytes, but size={size}")
         return contents.make().tobytes()
-    # What the host put in a write-only buffer is not the kernel's to read.
-    is_written = "noinit" not in tags and "wo" not in tags
-    buffers[name] = NamedBuffer(contents, "ro" in tags, is_written)
+    buffers[name] = NamedBuffer(
+        contents, "ro" in tags, "noinit" not in tags, is_writeonly="wo" in tags
+    )
     if "dump" in tags:
         dumps.append(Dump(name, "hex" in tags))
     return BufferUse(name)

@@ -19,6 +19,7 @@ LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
 # Workers that end, one after another with no point finished, before the sweep gives up
 _MOST_RESTARTS = 20
+_CREDENTIALS = "credentials.pem"
 _RESUME = "run the sweep again to resume it"
 _LOST = f"the connection to the scheduler was lost; {_RESUME}"
 
@@ -34,9 +35,35 @@ class LoopbackScheduler(WithoutDashboard, distributed.Scheduler):
     pass
 
 
-def local_scheduler() -> distributed.SpecCluster:
-    options = {"host": LOOPBACK, "port": 0, "dashboard": False}
-    return distributed.SpecCluster(scheduler={"cls": LoopbackScheduler, "options": options})
+def make_credentials(scratch: Path) -> distributed.Security:
+    """A key for one sweep, in its private folder.
+
+    Dask runs whatever a connection sends, and any user of this computer can reach its ports.
+    """
+    made = distributed.Security.temporary()
+    (scratch / _CREDENTIALS).write_text(made.tls_scheduler_key + made.tls_scheduler_cert)
+    return read_credentials(scratch)
+
+
+def read_credentials(scratch: Path) -> distributed.Security:
+    file = str(scratch / _CREDENTIALS)
+    files = {
+        f"tls_{role}_{part}": file
+        for role in ("client", "scheduler", "worker")
+        for part in ("key", "cert")
+    }
+    return distributed.Security(require_encryption=True, tls_ca_file=file, **files)
+
+
+def local_scheduler(security: distributed.Security | None = None) -> distributed.SpecCluster:
+    options = {"host": LOOPBACK, "port": 0, "dashboard": False, "security": security}
+    return distributed.SpecCluster(
+        scheduler={"cls": LoopbackScheduler, "options": options}, security=security
+    )
+
+
+def worker_security(address: str, scratch: Path) -> distributed.Security | None:
+    return read_credentials(scratch) if address.startswith("tls://") else None
 
 
 class LocalWorkers:
@@ -143,13 +170,14 @@ class _Call:
 def open_cluster(address: str | None, worker_count: int) -> Iterator[Cluster]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(_quiet_dask())
-        workers = None
+        workers = security = None
         if address is None:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="simtlab-sweep-"))
-            address = stack.enter_context(local_scheduler()).scheduler_address
+            security = make_credentials(Path(scratch))
+            address = stack.enter_context(local_scheduler(security)).scheduler_address
             workers = LocalWorkers(address, worker_count, Path(scratch))
             stack.callback(workers.close)
-        client = _connect(address)
+        client = _connect(address, security)
         stack.callback(client.close)
         try:
             yield Cluster(client, workers)
@@ -157,9 +185,11 @@ def open_cluster(address: str | None, worker_count: int) -> Iterator[Cluster]:
             raise LaunchError(_LOST) from None
 
 
-def _connect(address: str) -> distributed.Client:
+def _connect(address: str, security: distributed.Security | None) -> distributed.Client:
     try:
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return distributed.Client(
+            address, timeout=CONNECT_SECONDS, security=security, set_as_default=False
+        )
     except (OSError, ValueError, TypeError) as error:
         raise LaunchError(
             f"cannot reach a Dask scheduler at '{address}' ({error}); "

@@ -85,7 +85,7 @@ def sweep(
 def run_sweep(
     target: Path, load: Callable[[Overrides], LaunchPlan], grid: Grid, plan: Plan
 ) -> Sweep:
-    if importlib.util.find_spec("distributed") is None:
+    if not all(map(importlib.util.find_spec, ("distributed", "cryptography"))):
         raise LaunchError("a sweep runs on Dask; install it with: pip install 'simtlab[sweep]'")
     if plan.workers is not None and not (isinstance(plan.workers, int) and plan.workers > 0):
         raise LaunchError(f"the number of workers must be at least 1, not {plan.workers!r}")

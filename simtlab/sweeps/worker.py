@@ -5,10 +5,11 @@ import os
 import shutil
 import sys
 import threading
+from pathlib import Path
 
 from distributed import Worker
 
-from simtlab.sweeps.cluster import LOOPBACK, WithoutDashboard
+from simtlab.sweeps.cluster import LOOPBACK, WithoutDashboard, worker_security
 
 
 class _Worker(WithoutDashboard, Worker):
@@ -23,7 +24,16 @@ def _exit_with_parent(scratch: str) -> None:
 
 
 async def _serve(address: str, scratch: str) -> None:
-    worker = _Worker(address, host=LOOPBACK, local_directory=scratch, nthreads=1, memory_limit=0)
+    security = worker_security(address, Path(scratch))
+    worker = _Worker(
+        address,
+        host=LOOPBACK,
+        security=security,
+        protocol=address.partition(":")[0],
+        local_directory=scratch,
+        nthreads=1,
+        memory_limit=0,
+    )
     async with worker:
         await worker.finished()  # type: ignore[no-untyped-call]
 

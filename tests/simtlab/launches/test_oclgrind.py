@@ -67,7 +67,7 @@ def test_dumps_are_those_of_oclgrind(tmp_path):
 
 @pytest.mark.parametrize(
     ("tags", "kind"),
-    [("fill=5 ro", "readonly-write"), ("noinit", "uninitialized"), ("fill=5 wo", "uninitialized")],
+    [("fill=5 ro", "readonly-write"), ("noinit", "uninitialized"), ("fill=5 wo", "writeonly-read")],
 )
 def test_access_tags_give_findings(tmp_path, tags, kind):
     result = load(tmp_path, f"k.cl one 1 1 1 1 1 1 <size=8 {tags}>").run(timing=False)

@@ -4,6 +4,8 @@ import contextlib
 import importlib.util
 import json
 import shutil
+import socket
+import ssl
 
 import distributed
 import psutil
@@ -64,7 +66,7 @@ def test_the_command_ranks_checks_and_explains_each_point(capsys, tmp_path, clus
     out = run_command(capsys, *words, "--html", tmp_path / "t.html").out
     assert "2 passed, 2 failed, 8 invalid. 8 came from the journal." in out
     assert out.index("data-race") < out.index("vs best") < out.index("Cycles are modelled")
-    assert "Fastest: <b>max_group_size=1024, PAD=1, SYNC=1</b>" in (tmp_path / "t.html").read_text()
+    assert "cycles: <b>max_group_size=1024, PAD=1, SYNC=1</b>" in (tmp_path / "t.html").read_text()
 
 
 def test_a_cut_that_the_file_expects_passes_but_never_wins(capsys, tmp_path, cluster):
@@ -136,7 +138,15 @@ def test_a_killed_workers_points_run_again(tmp_path, cluster):
     assert len(journal_keys(tmp_path / "journal")) == 4
 
 
-def test_local_workers_keep_to_loopback_are_replaced_and_end_with_the_sweep(tmp_path):
+def read_without_a_key(address):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    with context.wrap_socket(socket.create_connection(address, timeout=60)) as connection:
+        if not connection.recv(1):  # Dask would greet a peer that it accepts.
+            raise OSError("EOF")
+
+
+def test_local_workers_keep_to_loopback_and_their_key_are_replaced_and_end_with_the_sweep(tmp_path):
     def listeners(processes):
         sockets = [each for process in processes for each in process.net_connections()]
         return {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN}
@@ -149,6 +159,9 @@ def test_local_workers_keep_to_loopback_are_replaced_and_end_with_the_sweep(tmp_
         if threads and not seen:
             [worker] = set(me.children()) - earlier_children
             seen.extend(listeners([me, worker]) - earlier_ports)
+            for address in seen:
+                with pytest.raises(OSError, match=r"(?i)certificate|EOF|reset"):
+                    read_without_a_key(address)
             worker.kill()
 
     path = write_launch(tmp_path, SLOW, expect={"buffers": {"out": 26}})
