@@ -25,6 +25,8 @@ _DEVICE_FLAGS = (
     *("-fno-builtin", "-fno-math-errno", "-fno-threadsafe-statics"),
 )
 _FORMAT = 1
+# Visual Studio formats a launch as `<< <grid, block >> >`, which nvcc takes and clang does not.
+_SPACED_LAUNCH = re.compile(r'<<( +)<([^;"]{1,500}?)>>( *)>(?=\s*\()')
 
 
 class Unit(msgspec.Struct, frozen=True):
@@ -60,7 +62,8 @@ def stage(text: str, file: str, folder: Path) -> list[str]:
     """The arguments with which clang reads `text`, in whatever encoding it was saved, as `file`."""
     copy = folder / "source"
     name = json.dumps(file, ensure_ascii=False)
-    copy.write_bytes(f"#line 1 {name}\n{normalise(text)}\n".encode(errors="replace"))
+    text = _SPACED_LAUNCH.sub(r"<<<\1\2>>>\3", normalise(text))
+    copy.write_bytes(f"#line 1 {name}\n{text}\n".encode(errors="replace"))
     return ["-iquote", str(Path(file).parent), str(copy)]
 
 

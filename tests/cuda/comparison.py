@@ -9,8 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
-from tests.support.cuda import FOLDER, MEASURED, run_file
+from tests.support.cuda import FIRST_PROGRAM, FOLDER, MEASURED, run_file
 
 # The finding for each of compute-sanitizer's tools
 KINDS = {
@@ -67,7 +68,7 @@ def print_twins(folder):
 
 
 def print_rebuild_time(folder):
-    source = FOLDER.parents[1] / "kernels" / "cuda" / "transpose.cu"
+    (source := Path(folder, "transpose.cu")).write_text(FIRST_PROGRAM)
     commands = {
         "nvcc": ["nvcc", source, "-o", f"{folder}/real"],
         "simtlab exec --timing": [sys.executable, "-m", "simtlab", "exec", "--timing", source],

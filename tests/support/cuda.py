@@ -17,6 +17,8 @@ from tests.support.outside import require
 
 FOLDER = Path(__file__).resolve().parents[1] / "cuda"
 MEASURED = json.loads((FOLDER / "measured.json").read_text())
+FIRST_STEPS = (FOLDER.parents[1] / "docs" / "cuda-first-steps.md").read_text()
+FIRST_PROGRAM = re.search(r"(?s)```cuda\n(.*?)```", FIRST_STEPS)[1]
 
 
 class Run(NamedTuple):

@@ -12,6 +12,7 @@
 #define __shared__ __CUDA_QUALIFIER(shared)
 #define __constant__ __CUDA_QUALIFIER(constant)
 #define __launch_bounds__(...) __CUDA_QUALIFIER(launch_bounds(__VA_ARGS__))
+#define __maxnreg__(count)
 #define __grid_constant__
 #define __forceinline__ __inline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
