@@ -17,7 +17,7 @@ _IGNORED_SWITCHES = """
     --Wno-deprecated-gpu-targets -allow-unsupported-compiler --allow-unsupported-compiler
     -forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -v --verbose -restrict
     --restrict -src-in-ptx --source-in-ptx -keep --keep -Wreorder --Wreorder -dlto -pg --profile
-    -extra-device-vectorization --extra-device-vectorization
+    -extra-device-vectorization --extra-device-vectorization -link --link
 """
 _IGNORED_SETTINGS = """
     -arch --gpu-architecture -code --gpu-code -gencode --generate-code -Xptxas --ptxas-options
@@ -39,6 +39,7 @@ class Options:
     is_device_link: bool = False
     is_relocatable: bool = False  # Its device code may use that of other files.
     is_shared: bool = False
+    runs: bool = False
     shows_version: bool = False
     standard: str = "c++17"
     include_folders: list[str] = field(default_factory=list)
@@ -142,6 +143,7 @@ def _make_parser() -> tuple[argparse.ArgumentParser, dict[str, bool]]:
     switch("-MP", dest="has_phony_rules", help="and an empty one for each header")
     add("-MF", dest="rule_file", metavar="FILE", help="where the rule goes")
     add("-MT", dest="rule_target", metavar="NAME", help="the rule's target")
+    switch("-run", "--run", dest="runs", help="then run the program, with `simtlab exec`")
     switch("-V", "--version", dest="shows_version", help="show the version")
     return parser, known
 

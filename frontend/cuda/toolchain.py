@@ -34,7 +34,11 @@ _CUDA_FLAGS = (
 _LENIENCE = (
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-vla-cxx-extension", "-Wno-writable-strings"),
     *("-Wno-reserved-user-defined-literal", "-Wno-unused-result", "-fno-strict-return"),
-    *("-Wno-unknown-warning-option", "-Wno-unused-command-line-argument"),
+    *(
+        "-Wno-unknown-warning-option",
+        "-Wno-unused-command-line-argument",
+        "-Wno-dynamic-exception-spec",
+    ),
     *("-Wno-invalid-utf8", "-Wno-invalid-source-encoding", "-Wno-duplicate-decl-specifier"),
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simtlab.base.version import VERSION
-from simtlab.cli import CLEAN
+from simtlab.cli import CLEAN, main
 from simtlab.driver.cuda.building import build
 from simtlab.frontend.cuda.options import Options, parse_arguments, split_words
 from simtlab.terminal.progress import showing_progress
@@ -15,8 +15,10 @@ def execute_words(words: Sequence[str]) -> int:
     options = parse_arguments(words)
     if options.shows_version:
         print(f"simtlab nvcc {VERSION}, in place of CUDA's compiler, release 13.0")
-    else:
-        _build(options)
+        return CLEAN
+    _build(options)
+    if options.runs and options.links:
+        return main(["exec", "--", str(Path(options.output or "a.out").absolute())])
     return CLEAN
 
 

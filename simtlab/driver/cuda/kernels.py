@@ -57,6 +57,12 @@ def launch_kernel(
     process().code.load_managed_variables()
     loaded, kernel = process().code.kernel(stub)
     ndrange = _ndrange(kernel, (grid_x, grid_y, grid_z), (block_x, block_y, block_z))
+    static = _static_bytes(kernel, AddressSpace.LOCAL)
+    require(
+        static <= device.DEFAULT_SHARED_BYTES,
+        f"kernel '{kernel.name}' declares {static:,} bytes of shared memory, and nvcc allows "
+        f"{device.DEFAULT_SHARED_BYTES:,}; only `extern __shared__` memory can be larger",
+    )
     most = _most_dynamic_bytes(stub, kernel)
     require(
         shared_bytes <= most,
@@ -108,7 +114,9 @@ def _most_threads(kernel: ir.Kernel) -> int:
 
 
 def _static_bytes(kernel: ir.Kernel, space: AddressSpace) -> int:
-    return sum(each.ctype.size for each in kernel.allocations if each.space is space)
+    """Without the headers' own variables, which a device does not need."""
+    own = (each for each in kernel.allocations if not each.name.startswith("__"))
+    return sum(each.ctype.size for each in own if each.space is space)
 
 
 def _room_for_dynamic(kernel: ir.Kernel) -> int:
