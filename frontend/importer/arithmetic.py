@@ -108,9 +108,13 @@ class Arithmetic:
             return builder.compute(op, value, count)
         last = ir.Constant.of(count.type, bits - 1)
         if op is Op.ASHR:
-            return builder.compute(op, value, builder.compute(Op.UMIN, count, last))
-        is_within, shifted = builder.compute(Op.ULE, count, last), builder.compute(op, value, count)
-        return builder.compute(Op.SELECT, is_within, shifted, ir.Constant.of(value.type, 0))
+            with builder.absorbed("shift"):
+                count = builder.compute(Op.UMIN, count, last)
+            return builder.compute(op, value, count)
+        shifted = builder.compute(op, value, count)
+        with builder.absorbed("shift"):
+            is_within = builder.compute(Op.ULE, count, last)
+            return builder.compute(Op.SELECT, is_within, shifted, ir.Constant.of(value.type, 0))
 
     def compare(self, instruction: form.Compare) -> Operand:
         left, right = map(self._values.operand, (instruction.left, instruction.right))

@@ -112,7 +112,8 @@ def _can_speculate(instruction: ir.Instruction) -> bool:
         Op.FDIV,
     )
     is_variable = instruction.result and instruction.result.name
-    return is_pure(instruction) and not (is_division or is_variable or instruction.location.call)
+    is_call = instruction.location.call and not instruction.location.call.is_absorbed
+    return is_pure(instruction) and not (is_division or is_variable or is_call)
 
 
 def _is_operator(first: ir.Branch, arm: ir.Block) -> bool:

@@ -23,6 +23,8 @@ _NEW_BUFFERS: dict[str, dict[str, Any]] = {
     "uninitialized": {"uninitialized": True},
 }
 
+_NO_KERNEL = "has no kernel; if it has a template, name an instance, as in --kernel 'sum<float>'"
+
 
 def launch_from_flags(path: Path, flags: argparse.Namespace, overrides: Overrides) -> LaunchPlan:
     program = build(path, "", None, overrides, Path())
@@ -75,7 +77,7 @@ def launch_from_flags(path: Path, flags: argparse.Namespace, overrides: Override
 def _choose_kernel(program: CompiledProgram, name: str | None, path: Path) -> ir.Kernel:
     if name is None and len(program.kernels) != 1:
         choices = f"choose one with --kernel: {', '.join(program.kernels)}"
-        cause = f"has several kernels; {choices}" if program.kernels else "has no kernel"
+        cause = f"has several kernels; {choices}" if program.kernels else _NO_KERNEL
         raise LaunchError(f"{path} {cause}")
     return find_kernel(program, name or program.kernels[0])
 

@@ -1,12 +1,13 @@
 """Makes instructions and blocks, for front ends, the built-in library and passes."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
 from simtlab.ir import types
 from simtlab.ir.instructions import Branch, Compute, Instruction, Jump, Query, Shuffle, Terminator
-from simtlab.ir.locations import Location
+from simtlab.ir.locations import BuiltinCall, Location
 from simtlab.ir.ops import Op, Quantity
 from simtlab.ir.program import Block, Call, Function
 from simtlab.ir.spans import Span
@@ -29,6 +30,16 @@ class Builder:
     def at(self, span: Span) -> None:
         if self.location.span is not span:
             self.location = Location(span, self.location.frame)
+
+    @contextmanager
+    def absorbed(self, name: str) -> Iterator[None]:
+        """Makes arithmetic that costs nothing, being part of the instruction `name`."""
+        outside = self.location
+        self.location = outside._replace(
+            call=BuiltinCall(name, is_transparent=True, is_absorbed=True)
+        )
+        yield
+        self.location = outside
 
     # Instructions
 

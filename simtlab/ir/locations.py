@@ -27,6 +27,8 @@ class BuiltinCall:
     is_approximate: bool = False  # A device may trade accuracy for speed.
     # It is only another way to write an access, so the user answers for its address.
     is_transparent: bool = False
+    # Its arithmetic spells out what a device does within one instruction, such as a shift's clamp.
+    is_absorbed: bool = False
 
 
 class Location(NamedTuple):

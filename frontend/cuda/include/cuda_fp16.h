@@ -13,7 +13,11 @@ struct __half {
     __host__ __device__ constexpr operator float() const { return __value; }
 };
 struct __align__(4) __half2 {
-    __half x, y;
+    // As a vector, the pair stays in one register.
+    union {
+        struct { __half x, y; };
+        _Float16 __both __attribute__((ext_vector_type(2)));
+    };
     __half2() = default;
     __host__ __device__ constexpr __half2(__half x, __half y) : x(x), y(y) {}
 };

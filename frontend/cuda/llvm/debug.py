@@ -17,7 +17,7 @@ _KINDS = {"DW_ATE_boolean": NumberKind.BOOL, "DW_ATE_float": NumberKind.FLOAT}
 _SIGNED = ("DW_ATE_signed", "DW_ATE_signed_char")
 _POINTERS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 _RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type")
-_VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double|__half)[24]")
+_VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double)[24]")
 _NUMBER_SUFFIX = re.compile(r"\b(\d+)U?L{0,2}\b")
 
 
@@ -207,17 +207,7 @@ class DebugInfo:
         record.strictest_alignment = node.number("align") // 8 or (1 if size % natural else natural)
         is_ours = self.file(self.node(node["file"]).text("filename")).is_library
         element = record.members[0].type if is_ours and record.members else None
-        if isinstance(element, types.ScalarType):
-            if name == "__half":
-                return types.HALF
-            if _VECTOR.fullmatch(name) and size == record.alignment == element.size * int(name[-1]):
-                plain = (
-                    element
-                    if element.is_float
-                    else types.integer_type(element.bits, signed=element.is_signed)
-                )
-                return types.VectorType(plain, int(name[-1]))
-        return record
+        return (element and _as_number(record, element)) or record
 
     def spelling(self, reference: str) -> str:
         """A type as it was written, without qualifiers."""
@@ -228,3 +218,14 @@ class DebugInfo:
             if node["name"] or node.kind != "DIDerivedType":
                 return self.name(reference) or str(self.type(reference))
             return self.spelling(node["baseType"])
+
+
+def _as_number(record: types.StructType, first: CType) -> CType | None:
+    """The scalar or vector that one of our headers' structs is, if it is laid out like one."""
+    if record.name in ("__half", "__half2"):
+        return types.vector_of(types.HALF, 2 if record.name == "__half2" else 1)
+    if not (_VECTOR.fullmatch(record.name) and isinstance(first, types.ScalarType)):
+        return None
+    element = first if first.is_float else types.integer_type(first.bits, signed=first.is_signed)
+    vector = types.VectorType(element, int(record.name[-1]))
+    return vector if record.size == record.alignment == vector.size else None

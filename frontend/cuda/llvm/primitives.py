@@ -104,23 +104,30 @@ def _reduce(op: Op, builder: Builder, operands: Operands) -> Operand:
 
 
 def _shuffle(mode: str, builder: Builder, operands: Operands) -> Operand:
-    """The warp is cut into runs of `width` lanes. A lane whose source is outside gets its own."""
     mask, value, operand, width = operands
-    compute, lane = builder.compute, builder.query(ir.Quantity.LANE_ID)
-    low_bits = compute(Op.SUB, width, Constant.of(I32, 1))
-    last = compute(Op.OR, lane, low_bits)
-    first = compute(Op.XOR, last, low_bits)
-    operand = compute(Op.AND, operand, low_bits if mode == "index" else Constant.of(I32, 31))
-    if mode == "index":
-        source = compute(Op.OR, first, operand)
-    else:
-        wanted = compute({"up": Op.SUB, "down": Op.ADD, "xor": Op.XOR}[mode], lane, operand)
-        bounds = (first, wanted) if mode == "up" else (wanted, last)
-        source = compute(Op.SELECT, compute(Op.SLE, *bounds), wanted, lane)
+    lane = builder.query(ir.Quantity.LANE_ID)
+    with builder.absorbed("shuffle"):
+        source = _source_lane(mode, builder, lane, operand, width)
     result = Register(value.type)
     operands = value, source, _lanes(builder, mask)
     builder.emit(ir.ReadLane(result, operands, builder.location, _ATTENDANCE))
     return result
+
+
+def _source_lane(
+    mode: str, builder: Builder, lane: Operand, operand: Operand, width: Operand
+) -> Operand:
+    """The warp is cut into runs of `width` lanes. A lane whose source is outside gets its own."""
+    compute = builder.compute
+    low_bits = compute(Op.SUB, width, Constant.of(I32, 1))
+    last = compute(Op.OR, lane, low_bits)
+    first = compute(Op.XOR, last, low_bits)
+    if mode == "index":
+        return compute(Op.OR, first, compute(Op.AND, operand, low_bits))
+    operand = compute(Op.AND, operand, Constant.of(I32, 31))
+    wanted = compute({"up": Op.SUB, "down": Op.ADD, "xor": Op.XOR}[mode], lane, operand)
+    bounds = (first, wanted) if mode == "up" else (wanted, last)
+    return compute(Op.SELECT, compute(Op.SLE, *bounds), wanted, lane)
 
 
 def is_in_classes(classes: int, builder: Builder, operands: Operands) -> Operand:
