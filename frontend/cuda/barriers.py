@@ -15,7 +15,7 @@ _WORK = (ir.Access, ir.Branch, ir.Barrier, ir.Collective, ir.Print)
 
 
 class SettledKernels(Mapping[str, ir.Kernel]):
-    """`returning` names the kernels whose source has an early `return`."""
+    """Gives kernels CUDA's rules for waiting. `returning` names those with an early `return`."""
 
     def __init__(self, kernels: Mapping[str, ir.Kernel], returning: Collection[str]) -> None:
         self._given = kernels
@@ -24,7 +24,7 @@ class SettledKernels(Mapping[str, ir.Kernel]):
 
     def __getitem__(self, name: str) -> ir.Kernel:
         if name not in self._settled:
-            kernel = self._given[name]
+            kernel = replace(self._given[name], has_independent_lanes=True)
             self._settled[name] = _excuse_returned(kernel) if name in self._returning else kernel
         return self._settled[name]
 

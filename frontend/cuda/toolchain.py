@@ -22,7 +22,7 @@ from simtlab.base.errors import Error
 from simtlab.frontend.cuda.options import Options
 
 HEADERS = Path(__file__).with_name("include")
-MAX_SECONDS = 600  # For one run of a compiler or linker
+MAX_SECONDS = 600  # For one run of a compiler
 
 _CUDA_FLAGS = (
     *("-x", "cuda", "-nocudainc", "-nocudalib", f"--cuda-path={HEADERS}"),
@@ -99,7 +99,9 @@ def _probe(zig: str, linker: tuple[str, ...]) -> Toolchain:
     return Toolchain(zig, linker, tuple(flags))
 
 
-def run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+def run(
+    command: Sequence[str], seconds: int | None = MAX_SECONDS
+) -> subprocess.CompletedProcess[str]:
     environment = {**os.environ, "LC_ALL": "C"}
     if folder := cache_directory():
         environment |= dict.fromkeys(
@@ -113,9 +115,9 @@ def run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
             encoding="utf-8",
             errors="replace",
             env=environment,
-            timeout=MAX_SECONDS,
+            timeout=seconds,
         )
     except subprocess.TimeoutExpired:
-        raise Error(f"the compiler did not finish within {MAX_SECONDS} seconds") from None
+        raise Error(f"the compiler did not finish within {seconds} seconds") from None
     except (OSError, ValueError) as error:
         raise Error(f"cannot run {command[0]}: {error}") from None

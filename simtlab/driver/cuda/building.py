@@ -4,13 +4,12 @@ Each .cu file is compiled twice: for the device to LLVM IR, and for the host to 
 carries that IR. The program is linked with runtime.c, which hands it to `simtlab exec`.
 """
 
-import contextlib
 import hashlib
 import re
-import shlex
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from simtlab.base import cache
 from simtlab.base.errors import Error
@@ -128,9 +127,11 @@ class _Build:
         flags += [f"-Wl,{each}" for each in options.linker_flags]
         flags += [each for each in options.host_flags if re.match("-fopenmp|-fsanitize", each)]
         if self._toolchain.is_self_contained:
-            _link_with_own_libraries(self._toolchain, flags)
+            done = _link_with_own_libraries(self._toolchain, flags)
         else:
-            _run_linker([*self._toolchain.linker, *flags])
+            done = run([*self._toolchain.linker, *flags])
+        if done.returncode:
+            raise _link_error(done.stderr)
         return program
 
 
@@ -165,30 +166,30 @@ def _runtime(toolchain: Toolchain, scratch: Path) -> bytes:
     return cache.cached(f"cuda_runtime_{identity.hexdigest()[:24]}.o", compile_it)
 
 
-def _link_with_own_libraries(toolchain: Toolchain, flags: Sequence[str]) -> None:
+def _link_with_own_libraries(toolchain: Toolchain, flags: Sequence[str]) -> CompletedProcess[str]:
     """Zig builds each library when it is first linked. That of C++ takes by far the longest."""
     zig, _, *target = toolchain.linker
     version = hashlib.sha256(f"{zig} {Path(zig).stat().st_mtime}".encode()).hexdigest()[:24]
 
-    def link(driver: str, title: str) -> None:
-        is_built = cache.load(marker := f"zig_{driver}_{version}") is not None
-        with contextlib.nullcontext() if is_built else progress.listener.get().building(title):
-            try:
-                _run_linker([zig, driver, *target, *flags])
-            finally:
-                cache.store(marker, b"")
+    def is_built(driver: str) -> bool:
+        return cache.load(f"zig_{driver}_{version}") is not None
 
-    if cache.load(f"zig_c++_{version}") is None:
-        with contextlib.suppress(Error):
-            return link("cc", "the C library")
+    def link(driver: str, title: str) -> CompletedProcess[str]:
+        command = [zig, driver, *target, *flags]
+        if is_built(driver):
+            return run(command, None)
+        with progress.listener.get().building(title):
+            done = run(command, None)
+        cache.store(f"zig_{driver}_{version}", b"")
+        return done
+
+    if not is_built("c++") and not (done := link("cc", "the C library")).returncode:
+        return done
     return link("c++", "the C++ library (about two minutes)")
 
 
-def _run_linker(command: Sequence[str]) -> None:
-    if (done := run(command)).returncode:
-        report = re.sub(r"\S*/simtlab-\w+/\w+/", "", tidy(done.stderr))
-        if re.search(r"undefined (reference to|symbol:) .?main\b", report):
-            raise Error("the program has no main(); to run a kernel alone, use `simtlab run`")
-        raise Error(
-            f"the program cannot be linked by {shlex.quote(Path(command[0]).name)}:\n{report}"
-        )
+def _link_error(report: str) -> Error:
+    if re.search(r"undefined (reference to|symbol:) .?main\b", report):
+        return Error("the program has no main(); to run a kernel alone, use `simtlab run`")
+    without_scratch = re.sub(r"\S*/simtlab-\w+/\w+/", "", tidy(report))
+    return Error(f"the program cannot be linked:\n{without_scratch}")

@@ -83,6 +83,13 @@ KERNEL(crooked_vector) { *(int4 *)(out + 1 + 4 * t) = {}; }  // misaligned
 KERNEL(block_scope_is_not_enough) {
     atomicAdd_block(out, 1);  // data-race
 }
+KERNEL(lock_within_a_warp) {
+    while (atomicCAS(out, 0, 1)) {}
+    __threadfence();
+    out[1] += 1;
+    __threadfence();
+    atomicExch(out, 0);
+}
 struct Padded { char tag; int value; };
 KERNEL(padding_is_copied) {
     Padded item;
