@@ -28,9 +28,9 @@ class Local:
 
 @dataclass(frozen=True, eq=False)
 class Uninitialized:
-    """A buffer whose contents count as never written."""
+    """A buffer or image whose contents count as never written."""
 
-    array: "NDArray[Any] | Bytes"
+    array: "NDArray[Any] | Bytes | images.Image"
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +110,9 @@ class Binding:
         raise _RefusalError(f"cannot take {_describe(value)}")
 
     def _image(self, value: object, parameter: ir.Parameter) -> Buffer:
+        if isinstance(value, Uninitialized):
+            buffer = self._image(value.array, parameter)
+            return buffer._replace(written=np.zeros(buffer.data.size, np.uint8))
         if not isinstance(value, images.Image):
             raise _RefusalError(f"needs an Image(pixels), not {_describe(value)}")
         kind = str(parameter.ctype)

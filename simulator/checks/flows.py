@@ -42,6 +42,10 @@ def sets_private_variable(instruction: ir.Instruction) -> bool:
     )
 
 
+def _is_atomic(instruction: ir.Instruction, op: ir.AtomicOp) -> bool:
+    return isinstance(instruction, ir.Atomic) and instruction.op is op
+
+
 class Flows:
     def __init__(self, kernel: ir.Kernel) -> None:
         self._blocks = kernel.blocks
@@ -160,8 +164,7 @@ class Flows:
         return found
 
     def _is_stored(self, access: ir.Access) -> bool:
-        values = [each.value for each in self._instructions if isinstance(each, ir.Store)]
-        return access in self._feeders(values, set())
+        return access in self._feeders([each.value for each in self._stores], set())
 
     def _earlier_in_trip(self, label: int, last: ir.Instruction) -> set[ir.Instruction]:
         """Of the loop that `last` is in, if no barrier makes it more than a loop of retries."""
@@ -177,6 +180,11 @@ class Flows:
         return set(itertools.takewhile(lambda each: each is not last, body))
 
     @cached_property
+    def _stores(self) -> list[ir.Store | ir.Atomic]:
+        writes = (each for each in self._instructions if isinstance(each, ir.Store | ir.Atomic))
+        return [each for each in writes if each.result is None]
+
+    @cached_property
     def _assignments(self) -> dict[ir.Operand, list[ir.Instruction]]:
         assignments: dict[ir.Operand, list[ir.Instruction]] = defaultdict(list)
         for instruction in self._instructions:
@@ -188,7 +196,7 @@ class Flows:
         self, values: Iterable[ir.Operand], through: set[AddressSpace]
     ) -> Iterator[ir.Access]:
         """The accesses that these values are computed from, also by way of some address spaces."""
-        stores = [i for i in self._instructions if isinstance(i, ir.Store) and i.space in through]
+        stores = [each for each in self._stores if each.space in through]
         pending, seen = list(values), set()
         while pending:
             value = pending.pop()
@@ -200,7 +208,7 @@ class Flows:
                     pending += registers_read(maker)
                     continue
                 yield maker
-                if isinstance(maker, ir.Load):
+                if isinstance(maker, ir.Load) or _is_atomic(maker, ir.AtomicOp.LOAD):
                     pending += [
                         each.value for each in stores if self.points_to.may_alias(maker, each)
                     ]

@@ -124,14 +124,23 @@ def _check_other(state: CheckState, number: int, index: int, step: Step, event: 
     elif action in (Action.DIVIDE, Action.INDEX):
         _check_operand(state, warp, step, event)
     elif action in (Action.READ_LANE, Action.BALLOT, Action.REDUCE):
-        if warp.marked_registers or (action == Action.READ_LANE and event.effective != event.mask):
-            follow_collective(state, warp, step, event)
+        _exchange(state, warp, step, event)
     elif action in (Action.UNDEFINE, Action.END_LIFETIME):
         _undefine(state, warp, step, event)
     elif action in (Action.BARRIER, Action.WARP_BARRIER, Action.FENCE):
         _synchronise(state, number, step, event)
     elif action in (Action.TRANSFER, Action.WAIT):
         call_hook(state.transfer_ran, number, index)
+
+
+@native
+def _exchange(state: CheckState, warp: ShadowWarp, step: Step, event: Event) -> None:
+    """It orders no memory, but may pass on a ticket that an atomic without an order gave."""
+    if warp.marked_registers or (step.action == Action.READ_LANE and event.effective != event.mask):
+        follow_collective(state, warp, step, event)
+    order = state.races.order
+    if order.has_legacy_atomics and order.clocks[warp.slot].has_acquired:
+        call_hook(order.hooks.pass_warp_barrier, warp.slot, warp.first_item, event.mask, 0, 0)
 
 
 @native

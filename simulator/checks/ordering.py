@@ -46,6 +46,7 @@ class Ordering(NamedTuple):
     warp_width: int
     has_fences: int  # That release
     has_warp_barriers: int
+    has_legacy_atomics: int
     spaces: int  # A FenceFlag for each in which atomics may order accesses
     scopes: int  # A bit for each that the kernel names
     clocks: Table[Clock]  # [slot]
@@ -70,6 +71,7 @@ def keep_order(engine: Engine, steps: Table[Step], shared_spaces: int) -> Orderi
         warp_width=engine.launch.machine.lanes,
         has_fences=int((releases & ~is_atomic).any()),
         has_warp_barriers=int(Action.WARP_BARRIER in actions),
+        has_legacy_atomics=int(column(steps, Step.is_legacy).any()),
         spaces=spaces,
         scopes=sum({1 << scope for scope in scopes.tolist()}),
         clocks=new_table(Clock, engine.state.slots.size),

@@ -8,6 +8,7 @@ import numpy as np
 from simtlab.simulator.native import Integers, Row, Table, native, new_table
 
 CAPACITY = 4096
+WARNING_CAPACITY = CAPACITY // 4  # Warnings must never crowd out a finding.
 # So that one instruction that clashes with hundreds of others cannot crowd out the rest
 MOST_ROWS_PER_PC = 16
 
@@ -48,6 +49,7 @@ class Problem(IntEnum):
     ITEM_DMA_IN_GROUP = auto()
 
 
+_WARNINGS = 1 << Problem.OUT_OF_RANGE | 1 << Problem.RESTRICT_ALIASED | 1 << Problem.TYPE_PUNNED
 RACES = frozenset({Problem.RACE_IN_GROUP, Problem.RACE_BETWEEN_GROUPS})
 KEPT_USES = frozenset({Problem.KEPT_RESULT, Problem.KEPT_MEMBER})
 UNDEFINED_USES = KEPT_USES.union(each for each in Problem if each.name.startswith("UNDEFINED_"))
@@ -104,7 +106,8 @@ def record(records: Records, problem: int, pc: int, partner: int, group: int, it
         number = row.next
         length += row.problem == problem
     if number == 0:
-        if length == MOST_ROWS_PER_PC or records.used[0] == CAPACITY - 1:
+        capacity = WARNING_CAPACITY if 1 << problem & _WARNINGS else CAPACITY
+        if length == MOST_ROWS_PER_PC or records.used[0] >= capacity - 1:
             return records.rows[0]
         records.used[0] += 1
         number = records.used[0]

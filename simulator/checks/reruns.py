@@ -17,14 +17,13 @@ from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.pages import lazy_zeros
 from simtlab.simulator.checks.planner import plan_checks
 from simtlab.simulator.checks.races import possible_kinds
-from simtlab.simulator.checks.records import RACES, Record, adopt
+from simtlab.simulator.checks.records import CAPACITY, RACES, Record, adopt
 from simtlab.simulator.checks.state import Watch
 from simtlab.simulator.checks.steps import AccessKind
 from simtlab.simulator.checks.undefined import is_used_up
 from simtlab.simulator.checks.zones import list_zones
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel
-from simtlab.simulator.native import Bytes
 
 # A rerun that takes longer than this is waiting for a group that has not run, and is given up.
 STEPS_PER_FIRST_STEP = 2
@@ -40,7 +39,6 @@ class Reruns:
     def __init__(self, checker: Checker) -> None:
         """Make it before the first run."""
         self._first, self._launch = checker, checker.engine.launch
-        self._changing: list[Bytes] = []
         inputs = []
         kinds = possible_kinds(checker.engine, plan_checks(checker.engine, checker.options))
         buffers = [region.buffer for region in checker.engine.regions]
@@ -51,9 +49,8 @@ class Reruns:
                 for n in zone.offsets
                 if (each := buffers[n]) and each.data.flags.writeable
             ]
-            if own - READING:
-                self._changing += arrays
-                inputs += arrays if own != {AccessKind.WRITE} else []
+            if own - READING and own != {AccessKind.WRITE}:
+                inputs += arrays
         ndrange = self._launch.ndrange
         affordable = max(
             MOST_SAVED_BYTES, MOST_SAVED_BYTES_PER_ITEM * ndrange.group_count * ndrange.group_size
@@ -72,7 +69,8 @@ class Reruns:
         suspects = [row for row in _races(self._first) if self._read_of(row)]
         if not (is_in_doubt or suspects):
             return
-        results = [(each, each.copy()) for each in self._changing]
+        buffers = [region.buffer.data for region in self._first.engine.regions if region.buffer]
+        results = [(each, each.copy()) for each in buffers if each.flags.writeable]
         try:
             if suspects:
                 self._excuse(suspects)
@@ -145,7 +143,8 @@ class Reruns:
         pcs = candidates() & self._racing_reads(_races(learner))
         if pcs:
             judge = self._start(watch=Watch(pcs, uses, is_learning=False))
-            if self._run(judge, lambda: pcs <= self._racing_reads(_races(judge))):
+            has_ended = self._run(judge, lambda: pcs <= self._racing_reads(_races(judge)))
+            if has_ended and judge.state.records.used[0] < CAPACITY - 1:
                 harmless = pcs - self._racing_reads(_races(judge))
                 for row in suspects:
                     row.is_harmless = not harmless.isdisjoint((row.pc, row.partner))

@@ -81,8 +81,8 @@ def _bad_subscript(seen: Observation) -> tuple[str, str]:
     what = describe_access(access, element) if element else f"{verb_of(access)} {spelling(access)}"
     message = (
         f"{seen.who} {what}, {'before the start' if index < 0 else 'past the end'} of "
-        f"`{check.array}`: the subscript for dimension {check.dimension + 1} is {index}, and "
-        f"that has {check.length} elements"
+        f"`{check.array}`: the subscript is {index}, and dimension {check.dimension + 1} has "
+        f"{check.length} elements"
     )
     return (
         message,

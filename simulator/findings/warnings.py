@@ -53,8 +53,8 @@ def _out_of_range(seen: Observation) -> tuple[str, str]:
             "use an unsigned type, which wraps, or a wider one",
         )
     if check is RangeCheck.FITS_RESULT:
-        kind = "signed" if instruction.op is ir.Op.FLOAT_TO_SIGNED else "unsigned"
-        message = f"{seen.who} converts to a {bits}-bit {kind} integer a value that it cannot hold"
+        kind = "a signed" if instruction.op is ir.Op.FLOAT_TO_SIGNED else "an unsigned"
+        message = f"{seen.who} converts to {kind} {bits}-bit integer a value that it cannot hold"
         return (
             f"{message}; it saturates here, but devices differ",
             "clamp the value first, or use a saturating conversion",

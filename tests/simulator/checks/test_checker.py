@@ -155,6 +155,15 @@ def test_one_image_may_not_be_both_read_and_written(is_same):
     assert kinds(source, *images) == ["image-misuse"] * is_same
 
 
+@pytest.mark.parametrize(("x", "expected"), [(0, ["uninitialized"]), (-1, [])])
+def test_an_unwritten_pixel_is_undefined_and_the_border_is_not(x, expected):
+    source = """kernel void k(read_only image2d_t image, global float *out, int x) {
+        *out = read_imagef(image, CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, (int2)(x, 1)).x;
+    }"""
+    image = simtlab.Uninitialized(simtlab.Image(np.zeros((2, 2), np.float32)))
+    assert kinds(source, image, np.zeros(1, np.float32), x, items=1) == expected
+
+
 def test_speaks_the_language_of_the_kernel():
     launch, _ = prepare_launch(simtlab.compile(MIRROR % ("", "")), "k", 64, 64, [ints()])
     launch = replace(launch, kernel=replace(launch.kernel, language="cuda"))

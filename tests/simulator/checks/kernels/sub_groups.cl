@@ -112,3 +112,25 @@ kernel void undefined_value_in_a_group_sum(global int *out) {
         x = L;
     out[G] = work_group_reduce_add(x); // expect uninitialized: it comes from x
 }
+
+kernel void ticket_passed_on_by_collectives(global int *out, global int *fresh) {
+    int ticket = 0;
+    if (L == 0) {
+        fresh[GROUP] = G; // expect data-race
+        FIX(mem_fence(GLOBAL);)
+        ticket = atomic_inc(out);
+    }
+    if (sub_group_broadcast(ticket, 0) == GROUPS - 1 && L < GROUPS)
+        out[1 + L] = fresh[L];
+}
+
+kernel void ticket_passed_to_the_group(global int *out, global int *fresh) {
+    int ticket = 0;
+    if (L == 0) {
+        fresh[GROUP] = G;
+        mem_fence(GLOBAL);
+        ticket = atomic_inc(out);
+    }
+    if (work_group_broadcast(ticket, 0) == GROUPS - 1)
+        out[1 + L] = fresh[L % GROUPS];
+}
