@@ -4,8 +4,11 @@ Each widens its coordinates to three and hands over to prelude/images.cl, which 
 of image. A layer of an array is the coordinate after the last axis.
 """
 
+import itertools
 from typing import NamedTuple
 
+from simtlab import ir
+from simtlab.frontend.opencl.builtins.call import Call
 from simtlab.frontend.opencl.builtins.family import Family
 from simtlab.ir.types import FLOAT, HALF, INT, UINT, ScalarType
 
@@ -64,7 +67,8 @@ def _add_reads(kind: _Kind, channel: ScalarType) -> None:
     add({}, INT, kind.coordinates, "CLK_ADDRESS_NONE")
     if kind.takes_sampler:
         for coordinate in (INT, FLOAT):
-            add({"sampler": "sampler_t"}, coordinate, kind.axes, "__simtlab_bits(sampler)")
+            bits = f"__simtlab_bits_{coordinate is INT:d}{not channel.is_float:d}(sampler)"
+            add({"sampler": "sampler_t"}, coordinate, kind.axes, bits)
 
 
 def _add_write(kind: _Kind, channel: ScalarType) -> None:
@@ -95,7 +99,19 @@ def _add_queries(kind: _Kind) -> None:
         add("int4", "dim", f"(int4)({size}, 0)")
 
 
-FAMILY.add("int __simtlab_bits(sampler_t)", lambda _, sampler: sampler)
+def _add_sampler_bits(has_integer_position: bool, has_integer_result: bool) -> None:
+    def bits(call: Call, sampler: ir.Operand) -> ir.Operand:
+        use = has_integer_position, has_integer_result
+        call.builder.emit(ir.CheckSampler(None, (sampler,), call.location, *use))
+        return sampler
+
+    FAMILY.add(
+        f"int __simtlab_bits_{has_integer_position:d}{has_integer_result:d}(sampler_t)", bits
+    )
+
+
+for _use in itertools.product((False, True), repeat=2):
+    _add_sampler_bits(*_use)
 for _kind in _KINDS:
     FAMILY.add(f"global uchar * __simtlab_bytes({_kind.name})", lambda _, image: image)
     _add_queries(_kind)

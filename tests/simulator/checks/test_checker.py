@@ -59,9 +59,7 @@ def test_shared_cases(machine):
 def test_cases_from_bug_reports(machine):
     if isinstance(machine, dict):
         machine = simtlab.load_machine("vortex", **machine)
-    paths = [
-        p for p in sorted(shared_path("new_cases").glob("*.json")) if p.name[:4] not in "cuda imag"
-    ]
+    paths = [p for p in sorted(shared_path("new_cases").glob("*.json")) if "cuda" not in p.name]
     assert paths
     assert [p.name for p in paths if not simtlab.load_launch(p, machine=machine).run().passed] == []
 
@@ -162,6 +160,25 @@ def test_an_unwritten_pixel_is_undefined_and_the_border_is_not(x, expected):
     }"""
     image = simtlab.Uninitialized(simtlab.Image(np.zeros((2, 2), np.float32)))
     assert kinds(source, image, np.zeros(1, np.float32), x, items=1) == expected
+
+
+@pytest.mark.parametrize(
+    ("function", "position", "sampler", "is_defined"),
+    [
+        ("f", "int2", simtlab.Sampler(), True),
+        ("f", "int2", simtlab.Sampler(normalized=True), False),
+        ("f", "int2", simtlab.Sampler(filter="linear"), False),
+        ("f", "float2", simtlab.Sampler(True, "repeat", "linear"), True),
+        ("i", "float2", simtlab.Sampler(True, "repeat"), True),
+        ("i", "float2", simtlab.Sampler(filter="linear"), False),
+    ],
+)
+def test_a_sampler_must_suit_its_read(function, position, sampler, is_defined):
+    source = f"""kernel void k(read_only image2d_t image, sampler_t sampler, global int *out) {{
+        *out = read_image{function}(image, sampler, ({position})0).x;
+    }}"""
+    image = simtlab.Image(np.zeros((2, 2), np.float32 if function == "f" else np.int32))
+    assert kinds(source, image, sampler, ints(), items=1) == ["image-misuse"] * (not is_defined)
 
 
 def test_speaks_the_language_of_the_kernel():

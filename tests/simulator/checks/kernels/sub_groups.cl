@@ -120,7 +120,7 @@ kernel void ticket_passed_on_by_collectives(global int *out, global int *fresh) 
         FIX(mem_fence(GLOBAL);)
         ticket = atomic_inc(out);
     }
-    if (sub_group_broadcast(ticket, 0) == GROUPS - 1 && L < GROUPS)
+    if (sub_group_broadcast(ticket, 0) == GROUPS - 1 && L < GROUPS && L != GROUP)
         out[1 + L] = fresh[L];
 }
 
