@@ -4,41 +4,30 @@ from simtlab.simulator.checks.aliasing import check_aliases
 from simtlab.simulator.checks.epochs import tick
 from simtlab.simulator.checks.guards import check_guard
 from simtlab.simulator.checks.memory_codes import (
-    codes_reached,
-    load_codes,
-    store_codes,
+    follow_access,
     undefined_lanes,
 )
 from simtlab.simulator.checks.pending import check_touches
-from simtlab.simulator.checks.propagation import combine_bits
 from simtlab.simulator.checks.races import Accessor, check_races
 from simtlab.simulator.checks.records import Problem, Records
 from simtlab.simulator.checks.registers import (
     DEFINED,
     FROM_FAULT,
-    OUT_OF_SCOPE,
-    POINTER_BYTES,
     ShadowOperand,
     ShadowWarp,
     WarpAccess,
     marked_lanes,
     offset_in,
-    read_code,
     record_lane,
     set_code,
-    set_marks,
-    shadow_of,
     source_of,
-    undefined_bits,
     value_of,
     values_of,
     worse,
     worst_code,
-    worst_in_memory,
-    write_shadow,
 )
 from simtlab.simulator.checks.state import CheckState
-from simtlab.simulator.checks.steps import AccessKind, Step
+from simtlab.simulator.checks.steps import EXPECTED, VALUE, AccessKind, Step
 from simtlab.simulator.checks.undefined import report_uses
 from simtlab.simulator.checks.watching import lanes_that_use, watch_result
 from simtlab.simulator.checks.witnesses import make_witness
@@ -48,17 +37,12 @@ from simtlab.simulator.native import call_hook, native
 from simtlab.simulator.native.primitives import (
     address_of,
     copy_bytes,
-    fill_bytes,
-    first_lanes,
     has_lane,
     lane_bit,
     lowest_lane,
     read_i64,
     without_lowest_lane,
-    write_i64,
 )
-
-VALUE, EXPECTED = 1, 2  # The positions of an access's operands
 
 
 @native
@@ -96,7 +80,7 @@ def check_access(state: CheckState, warp: ShadowWarp, step: Step, event: Event) 
             _check_order(state, warp, step, event, access, offset_bits)
         suspects = undefined_lanes(state.tracked.areas[allocation], warp, access)
         if suspects or warp.marked_registers:
-            _follow_undefined(state, warp, step, event, access, suspects)
+            follow_access(state, warp, step, event, access, suspects)
     if step.is_watched and warp.uses:
         watch_result(state.registers, warp, step, event)
 
@@ -249,78 +233,3 @@ def _gather_components(target: int, source: int, vector: ShadowOperand, lanes: i
             else:
                 copy_bytes(to, source, size)
             source += size
-
-
-@native
-def _follow_undefined(
-    state: CheckState, warp: ShadowWarp, step: Step, event: Event, access: WarpAccess, suspects: int
-) -> None:
-    """`suspects` are the lanes for which memory holds undefined bytes."""
-    operands, area = state.registers.operands, state.tracked.areas[access.allocation]
-    remaining = suspects
-    for position in range(VALUE, step.operand_count):
-        remaining |= marked_lanes(warp, operands[step.first_operand + position]) & access.mask
-    if step.result >= 0:
-        set_marks(warp, operands[step.result], access.mask & ~remaining, 0)
-    while remaining:
-        lane = lowest_lane(remaining)
-        remaining = without_lowest_lane(remaining)
-        is_suspect = has_lane(suspects, lane)
-        if is_suspect and read_code(codes_reached(area, warp, access, lane), 0) == OUT_OF_SCOPE:
-            row = record_lane(state.records, Problem.USE_AFTER_SCOPE, access.pc, 0, warp, lane)
-            row.pointer = make_pointer(access.allocation, offset_in(access, lane))
-            if step.result >= 0:
-                set_code(warp, operands[step.result], lane, FROM_FAULT, 0)
-        elif not step.writes:
-            load_codes(state.tracked, warp, access, lane, operands[step.result])
-        elif step.result >= 0:
-            _follow_update(state, warp, step, event, access, lane)
-        else:
-            value = operands[step.first_operand + VALUE]
-            if has_lane(marked_lanes(warp, value), lane):
-                shadow = shadow_of(warp, value, lane)
-                store_codes(
-                    state.tracked,
-                    state.records,
-                    warp,
-                    step,
-                    access,
-                    lane,
-                    shadow,
-                    value.bits_offset,
-                )
-            else:
-                fill_bytes(codes_reached(area, warp, access, lane), DEFINED, access.size)
-
-
-@native
-def _follow_update(
-    state: CheckState, warp: ShadowWarp, step: Step, event: Event, access: WarpAccess, lane: int
-) -> None:
-    """For an atomic that reads and writes."""
-    operands, area = state.registers.operands, state.tracked.areas[access.allocation]
-    value, result = operands[step.first_operand + VALUE], operands[step.result]
-    code, source, bits = DEFINED, 0, 0
-    for operand in operands[
-        step.first_operand + VALUE : step.result
-    ]:  # The result may replace one.
-        bits |= undefined_bits(warp, operand, lane, 0)
-        if worst_code(warp, operand, lane) > code:
-            code, source = worst_code(warp, operand, lane), source_of(warp, operand, lane)
-    set_marks(warp, result, lane_bit(lane), 0)
-    stored = codes_reached(area, warp, access, lane)
-    if area.codes and worst_in_memory(stored, access.size):
-        load_codes(state.tracked, warp, access, lane, result)
-        fill_bytes(stored, DEFINED, access.size)
-    if not step.overwrites:
-        old, given = value_of(warp, event, result, lane, 0), value_of(warp, event, value, lane, 0)
-        bits = combine_bits(step.rule, undefined_bits(warp, result, lane, 0), old, bits, given)
-        if worst_code(warp, result, lane) > code and code <= FROM_FAULT:
-            code, source = worst_code(warp, result, lane), source_of(warp, result, lane)
-    if bits & first_lanes(8 * access.size):
-        draft = address_of(state.registers.scratch)
-        write_i64(draft, 0, source)
-        write_shadow(draft + POINTER_BYTES, result.bits_offset, access.size, code, bits)
-        store_codes(
-            state.tracked, state.records, warp, step, access, lane, draft, result.bits_offset
-        )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from simtlab.ir.points_to import Target
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.pages import lazy_table
-from simtlab.simulator.checks.races import Races
+from simtlab.simulator.checks.race_shadows import Races
 from simtlab.simulator.checks.records import Problem
 from simtlab.simulator.checks.registers import ShadowWarp, WarpAccess, offset_in, record_lane
 from simtlab.simulator.checks.steps import KnownUse, Plan, Step

@@ -12,7 +12,7 @@ from simtlab.simulator.checks.observer import barrier_released, group_started, w
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.checks.ordering import HandOverHooks, Ordering
 from simtlab.simulator.checks.pending import copies_in_use
-from simtlab.simulator.checks.races import shadows_in_use
+from simtlab.simulator.checks.race_shadows import shadows_in_use
 from simtlab.simulator.checks.registers import (
     FIRST_ORIGIN,
     FROM_FAULT,

@@ -1,5 +1,6 @@
 """Undefined bits on their way through memory."""
 
+from simtlab.simulator.checks.propagation import combine_bits
 from simtlab.simulator.checks.records import Problem, Records
 from simtlab.simulator.checks.registers import (
     DEFINED,
@@ -11,14 +12,24 @@ from simtlab.simulator.checks.registers import (
     ShadowWarp,
     WarpAccess,
     codes_of,
+    marked_lanes,
     offset_in,
     read_code,
+    record_lane,
+    set_code,
     set_marks,
     set_source,
+    shadow_of,
+    source_of,
+    undefined_bits,
+    value_of,
     worse,
+    worst_code,
+    worst_in_memory,
     write_shadow,
 )
-from simtlab.simulator.checks.steps import Step
+from simtlab.simulator.checks.state import CheckState
+from simtlab.simulator.checks.steps import VALUE, Step
 from simtlab.simulator.checks.undefined import (
     Area,
     Definedness,
@@ -29,9 +40,13 @@ from simtlab.simulator.checks.undefined import (
     wake_areas,
 )
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
+from simtlab.simulator.engine.state import Event
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
+    address_of,
     fill_bytes,
+    first_lanes,
+    has_lane,
     lane_bit,
     lowest_lane,
     read_i8,
@@ -39,6 +54,7 @@ from simtlab.simulator.native.primitives import (
     read_i32,
     read_i64,
     without_lowest_lane,
+    write_i64,
 )
 
 
@@ -67,6 +83,81 @@ def undefined_lanes(area: Area, warp: ShadowWarp, access: WarpAccess) -> int:
         if not _is_defined(start + lane * stride + offset_in(access, lane), access.size):
             found |= lane_bit(lane)
     return found
+
+
+@native
+def follow_access(
+    state: CheckState, warp: ShadowWarp, step: Step, event: Event, access: WarpAccess, suspects: int
+) -> None:
+    """`suspects` are the lanes for which memory holds undefined bytes."""
+    operands, area = state.registers.operands, state.tracked.areas[access.allocation]
+    remaining = suspects
+    for position in range(VALUE, step.operand_count):
+        remaining |= marked_lanes(warp, operands[step.first_operand + position]) & access.mask
+    if step.result >= 0:
+        set_marks(warp, operands[step.result], access.mask & ~remaining, 0)
+    while remaining:
+        lane = lowest_lane(remaining)
+        remaining = without_lowest_lane(remaining)
+        is_suspect = has_lane(suspects, lane)
+        if is_suspect and read_code(codes_reached(area, warp, access, lane), 0) == OUT_OF_SCOPE:
+            row = record_lane(state.records, Problem.USE_AFTER_SCOPE, access.pc, 0, warp, lane)
+            row.pointer = make_pointer(access.allocation, offset_in(access, lane))
+            if step.result >= 0:
+                set_code(warp, operands[step.result], lane, FROM_FAULT, 0)
+        elif not step.writes:
+            load_codes(state.tracked, warp, access, lane, operands[step.result])
+        elif step.result >= 0:
+            _follow_update(state, warp, step, event, access, lane)
+        else:
+            value = operands[step.first_operand + VALUE]
+            if has_lane(marked_lanes(warp, value), lane):
+                shadow = shadow_of(warp, value, lane)
+                store_codes(
+                    state.tracked,
+                    state.records,
+                    warp,
+                    step,
+                    access,
+                    lane,
+                    shadow,
+                    value.bits_offset,
+                )
+            else:
+                fill_bytes(codes_reached(area, warp, access, lane), DEFINED, access.size)
+
+
+@native
+def _follow_update(
+    state: CheckState, warp: ShadowWarp, step: Step, event: Event, access: WarpAccess, lane: int
+) -> None:
+    """For an atomic that reads and writes."""
+    operands, area = state.registers.operands, state.tracked.areas[access.allocation]
+    value, result = operands[step.first_operand + VALUE], operands[step.result]
+    code, source, bits = DEFINED, 0, 0
+    for operand in operands[
+        step.first_operand + VALUE : step.result
+    ]:  # The result may replace one.
+        bits |= undefined_bits(warp, operand, lane, 0)
+        if worst_code(warp, operand, lane) > code:
+            code, source = worst_code(warp, operand, lane), source_of(warp, operand, lane)
+    set_marks(warp, result, lane_bit(lane), 0)
+    stored = codes_reached(area, warp, access, lane)
+    if area.codes and worst_in_memory(stored, access.size):
+        load_codes(state.tracked, warp, access, lane, result)
+        fill_bytes(stored, DEFINED, access.size)
+    if not step.overwrites:
+        old, given = value_of(warp, event, result, lane, 0), value_of(warp, event, value, lane, 0)
+        bits = combine_bits(step.rule, undefined_bits(warp, result, lane, 0), old, bits, given)
+        if worst_code(warp, result, lane) > code and code <= FROM_FAULT:
+            code, source = worst_code(warp, result, lane), source_of(warp, result, lane)
+    if bits & first_lanes(8 * access.size):
+        draft = address_of(state.registers.scratch)
+        write_i64(draft, 0, source)
+        write_shadow(draft + POINTER_BYTES, result.bits_offset, access.size, code, bits)
+        store_codes(
+            state.tracked, state.records, warp, step, access, lane, draft, result.bits_offset
+        )
 
 
 @native

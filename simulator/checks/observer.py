@@ -56,7 +56,7 @@ def group_started(state: CheckState, slot: int) -> None:
     start_clock(order.layout, order.clocks[slot], group)
     start_meetings(state.meetings, slot)
     start_copies(state.pending, slot)
-    slot_bytes = codes.size // 2 // state.slots.size
+    slot_bytes = state.tracked.slot_bytes
     fill_bytes(address_of(codes) + slot * slot_bytes, NEVER_WRITTEN, slot_bytes)
     count = registers.warps.size // state.slots.size
     for warp in registers.warps[slot * count : (slot + 1) * count]:
@@ -74,9 +74,9 @@ def barrier_released(state: CheckState, slot: int, is_divergent: int) -> None:
     if state.pending.has_transfers:
         call_hook(state.group_met, slot, is_divergent)
     end_meeting(state.meetings, state.records, slot, state.slots[slot].group, is_divergent != 0)
-    if is_divergent:  # It is reported, so assume the best of it.
-        order.clocks[slot].flags = BOTH_FENCES
     clock = order.clocks[slot]
+    if is_divergent:  # It is reported, so assume the best of it.
+        clock.flags = BOTH_FENCES
     previous = max(clock.last_barrier, clock.last_wait, 1)
     pass_barrier(order.layout, clock)
     if order.hooks.share_at_barrier:

@@ -16,10 +16,10 @@ from simtlab import ir
 from simtlab.simulator.checks.checker import Checker
 from simtlab.simulator.checks.pages import lazy_zeros
 from simtlab.simulator.checks.planner import plan_checks
-from simtlab.simulator.checks.races import possible_kinds
+from simtlab.simulator.checks.race_shadows import possible_kinds
 from simtlab.simulator.checks.records import CAPACITY, RACES, Record, adopt
 from simtlab.simulator.checks.state import Watch
-from simtlab.simulator.checks.steps import AccessKind
+from simtlab.simulator.checks.steps import WRITING, AccessKind
 from simtlab.simulator.checks.undefined import is_used_up
 from simtlab.simulator.checks.zones import list_zones
 from simtlab.simulator.engine.instance import Engine
@@ -32,7 +32,6 @@ SLICE = 1 << 15
 # Harmless races stay findings if the start of a small launch would take this long to save.
 MOST_SAVED_BYTES = 1 << 24
 MOST_SAVED_BYTES_PER_ITEM = 1 << 14
-READING = {AccessKind.READ, AccessKind.ATOMIC_READ, AccessKind.SCOPED_READ}
 
 
 class Reruns:
@@ -49,7 +48,7 @@ class Reruns:
                 for n in zone.offsets
                 if (each := buffers[n]) and each.data.flags.writeable
             ]
-            if own - READING and own != {AccessKind.WRITE}:
+            if any(1 << kind & WRITING for kind in own) and own != {AccessKind.WRITE}:
                 inputs += arrays
         ndrange = self._launch.ndrange
         affordable = max(

@@ -11,7 +11,7 @@ from simtlab.simulator.checks.meetings import Meetings, track_meetings
 from simtlab.simulator.checks.options import CheckOptions
 from simtlab.simulator.checks.pending import PendingCopies, track_copies
 from simtlab.simulator.checks.planner import plan_checks
-from simtlab.simulator.checks.races import Races, watch_races
+from simtlab.simulator.checks.race_shadows import Races, watch_races
 from simtlab.simulator.checks.records import Records, no_records
 from simtlab.simulator.checks.registers import Registers, shadow_registers
 from simtlab.simulator.checks.steps import Step

@@ -39,6 +39,15 @@ class AccessKind(IntEnum):
     SCOPED_WRITE = 5
 
 
+# Sets of kinds, with a bit for each
+READ, WRITE, ATOMIC_READ, ATOMIC_WRITE, SCOPED_READ, SCOPED_WRITE = (
+    1 << kind for kind in AccessKind
+)
+WRITING = WRITE | ATOMIC_WRITE | SCOPED_WRITE
+SCOPED = SCOPED_READ | SCOPED_WRITE
+ATOMIC = ATOMIC_READ | ATOMIC_WRITE | SCOPED
+
+
 class Rule(IntEnum):
     """Which bits of its operands each bit of a result depends on."""
 
@@ -62,6 +71,7 @@ class Rule(IntEnum):
     INSERT = auto()
 
 
+VALUE, EXPECTED = 1, 2  # The positions of an access's operands
 # The bits of a Buffer's `touched`
 TOUCH_READ, TOUCH_WRITE, TOUCH_ATOMIC = 1, 2, 4
 

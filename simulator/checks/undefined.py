@@ -73,6 +73,7 @@ class Definedness(NamedTuple):
     slot_codes: Bytes  # Laid out as the engine's `slot_memory`, and then again for the known bits
     buffer_codes: Bytes  # Likewise, for the buffers that have or may get undefined bytes
     spare: Bytes
+    slot_bytes: int
 
 
 def track_definedness(engine: Engine, zones: list[Zone]) -> Definedness:
@@ -94,7 +95,12 @@ def track_definedness(engine: Engine, zones: list[Zone]) -> Definedness:
         next_spare += own.size
     origins = new_table(Origin, UNKNOWN_ORIGIN + 1)
     return Definedness(
-        areas, origins, slot_codes, _buffer_codes(engine, zones, areas, origins), spare
+        areas,
+        origins,
+        slot_codes,
+        _buffer_codes(engine, zones, areas, origins),
+        spare,
+        engine.state.geometry.slot_bytes,
     )
 
 

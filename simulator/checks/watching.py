@@ -48,7 +48,7 @@ def age_watched_values(state: CheckState, slot: int, ticks: int) -> None:
             while remaining:
                 _age(codes_of(warp, operand, lowest_lane(remaining)), operand.size, ticks)
                 remaining = without_lowest_lane(remaining)
-    slot_bytes = state.tracked.slot_codes.size // 2 // state.slots.size
+    slot_bytes = state.tracked.slot_bytes
     _age(address_of(state.tracked.slot_codes) + slot * slot_bytes, slot_bytes, ticks)
 
 
