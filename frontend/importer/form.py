@@ -407,6 +407,7 @@ class Function:
     place: Place | None = None
     # An optimiser moves and merges code, so subscripts and declarations are no longer the source's.
     is_optimised: bool = False
+    source_result: CType | None = None  # For the debugger
 
 
 class Kernel(NamedTuple):

@@ -91,6 +91,7 @@ class FunctionLowering:
             block: [(x, dict(x.inputs)) for x in block.instructions if isinstance(x, form.Phi)]
             for block in body.blocks
         }
+        self._result: ir.Register | None = None
         self._declared = dict(self._declarations())
         self._scope_ends = self._find_scope_ends() if around.shows_variables else {}
 
@@ -353,6 +354,7 @@ class FunctionLowering:
                 register_type(t) for _, t in leaves(self._function.result)
             ]:
                 raise MalformedError(f"'{self._function.name}' returns a value of another type")
+            self._show_result(results)
             builder.end(ir.Return(None, results, builder.location, ()))
             return
         for target in dict.fromkeys(_targets(end)):
@@ -363,6 +365,26 @@ class FunctionLowering:
                 for register, part in zip(self._inputs(phi), parts, strict=False):
                     builder.move(register, part)
         self._switch(end)
+
+    def _show_result(self, results: tuple[Operand, ...]) -> None:
+        """The debugger's `finish` looks for a variable called `return`."""
+        builder, ctype = self._builder, self._function.source_result
+        if not self._around.shows_variables or not ctype or len(results) != 1:
+            return
+        if (
+            types.is_aggregate(ctype)
+            or ctype == types.VOID
+            or register_type(ctype) != results[0].type
+        ):
+            return
+        if self._result is None:
+            self._result, span = ir.Register(ir.type_of(ctype)), self._start.span
+            variable = ir.Variable("return", ctype, self._result, None, span, span)
+            builder.emit(
+                markers.Show(None, (self._result,), self._start, variable, is_promoted=True)
+            )
+        value = resize(builder, results[0], 8, is_signed=False) if is_truth(ctype) else results[0]
+        builder.move(self._result, value)
 
     def _switch(self, switch: form.Switch) -> None:
         builder, default = self._builder, self._labels[switch.default]

@@ -8,19 +8,20 @@ import os.path
 import re
 from typing import NamedTuple
 
+from simtlab.base.mangling import readable_name
 from simtlab.frontend.importer import form
 from simtlab.frontend.importer.form import MalformedError
 from simtlab.frontend.spirv.binary import Instruction
 from simtlab.frontend.spirv.declarations import Declarations
 from simtlab.frontend.spirv.records import Record, Records
 from simtlab.frontend.spirv.source_types import SourceTypes
+from simtlab.ir.types import CType
 
 MAX_SCOPE_DEPTH = 256  # Of blocks, and of inlined calls
 
 # The headers of SYCL, of C and C++, and of the compiler
 _LIBRARY = re.compile(r"/include/(sycl|CL|std|c\+\+)/|^/usr/include/|/lib/clang/|/libdevice/")
 _IS_OPTIMISED = 0x2000  # A flag of a function
-_FRAGMENT = 9  # An operation of an expression
 
 
 class _Scope(NamedTuple):
@@ -94,12 +95,12 @@ class DebugInformation(Records):
         return None
 
     def _function_name(self, name: int, parent: int) -> str:
-        """A lambda is the `operator()` of a class without a name."""
+        """A lambda is the `operator()` of a class that has no name, or only a mangled one."""
         match self.record(parent):
-            case Record("TypeComposite", (owner, *_)) if not self.string(owner):
+            case Record("TypeComposite", (owner, *_)) if self.string(owner)[:4] in ("", "_ZTS"):
                 if self.string(name).startswith("operator()"):
                     return "lambda"
-        return self.string(name)
+        return readable_name(self.string(name))
 
     def inlined_at(self, id: int, within: int = 0) -> tuple[form.Place | None, int]:
         """The place of the call, and how many inlined calls lead there."""
@@ -118,13 +119,16 @@ class DebugInformation(Records):
                     self._calls[id] = place, depth + 1
         return self._calls[id]
 
+    def _function_record(self, id: int) -> Record | None:
+        record = self.record(self.functions.get(id, 0))
+        if record and record.kind == "TypeTemplate":
+            record = self.record(record.operands[0])
+        return record if record and record.kind == "Function" else None
+
     def function(self, id: int) -> tuple[form.Place, bool] | None:
         """Where the OpFunction is defined, and whether it is optimised."""
-        record_id = self.functions.get(id, 0)
-        while (record := self.record(record_id)) and record.kind == "TypeTemplate":
-            record_id = record.operands[0] if self.scope(record_id) else 0
-        found = self.scope(record_id)
-        if not record or not found or record.kind != "Function":
+        record, found = self._function_record(id), self.scope(self.functions.get(id, 0))
+        if not record or not found:
             return None
         line, flags = (self.number(record, record.operands[at]) for at in (3, 7))
         return form.Place(found.file, line, 0, found.scope), bool(flags & _IS_OPTIMISED)
@@ -150,13 +154,19 @@ class DebugInformation(Records):
         spelled = self.string(name).removeprefix("_arg_" * is_parameter)
         return form.SourceVariable(spelled, self._types.read(type), place, is_parameter)
 
-    def is_whole(self, expression: int) -> bool:
-        """Whether the expression describes all of its variable, not a fragment."""
+    def result_type(self, id: int) -> CType | None:
+        """What the source says that the OpFunction returns."""
+        match self._function_record(id):
+            case Record("Function", (_, signature, *_)):
+                match self.record(signature):
+                    case Record("TypeFunction", (_, result, *_)):
+                        return self._types.read(result)
+        return None
+
+    def operations(self, expression: int) -> set[int]:
         record = self.record(expression)
-        operations = map(self.record, record.operands if record else ())
-        return not any(
-            each and self.number(each, each.operands[0]) == _FRAGMENT for each in operations
-        )
+        found = map(self.record, record.operands if record else ())
+        return {self.number(each, each.operands[0]) for each in found if each}
 
 
 def _require_shallow(depth: int) -> None:

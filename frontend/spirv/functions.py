@@ -32,6 +32,7 @@ _HINTS = frozenset({
     "AliasDomainDeclINTEL", "AliasScopeDeclINTEL", "AliasScopeListDeclINTEL",
 })  # fmt: skip
 _BY_VALUE, _NO_ALIAS = 2, 4  # Attributes of a parameter
+_DEREFERENCE, _FRAGMENT = 0, 9  # Operations of a debug expression
 _UNROLL, _DONT_UNROLL, _PARTIAL_COUNT = 0x1, 0x2, 0x100  # Bits of the loop control
 _CONTROLS_WITH_A_NUMBER = 0xF8  # Those before _PARTIAL_COUNT
 
@@ -166,13 +167,24 @@ class FunctionReader(Context):
     def _describe(self, kind: str, variable_id: int, id: int, expression: int) -> None:
         """Optimised code says only which value a variable has, which still names the parameters."""
         variable = self._debug.variable(variable_id)
-        if not variable or not self._debug.is_whole(expression):
+        operations = self._debug.operations(expression)
+        if not variable or _FRAGMENT in operations:
             return
         if kind == "Declare" and id in self.values:
-            self.add(form.Declare(None, self.place, self.values[id], variable))
+            pointer = self.values[id]
+            # A struct that is passed by value may be described through a copy of its address.
+            home = self._last_stored(pointer) if _DEREFERENCE in operations else pointer
+            if home:
+                self.add(form.Declare(None, self.place, home, variable))
         elif (parameter := self._parameters.get(id)) and not parameter.source_type:
             named = parameter._replace(name=variable.name, source_type=variable.source_type)
             self._parameters[id] = named
+
+    def _last_stored(self, pointer: form.Value) -> form.Value | None:
+        match self.block.instructions[-1:]:
+            case [form.Store() as store] if isinstance(store.value.type, types.PointerType):
+                return store.value if self.pointee(pointer) == store.value.type else None
+        return None
 
 
 def _unroll_count(control: int, *numbers: int) -> int | None:

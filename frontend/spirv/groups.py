@@ -200,17 +200,43 @@ def _wait(context: Context, instruction: Instruction) -> None:
     context.make(form.Direct, types.VOID, emit, (count, events))
 
 
-HANDLERS: dict[str, Handler] = {
+def _ordering_memory(handler: Handler) -> Handler:
+    """SYCL's group functions, unlike OpenCL C's, are synchronisation points, which order memory."""
+
+    def read(context: Context, instruction: Instruction) -> Value | None:
+        is_warp = (
+            instruction.name.endswith("INTEL") or _group(context, instruction) is Scope.SUB_GROUP
+        )
+
+        def emit(builder: ir.Builder, _: Sequence[ir.Operand]) -> None:
+            flags = ir.Constant.of(ir.I32, ir.FenceFlag.LOCAL | ir.FenceFlag.GLOBAL)
+            everyone, at = ir.Constant.of(ir.I64, -1), builder.location
+            if is_warp:
+                builder.emit(ir.WarpBarrier(None, (flags, everyone), at, ir.Attendance.ANY))
+            else:
+                builder.emit(ir.Barrier(None, (flags,), at, is_implicit=True))
+
+        if context.module.is_cpp:
+            context.make(form.Direct, types.VOID, emit)
+        return handler(context, instruction)
+
+    return read
+
+
+_COLLECTIVES: dict[str, Handler] = {
     **{
         spelling.format(each): _combine
         for each in _COMBINATIONS
         for spelling in ("Group{}", "Group{}KHR", "GroupNonUniform{}")
     },
     **dict.fromkeys(_EXCHANGES, _exchange),
-    **dict.fromkeys(_VOTES, _vote),
     "GroupAll": _all_or_any,
     "GroupAny": _all_or_any,
     "GroupBroadcast": _broadcast,
+}
+HANDLERS: dict[str, Handler] = {
+    **{name: _ordering_memory(handler) for name, handler in _COLLECTIVES.items()},
+    **dict.fromkeys(_VOTES, _vote),
     "GroupNonUniformAllEqual": _all_equal,
     "GroupNonUniformBallotBitCount": _count_ballot,
     "SubgroupBlockReadINTEL": _block_access,

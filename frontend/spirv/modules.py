@@ -140,6 +140,8 @@ class _Module:
         if described := debug.function(id):
             function.place, function.is_optimised = described
             function.name = function.place.scope.function if function.place.scope else name
+            if not function.place.file.is_library:
+                function.source_result = debug.result_type(id)
         else:
             function.is_optimised = True  # Nothing says that it is not.
             line = 0 if debug.has_lines else body[0].number

@@ -14,6 +14,7 @@ _KINDS = {
     5: "TypeArray",
     6: "TypeVector",
     7: "Typedef",
+    8: "TypeFunction",
     9: "TypeEnum",
     10: "TypeComposite",
     11: "TypeMember",

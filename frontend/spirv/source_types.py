@@ -1,5 +1,7 @@
 """The source's types, from debug records. One that the IR cannot describe is `void`."""
 
+from dataclasses import replace
+
 from simtlab.frontend.limits import MAX_TYPE_DEPTH
 from simtlab.frontend.spirv.binary import name_of
 from simtlab.frontend.spirv.declarations import SPACES
@@ -18,7 +20,7 @@ _KINDS = {
 _ANONYMOUS = "(anonymous)"
 _UNION = 2  # A tag
 _CONST, _VOLATILE = 0, 1  # Qualifiers
-_STATIC_MEMBER = 0x200  # A flag
+_STATIC_MEMBER, _REFERENCE = 0x200, 0x800 | 0x1000  # Flags
 
 
 class SourceTypes:
@@ -62,8 +64,11 @@ class SourceTypes:
             case "TypeBasic", (name, size, encoding, *_):
                 kind, bits = _KINDS.get(records.number(record, encoding)), records.constant(size)
                 return _scalar(records.string(name), kind, bits)
-            case "TypePointer", (base, storage_class, *_):
-                return self._pointer(base, records.number(record, storage_class))
+            case "TypePointer", (base, storage_class, flags):
+                pointer = self._pointer(base, records.number(record, storage_class))
+                return replace(
+                    pointer, is_reference=bool(records.number(record, flags) & _REFERENCE)
+                )
             case "TypeQualifier" | "TypeTemplate", (base, *_):
                 return self._type(base)
             case "Typedef", (name, base, *_):
@@ -89,7 +94,7 @@ class SourceTypes:
                 return struct
         return types.VOID
 
-    def _pointer(self, base: int, storage_class: int) -> CType:
+    def _pointer(self, base: int, storage_class: int) -> types.PointerType:
         records = self._records
         qualifiers: list[int] = []
         found = records.record(base)

@@ -16,13 +16,14 @@ from typing import TYPE_CHECKING
 
 from simtlab.base.errors import Error
 from simtlab.base.files import check_output, make_folder
+from simtlab.base.mangling import readable_name
 from simtlab.cli import FAILED, targets
 from simtlab.cli.outputs import naming
 from simtlab.driver.cuda.dispatch import Runtime
 from simtlab.driver.hosting import run_host
 from simtlab.driver.journal import HOST, Cause, Journal, Tally
 from simtlab.driver.opencl.dispatch import OpenCLProcess
-from simtlab.driver.recorder import Choice, Recorder, readable_name
+from simtlab.driver.recorder import Choice, Recorder
 from simtlab.driver.session import Process
 from simtlab.program import DEFAULT_MAX_STEPS, make_switches
 from simtlab.simulator.machine import configure_machine

@@ -59,12 +59,11 @@ class CppInspector:
                 return name
             # A member, or what a lambda has captured, is named without `this`.
             found = _spelling(name) if name in own else f"this->{name}"
-            is_accessor = _ACCESSOR_DATA in member_paths(own.get(name) or members[name])
-            return (
-                f"{found}.{_ACCESSOR_DATA}"
-                if is_accessor and match["subscript"] is not None
-                else found
-            )
+            ctype = own.get(name) or members[name]
+            if isinstance(ctype, types.PointerType) and ctype.is_reference:
+                found, ctype = f"(*{found})", ctype.pointee
+            is_indexed = _ACCESSOR_DATA in member_paths(ctype) and match["subscript"] is not None
+            return f"{found}.{_ACCESSOR_DATA}" if is_indexed else found
 
         renamed = [each._replace(name=_spelling(each.name)) for each in variables]
         return self._inspector.compile(_NAME.sub(reword, text), renamed, as_value=as_value)

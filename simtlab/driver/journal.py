@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from simtlab.base.errors import Error
+from simtlab.base.mangling import readable_name
 from simtlab.driver.boxes import Bytes
 from simtlab.driver.call_sites import CallStack, users_line
 from simtlab.driver.order import Command
-from simtlab.driver.recorder import Recorder, readable_name
+from simtlab.driver.recorder import Recorder
 from simtlab.driver.source_files import SourceFiles
 from simtlab.driver.storage import Part
 from simtlab.ir.spans import Span

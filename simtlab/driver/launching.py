@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from simtlab import ir
+from simtlab.base.mangling import readable_name
 from simtlab.driver import transfers
 from simtlab.driver.allocations import Allocation
 from simtlab.driver.boxes import Box, Bytes
 from simtlab.driver.channel import WORD_SIZE
 from simtlab.driver.hazards import Access, Kind, Runs, runs_by_kind
 from simtlab.driver.order import Command
-from simtlab.driver.recorder import readable_name
 from simtlab.driver.session import caller
 from simtlab.driver.storage import Part
 from simtlab.ir import types

@@ -1,13 +1,10 @@
 """Chooses the launches to capture, trace or debug, and saves their files."""
 
-import functools
-import re
-import shutil
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from simtlab.base.mangling import readable_name
 from simtlab.launches.saving import Capture
 from simtlab.result import Result, Runner
 from simtlab.simulator.launch import Launch
@@ -24,19 +21,6 @@ class Choice(NamedTuple):
 
     def __str__(self) -> str:
         return ":".join(str(part) for part in self if part)
-
-
-@functools.lru_cache(maxsize=4096)
-def readable_name(kernel: str) -> str:
-    """SYCL names a kernel by a mangled type. This gives the type's own name, without its scope."""
-    if not kernel.startswith("_ZTS") or not shutil.which("c++filt"):
-        return kernel
-    name = subprocess.run(["c++filt", kernel], capture_output=True, text=True).stdout.strip()
-    while (plainer := re.sub(r"<[^<>]*>|\([^()]*\)| const\b", "", name)) != name:
-        name = plainer
-    scopes = name.removeprefix("typeinfo name for ").split("::")
-    named = [scope for scope in scopes if not scope.startswith(("{", "operator"))] or [kernel]
-    return named[-1] + "::lambda" * scopes[-1].startswith("{")
 
 
 class Recorder:

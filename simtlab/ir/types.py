@@ -106,6 +106,7 @@ class PointerType(CType):
     to_volatile: bool = False
     # Set where a typedef's `aligned` or a packed struct overrides the pointee's own alignment
     to_alignment: int | None = field(default=None, compare=False)
+    is_reference: bool = field(default=False, compare=False)  # C++'s: its name means the pointee.
 
     @property
     def size(self) -> int:

@@ -72,7 +72,8 @@ def _accesses(race: Observation) -> tuple[ir.Instruction, ir.Instruction]:
 def _is_within_companion(race: Observation) -> bool:
     """A DMA companion acts once for its group, although every work-item runs its code."""
     ours, theirs = _outermost(race.actor.location), _outermost(race.other_actor.location)
-    is_companion = ours.function != race.engine.launch.kernel.name
+    kernel = race.engine.launch.kernel
+    is_companion = kernel.has_dma_companions and ours.function != kernel.name
     return race.problem is Problem.RACE_IN_GROUP and ours is theirs and is_companion
 
 

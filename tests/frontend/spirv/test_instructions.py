@@ -182,6 +182,22 @@ def test_variables_are_linked_too(tmp_path):
         run(tmp_path, user)
 
 
+@pytest.mark.parametrize(("language", "kinds"), [("OpenCL_CPP", []), ("OpenCL_C", ["data-race"])])
+def test_only_sycls_collectives_order_memory(language, kinds, tmp_path):
+    code = """OpStore %at_y %x
+        %sum = OpGroupIAdd %int %group Reduce %x
+        %result = OpLoad %int %ys"""
+    text = kernel_text(
+        code,
+        decorations=f"OpSource {language} 200000",
+        declarations="%group = OpConstant %int 2",
+    )
+    (tmp_path / "k.spv").write_bytes(assemble(text))
+    arguments = [X, Y.copy(), np.zeros_like(X)]
+    result = simtlab.compile_file(tmp_path / "k.spv").run("k", 8, 8, arguments, timing=False)
+    assert [each.kind for each in result.findings] == kinds
+
+
 def test_a_scope_and_an_order_that_are_computed_end_up_as_one_atomic():
     code = """%group = OpIAdd %int %one %one
         %release = OpIAdd %int %group %group

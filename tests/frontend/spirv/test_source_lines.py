@@ -1,5 +1,9 @@
 """Findings, cycles and variables are shown in the user's own source."""
 
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -70,6 +74,19 @@ def test_variables_have_the_sources_types(tmp_path):
     members = [(m.name, m.type, m.offset) for m in variables["shift", "point"].members]
     assert members == [("weights", weights, 0), ("tag", types.UCHAR, 24)]
     assert variables["lambda", "i"] == types.INT
+
+
+def test_the_debugger_prints_members_elements_references_and_results(tmp_path):
+    path = module(tmp_path, "-O0 -g")
+    commands = (
+        "break 9\nrun\nprint point.weights[1][2]\nprint point.tag\nbreak 4\nc\ndelete\nfinish\n"
+    )
+    arguments = ["--global", "8", "--arg", "in=zeros:9", "--arg", "out=zeros:8"]
+    command = [sys.executable, "-m", "simtlab", "debug", path, *arguments]
+    shown = subprocess.run(command, input=commands, capture_output=True, text=True).stdout
+    assert "point.weights[1][2] = 6.0" in shown
+    assert "point.tag = 200" in shown
+    assert re.search("returned.* 0.0", shown), shown
 
 
 def test_without_debug_information_it_runs_and_names_the_flag(tmp_path):

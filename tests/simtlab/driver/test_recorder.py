@@ -1,8 +1,9 @@
 import numpy as np
 
 import simtlab
+from simtlab.base.mangling import readable_name
 from simtlab.driver import recorder
-from simtlab.driver.recorder import Choice, Recorder, readable_name
+from simtlab.driver.recorder import Choice, Recorder
 from simtlab.program import make_switches, prepare_launch
 from tests.support.outside import program_path
 
