@@ -27,7 +27,7 @@ from simtlab.ir.target import Target
 
 WARP_SIZE = 32
 
-_RETURN = re.compile(r"return\b|[A-Z][A-Z_]")  # A macro may hide one.
+_RETURN = re.compile(rb"return\b|[A-Z][A-Z_]")  # A macro may hide one.
 
 
 class Exports(NamedTuple):
@@ -155,7 +155,7 @@ def _survey(kernel: form.Function, sources: Sources, file: str) -> bool:
 
 def _returns_early(kernel: form.Function) -> bool:
     """Whether it, or a function that it calls, jumps from a `return` to its end."""
-    lines = cache(lambda file: (file.text or "").split("\n"))
+    lines = cache(lambda file: (file.text or "").encode(errors="replace").split(b"\n"))
     for each, _ in _reachable(kernel, Span("", 1, 1)):
         if isinstance(each, form.Switch) and not each.cases and each.place:
             file, line, column, *_ = each.place

@@ -25,6 +25,7 @@ _DEVICE_FLAGS = (
     *("-fno-builtin", "-fno-math-errno", "-fno-threadsafe-statics"),
 )
 _FORMAT = 1
+_EXPORTED = re.compile(r"(?m)^(@\S+) = (?!internal )[\w ]*addrspace\([14]\) externally_initialized")
 # Visual Studio formats a launch as `<< <grid, block >> >`, which nvcc takes and clang does not.
 _SPACED_LAUNCH = re.compile(r'<<( +)<([^;"]{1,500}?)>>( *)>(?=\s*\()')
 
@@ -41,6 +42,10 @@ class Unit(msgspec.Struct, frozen=True):
     @property
     def has_managed_variables(self) -> bool:
         return 'section "managed"' in self.code
+
+    def exported_variables(self) -> list[str]:
+        """Those that other files may use, as LLVM spells them."""
+        return _EXPORTED.findall(self.code) if self.is_relocatable else []
 
     def pack(self) -> bytes:
         """As a program carries it: a format's number and a size, each of 8 bytes, and the rest."""

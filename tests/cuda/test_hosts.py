@@ -27,12 +27,14 @@ main.o: main.cpp
 #include "api.h"
 int main() { std::vector<int> v{1, 2, 3}; scale_all(v); std::cout << v[2] << std::endl; }
 """,
-    "scale.cu": "__constant__ int times = 7;\n__device__ int scale(int x) { return x * times; }\n",
+    "scale.cu": "__constant__ int times;\n__device__ int scale(int x) { return x * times; }\n",
     "kernel.cu": """#include "api.h"
 __device__ int scale(int);
+extern __constant__ int times;
 static __global__ void apply(int *v) { v[threadIdx.x] = scale(v[threadIdx.x]); }
 void scale_all(std::vector<int> &values) {
-    int *d, bytes = values.size() * sizeof(int);
+    int *d, bytes = values.size() * sizeof(int), seven = 7;
+    cudaMemcpyToSymbol(times, &seven, sizeof seven);
     cudaMalloc(&d, bytes);
     cudaMemcpy(d, values.data(), bytes, cudaMemcpyHostToDevice);
     apply<<<1, values.size()>>>(d);

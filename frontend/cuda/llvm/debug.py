@@ -48,7 +48,6 @@ class DebugInfo:
         self._sources = sources
         self._nodes: dict[str, Node] = {}
         self._files: dict[str, form.File] = {}
-        self._lines: dict[form.File, list[str]] = {}
         self._scopes: dict[str, form.Scope] = {}
         self._places: dict[str, form.Place | None] = {}
         self._types: dict[str, CType] = {}
@@ -80,20 +79,10 @@ class DebugInfo:
             node = self.node(reference)
             scope = reference if node.kind == "DISubprogram" else node["scope"]
             file = self.file(self.node(node["file"] or self.node(scope)["file"]).text("filename"))
-            line = node.number("line")
-            column = self._characters(file, line, node.number("column"))
+            line, column = node.number("line"), node.number("column")
             place = form.Place(file, line, column, self._scope(scope))
             self._places[reference] = place if line else None
         return self._places[reference]
-
-    def _characters(self, file: form.File, line: int, column: int) -> int:
-        """Clang's columns count bytes."""
-        if file not in self._lines:
-            self._lines[file] = [] if (file.text or "").isascii() else (file.text or "").split("\n")
-        if not (column and 0 < line <= len(self._lines[file])):
-            return column
-        before = self._lines[file][line - 1].encode(errors="replace")[: column - 1]
-        return len(before.decode(errors="replace")) + 1
 
     def _scope(self, reference: str) -> form.Scope | None:
         node = self.node(reference)

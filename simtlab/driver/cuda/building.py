@@ -79,35 +79,49 @@ class _Build:
 
     def _compile_text(self, text: str, file: str, language: str, target: str) -> str:
         options, folder = self._options, Path(tempfile.mkdtemp(dir=self._scratch))
-        command = [*self._toolchain.clang(language, options), "-c", "-fPIC", "-ffp-contract=off"]
-        # With lines, a finding can name the host's call.
-        command += [
-            f"-O{options.host_level}",
-            "-g" if options.has_host_debug else "-g1",
-            "-gdwarf-4",
-        ]
-        # Clang's OpenMP needs a library that is not here, so those loops run in one thread.
-        command += [each for each in options.host_flags if each != "-fopenmp"]
+        command, exported = self._host_command(language), list[str]()
         if language == "cu":
             unit = compile_unit(text, file, options)
             self._warn(unit.warnings)
             check_unit(unit)
             (folder / "unit").write_bytes(unit.pack())
-            command += ["--cuda-host-only", "-w", "-Xclang", "-fcuda-include-gpubinary"]
-            command += ["-Xclang", str(folder / "unit")]
-        rule, made = folder / "rule", str(folder / f"{Path(file).stem}.o")
+            exported = unit.exported_variables()
+            command += ["--cuda-host-only", "-w", *["-S", "-emit-llvm"] * bool(exported)]
+            command += ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(folder / "unit")]
+        rule, made = folder / "rule", folder / f"{Path(file).stem}.o"
         if options.writes_dependencies and target:
             command += ["-MMD", f"-MF{rule}", f"-MQ{options.rule_target or target}"]
             command += ["-MP"] * options.has_phony_rules
         staged = stage(text, file, folder)
-        done = run([*command, "-o", made, *staged])
+        done = run([*command, "-o", str(made), *staged])
+        if exported and not done.returncode:
+            done = self._export(made, exported)
         if done.returncode:
             raise compile_error(done.stderr, file, text)
         self._warn(tidy(done.stderr))
         if rule.exists():
             rule.write_text(rule.read_text().replace(staged[-1], file.replace(" ", "\\ ")))
             self._save(str(rule), options.rule_file or str(Path(target).with_suffix(".d")))
-        return made
+        return str(made)
+
+    def _host_command(self, language: str) -> list[str]:
+        options = self._options
+        command = [*self._toolchain.clang(language, options), "-c", "-fPIC", "-ffp-contract=off"]
+        # With lines, a finding can name the host's call.
+        command += [f"-O{options.host_level}", "-gdwarf-4", *["-g1"] * (not options.has_host_debug)]
+        # Clang's OpenMP needs a library that is not here, so those loops run in one thread.
+        return command + [each for each in options.host_flags if each != "-fopenmp"]
+
+    def _export(self, made: Path, variables: Sequence[str]) -> CompletedProcess[str]:
+        """Turns the host's LLVM IR into an object, in which other files can name these variables.
+
+        Clang keeps the host's stand-in for a device variable to its own file.
+        """
+        code = made.read_text(encoding="utf-8")
+        for name in variables:
+            code = code.replace(f"\n{name} = internal ", f"\n{name} = weak ")
+        (listing := made.with_suffix(".ll")).write_text(code, encoding="utf-8")
+        return run([*self._host_command("c"), "-w", "-x", "ir", str(listing), "-o", str(made)])
 
     def _link(self, objects: Sequence[str]) -> str:
         options, program = self._options, str(self._scratch / "program")

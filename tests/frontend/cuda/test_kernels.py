@@ -154,6 +154,12 @@ def test_a_kernel_that_uses_its_warp_needs_32_lanes(program):
         narrow.launch("k", 1, 32, [])
 
 
+def test_a_findings_column_counts_characters():
+    source = "__global__ void k(int *p) { /* ééé */ p[1] = 0; }"
+    result = simtlab.compile(source, language="cuda").launch("k", 1, 1, [np.zeros(1, np.int32)])
+    assert result.findings[0].column == source.index("p[1]") + 1
+
+
 def test_the_shared_case_passes(capsys):
     assert run_command(capsys, "run", shared_path("new_cases/cuda_scaled_window.json")).status == 0
 
