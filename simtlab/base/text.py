@@ -4,14 +4,14 @@ import errno
 import os
 from pathlib import Path
 
+_ENCODINGS = ("utf-8", "windows-1252", "latin-1")  # After a byte-order mark, in this order
+
 
 def decode_text(data: bytes) -> str:
     """Decode UTF-8, UTF-16 with its mark or Windows-1252, and `normalise` the text."""
     from bs4.dammit import UnicodeDammit  # Slow to import, and not every command reads text
 
-    text = UnicodeDammit(
-        data or "", user_encodings=["utf-8", "windows-1252", "latin-1"]
-    ).unicode_markup
+    text = data and UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup
     return normalise(text or "")
 
 

@@ -1,19 +1,20 @@
-"""Answers the editor's requests. Each is the method `on_` and its name.
+"""Answers the editor's requests. Each is the method `on_` and its name, here or in Stage.
 
 One thread serves them all, in order. While the session moves, it looks for requests that cannot
 wait. A host program runs on the main thread, and its launches come here as sessions.
 """
 
-import io
+import contextlib
 import os
 import queue
 import re
 import signal
+import sys
 import threading
 import traceback
 import typing
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -22,15 +23,13 @@ import msgspec
 from simtlab.base.errors import Error, LaunchError
 from simtlab.dap import arguments
 from simtlab.dap.breakpoints import DATA, FUNCTIONS, Breakpoints
-from simtlab.dap.inspection import Entry, Inspection
+from simtlab.dap.stage import Stage
 from simtlab.dap.wire import Body, Request, Wire, forwarding
 from simtlab.debugger.hosts import HostDebugger
 from simtlab.debugger.points import Points
 from simtlab.debugger.search import Stop
-from simtlab.debugger.session import Session, Stride
-from simtlab.debugger.view import Focus
-from simtlab.terminal.debugger.commands import ALIASES, Commands, first_word
-from simtlab.terminal.screen import Screen
+from simtlab.debugger.session import Session
+from simtlab.debugger.strides import Stride
 
 CAPABILITIES = {
     **{
@@ -65,15 +64,6 @@ class Launcher(NamedTuple):
     run_host: Callable[[Sequence[str], HostDebugger], int]
 
 
-class _Stage(NamedTuple):
-    """A session, and what shows it."""
-
-    session: Session
-    commands: Commands
-    text: io.StringIO
-    inspection: Inspection
-
-
 class Adapter:
     def __init__(self, wire: Wire, launcher: Launcher) -> None:
         self._wire, self._launcher = wire, launcher
@@ -85,7 +75,7 @@ class Adapter:
         self._breakpoints = Breakpoints(self._points)
         self._origin = 1, 1
         self._launch: arguments.Launch | None = None
-        self._stage: _Stage | None = None
+        self._stage: Stage | None = None
         self._is_configured = self._is_over = False
         self._stops_at_findings = True
         self._host_is_due = self._host_is_running = False
@@ -127,11 +117,12 @@ class Adapter:
         except Exception as error:
             self._wire.output(f"{_explain(error)}\n", "important")
             if self._stage:
-                self._stopped("step")
+                self.stage.stopped("step")
 
     def _answer(self, request: Request) -> None:
-        method = getattr(self, "on_" + re.sub("([A-Z])", r"_\1", request.command).lower(), None)
+        name = "on_" + re.sub("([A-Z])", r"_\1", request.command).lower()
         try:
+            method = getattr(self.stage if hasattr(Stage, name) else self, name, None)
             if method is None:
                 raise LaunchError(f"simtlab does not support the request '{request.command}'")
             given = msgspec.convert(request.arguments or {}, typing.get_type_hints(method)["given"])
@@ -144,7 +135,7 @@ class Adapter:
                 self._wire.respond(request, body)
 
     @property
-    def stage(self) -> _Stage:
+    def stage(self) -> Stage:
         if self._stage is None:
             raise LaunchError("no launch is stopped in the debugger")
         return self._stage
@@ -182,8 +173,8 @@ class Adapter:
 
     def on_restart(self, given: arguments.Arguments) -> None:
         session = self.stage.session
-        if session.restart():
-            self._report(self._breakpoints.bind_waiting(session, is_new_build=True))
+        session.restart()
+        self._report(self._breakpoints.bind_waiting(session, is_restart=True))
         self._afterwards = self._start_if_ready
 
     def on_terminate(self, given: arguments.Arguments) -> None:
@@ -196,14 +187,10 @@ class Adapter:
         self._end_host()
 
     def _take(self, session: Session) -> None:
-        text = io.StringIO()
-        self._stage = _Stage(
-            session, Commands(session, Screen(text)), text, Inspection(session, self._origin)
-        )
-        session.write = partial(self._wire.output, category="stdout")
+        self._stage = Stage(session, self._wire, self._breakpoints, self._origin)
         self._report(self._breakpoints.bind_waiting(session))
 
-    def _report(self, changed: typing.Iterable[Body]) -> None:
+    def _report(self, changed: Iterable[Body]) -> None:
         for each in changed:
             self._wire.event("breakpoint", reason="changed", breakpoint=each)
 
@@ -223,7 +210,7 @@ class Adapter:
     def _begin(self, waits_at_start: bool) -> None:
         if waits_at_start:
             self.stage.session.pass_start()
-            self._stopped("entry")
+            self.stage.stopped("entry")
         else:
             self._move(self.stage.session.resume, can_be_resumed=True)
 
@@ -259,11 +246,10 @@ class Adapter:
         return self._host_may_go_on.get()
 
     def _end_host(self) -> None:
-        if self._host_is_running:
+        """The driver, which waits for the host on the main thread, passes the signal on to it."""
+        if self._host_is_running and sys.platform != "win32":
             self._stage = None
-            # The driver passes the signal on. If the host has just gone, this process ends as well.
-            os.kill(os.getpid(), signal.SIGTERM)
-            self._host_may_go_on.put(False)
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     # Breakpoints
 
@@ -286,21 +272,6 @@ class Adapter:
     def on_set_exception_breakpoints(self, given: arguments.Filters) -> None:
         self._stops_at_findings = "findings" in given.filters
 
-    def on_data_breakpoint_info(self, given: arguments.DataBreakpointInfo) -> Body:
-        session, _, _, inspection = self.stage
-        entry = inspection.entry_named(given.variables_reference, given.name)
-        text = entry.expression if entry else given.name
-        try:
-            focus = entry.focus if entry else inspection.focus_of(given.frame_id)
-            lvalue = session.watchpoint_on(text or given.name, focus).lvalue
-        except LaunchError as error:
-            return {"dataId": None, "description": str(error)}
-        return {
-            "dataId": self._breakpoints.name_data(lvalue),
-            "description": lvalue.name,
-            "accessTypes": ["write", "read", "readWrite"],
-        }
-
     # Moving
 
     def on_continue(self, given: arguments.Thread) -> Body:
@@ -318,7 +289,10 @@ class Adapter:
         self._step(given, self.stage.session.step, Stride.INTO_CALLS)
 
     def on_step_out(self, given: arguments.Thread) -> None:
-        self._step(given, self.stage.session.step, Stride.OUT_OF_FUNCTION)
+        if self.stage.session.focus_in_warp(given.thread_id - 1).depth:
+            self._step(given, self.stage.session.step, Stride.OUT_OF_FUNCTION)
+        else:  # Nothing has called the kernel.
+            self.on_continue(given)
 
     def on_step_back(self, given: arguments.Thread) -> None:
         self._step(given, self.stage.session.step_back, Stride.OVER_CALLS)
@@ -339,25 +313,33 @@ class Adapter:
         """A move that can be resumed gives way to new breakpoints, and then goes on."""
         session = self.stage.session
         while True:
-            session.is_cancelled, session.stops_at_findings = False, self._stops_at_findings
-            session.should_cancel = partial(self._is_wanted_elsewhere, can_be_resumed)
-            try:
+            with self._interruptible(can_be_resumed):
                 stop = move()
-            finally:
-                session.should_cancel = bool
             if stop or not session.is_cancelled or self._is_wanted_elsewhere(False):
-                self._arrive(stop)
-                return
-            for request in [each for each in self._waiting if _sets_breakpoints(each)]:
+                break
+            for request in list(filter(_sets_breakpoints, self._waiting)):
                 self._waiting.remove(request)
                 self._serve(request)
+        if stop:
+            self.stage.announce(stop)
+        else:
+            self._come_to_rest("pause" if session.is_cancelled else "entry")
+
+    @contextlib.contextmanager
+    def _interruptible(self, by_breakpoints: bool) -> Iterator[None]:
+        session = self.stage.session
+        session.is_cancelled, session.stops_at_findings = False, self._stops_at_findings
+        session.should_cancel = partial(self._is_wanted_elsewhere, by_breakpoints)
+        try:
+            yield
+        finally:
+            session.should_cancel = bool
 
     def _is_wanted_elsewhere(self, by_breakpoints: bool) -> bool:
         while not self._inbox.empty():
             job = self._inbox.get()
-            if (
-                isinstance(job, Request) and job.command == "threads"
-            ):  # An editor asks before it pauses.
+            # An editor asks for the threads before it pauses one.
+            if isinstance(job, Request) and job.command == "threads":
                 self._answer(job)
             else:
                 self._waiting.append(job)
@@ -367,163 +349,31 @@ class Adapter:
             for job in self._waiting
         )
 
-    def _arrive(self, stop: Stop | None) -> None:
-        session, commands, *_ = self.stage
-        if stop is None and session.is_cancelled:
-            self._stopped("pause")
-        elif stop is None and not session.has_ended:
-            self._stopped("entry")
-        elif stop is None:
-            self._finish_launch()
-        elif stop.findings:
-            self._wire.output(self._shown(partial(commands.display.stop, stop)), "stderr")
-            first = stop.findings[0]
-            self._stopped(
-                "exception",
-                description=first.kind,
-                text=first.message,
-            )
-        elif stop.watchpoint:
-            self._wire.output(f"{(access := commands.display.describe_access(stop))}\n")
-            self._stopped(
-                "data breakpoint",
-                text=access,
-                hitBreakpointIds=self._breakpoints.ids_of(stop.point),
-            )
-        elif point := stop.breakpoint:
-            reason = "function breakpoint" if point.function else "breakpoint"
-            self._stopped(reason, hitBreakpointIds=self._breakpoints.ids_of(point))
-        else:
-            if returned := session.returned_value():
-                self._wire.output(f"Value returned: {commands.display.brief(returned)}\n")
-            self._stopped("step")
-
-    def _finish_launch(self) -> None:
-        session, commands, *_ = self.stage
-        if self._host_is_running:
+    def _come_to_rest(self, reason: str) -> None:
+        if not self.stage.session.has_ended:
+            self.stage.stopped(reason)
+        elif self._host_is_running:
             self._stage = None
             self._host_may_go_on.put(True)
-            return
-        self._wire.output(
-            self._shown(commands.display.findings)
-            if session.findings() and not self._stops_at_findings
-            else "",
-            "stderr",
-        )
-        self._wire.output(self._shown(commands.display.end))
-        self._end(int(bool(session.findings() or session.debuggee.wrong_results())))
-
-    def _stopped(self, reason: str, **details: object) -> None:
-        session, _, _, inspection = self.stage
-        inspection.forget()
-        # An editor does not name the thread when there is only one.
-        who = session.view.describe_item(session.focus.item)
-        details["description"] = f"{who}: {details.get('description', reason)}"
-        self._wire.event(
-            "stopped",
-            reason=reason,
-            threadId=inspection.thread_in_focus,
-            allThreadsStopped=True,
-            **details,
-        )
-
-    def _shown(self, show: Callable[[], None]) -> str:
-        """What the terminal's debugger prints."""
-        text = self.stage.text
-        text.seek(0)
-        text.truncate()
-        show()
-        return text.getvalue()
-
-    # Looking
+        else:
+            self._end(self.stage.announce_end())
 
     def on_threads(self, given: arguments.Arguments) -> Body:
-        # Without a thread, an editor has nothing to pause.
-        return {
-            "threads": self._stage.inspection.threads()
-            if self._stage
-            else [{"id": 1, "name": "host"}]
-        }
-
-    def on_stack_trace(self, given: arguments.Thread) -> Body:
-        frames = self.stage.inspection.stack(given.thread_id)
-        return {
-            "stackFrames": frames[given.start_frame :][: given.levels or None],
-            "totalFrames": len(frames),
-        }
-
-    def on_scopes(self, given: arguments.Frame) -> Body:
-        return {"scopes": self.stage.inspection.scopes(given.frame_id)}
-
-    def on_variables(self, given: arguments.Variables) -> Body:
-        rows = self.stage.inspection.variables(
-            given.variables_reference,
-            given.filter,
-            given.start,
-            given.count,
-            "x" * given.format.hex,
-        )
-        return {"variables": rows}
-
-    def on_source(self, given: arguments.SourceText) -> Body:
-        file = self.stage.inspection.file_numbered(given.source_reference)
-        return {"content": self.stage.session.places.sources.get(file, "")}
-
-    def on_exception_info(self, given: arguments.Thread) -> Body:
-        stop = self.stage.session.stop
-        if not stop or not stop.findings:
-            raise LaunchError("the launch has not stopped at a finding")
-        finding = stop.findings[0]
-        lines = [
-            finding.message,
-            *(f"line {each.line}: {each.message}" for each in finding.related),
-        ]
-        lines += [f"fix: {finding.fix}"] * bool(finding.fix)
-        return {"exceptionId": finding.kind, "description": "\n".join(lines), "breakMode": "always"}
-
-    def on_completions(self, given: arguments.Completions) -> Body:
-        commands, text = self.stage.commands, given.text[: given.column - self._origin[1]]
-        words = {*commands.completions(text), *commands.display.expressions.completions(text)}
-        return {"targets": [{"label": word} for word in sorted(words)]}
+        if self._stage is None:  # Without a thread, an editor would have nothing to pause.
+            return {"threads": [{"id": 1, "name": "host"}]}
+        return {"threads": self._stage.inspection.threads()}
 
     def on_evaluate(self, given: arguments.Evaluate) -> Body:
-        session, commands, _, inspection = self.stage
-        text, focus = given.expression.strip(), inspection.focus_of(given.frame_id)
-        word = first_word(text)
-        is_variable = any(each.name == word for each in session.view.variables(focus))
-        is_command = word == "-exec" or (
-            not is_variable and ALIASES.get(word, word) in commands.methods
-        )
-        if given.context == "repl" and is_command:
-            return {
-                "result": self._command(text.removeprefix("-exec"), focus),
-                "variablesReference": 0,
-            }
-        value = commands.display.expressions.evaluate(text, focus)
-        if given.context == "repl":
-            commands.display.expressions.remember(value)
-        body = inspection.describe(
-            Entry(text, value, None if "@" in text else text, focus), "x" * given.format.hex
-        )
-        body.pop("evaluateName", None)
-        return {"result": body.pop("value"), **body}
-
-    def _command(self, line: str, focus: Focus) -> str:
-        """One of the terminal's, such as `focus 13` or `who-wrote tile[3]`."""
-        session, commands, *_ = self.stage
-        session.focus_on_warp(focus.item // session.view.engine.lanes)
-        session.select_frame(min(focus.depth, session.top_depth))
-        before = session.view, session.moment, session.focus.item, session.top_depth
-        session.should_cancel = partial(self._is_wanted_elsewhere, False)
-        try:
-            shown = self._shown(partial(commands.execute, line))
-        finally:
-            session.should_cancel = bool
-        if before != (session.view, session.moment, session.focus.item, session.top_depth):
-            self._afterwards = (
-                self._finish_launch if session.has_ended else partial(self._stopped, "goto")
-            )
-        return shown.removesuffix("\n")
+        stage = self.stage
+        if not stage.is_command(given):
+            return stage.evaluate(given)
+        stage.look_from(given.frame_id)
+        before = stage.position
+        with self._interruptible(by_breakpoints=False):
+            shown = stage.execute(given.expression)
+        if stage.position != before:
+            self._afterwards = partial(self._come_to_rest, "goto")
+        return {"result": shown, "variablesReference": 0}
 
 
 def _sets_breakpoints(job: object) -> bool:

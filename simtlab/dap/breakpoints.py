@@ -58,11 +58,11 @@ class Breakpoints:
             self._unbind(entry)
         return list(map(self._describe, entries))
 
-    def bind_waiting(self, session: Session, *, is_new_build: bool = False) -> Iterator[Body]:
+    def bind_waiting(self, session: Session, *, is_restart: bool = False) -> Iterator[Body]:
         """Try the unverified ones in a new session, and give those that have changed."""
         for entry in (entry for entries in self._lists.values() for entry in entries):
             # The editor has moved its breakpoints with the text, so its lines are the right ones.
-            if not entry.is_verified or (is_new_build and entry.file != DATA):
+            if not entry.is_verified or (is_restart and entry.file != DATA):
                 before = self._describe(entry)
                 self._bind(entry, session)
                 if (after := self._describe(entry)) != before:

@@ -8,6 +8,8 @@ view         one moment of one launch, as a work-item sees it: frames and variab
 lvalues      what an expression named, to be followed through time
 points       breakpoints and watchpoints
 search       finds the next or the previous moment at which to stop
+strides      where each kind of step ends
+edits        carries breakpoints and watchpoints over to a new build
 session      the launches, the focus, and the moves from stop to stop
 places       lines and functions, as the user names them
 expressions  C expressions, with gdb's additions

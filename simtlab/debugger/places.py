@@ -1,6 +1,5 @@
 """Lines and functions of the source, as the user names them."""
 
-import difflib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -55,12 +54,3 @@ def is_same_file(one: str, other: str) -> bool:
         return one == other or Path(one).samefile(other)
     except (OSError, ValueError):
         return False
-
-
-def follow_edit(old: str, new: str, line: int) -> int:
-    """Where a line of the `old` text, or else what took its place, stands in the `new`."""
-    matcher = difflib.SequenceMatcher(None, old.split("\n"), new.split("\n"))
-    for _, start, stop, new_start, new_stop in matcher.get_opcodes():
-        if start < line <= stop:
-            return max(new_start + 1, min(new_start + line - start, new_stop))
-    return line

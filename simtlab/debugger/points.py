@@ -26,13 +26,25 @@ class Point:
 
     def probe(self, view: View, pc: int, depth: int) -> Probe | None:
         """Its condition, compiled in the scope of one frame of an instruction."""
-        if self.condition is None:
-            return None
-        probe = view.probe(self.condition, pc, depth, as_value=True)
-        ctype = probe.expression.ctype
-        if not isinstance(ctype, types.ScalarType | types.PointerType):
-            raise LaunchError(f"a condition must be a scalar, not '{ctype}'; try any() or all()")
-        return probe
+        return None if self.condition is None else _compile(self.condition, view, pc, depth)
+
+    def set_condition(self, condition: str | None, view: View) -> None:
+        """A mistake in it is refused now, and changes nothing."""
+        for scope in self._scopes(view) if condition is not None else ():
+            _compile(condition or "", *scope)
+        self.condition = condition
+
+    def _scopes(self, view: View) -> list[tuple[View, int, int]]:
+        """Each launch, pc and depth in which its condition is to make sense."""
+        raise NotImplementedError
+
+
+def _compile(condition: str, view: View, pc: int, depth: int) -> Probe:
+    probe = view.probe(condition, pc, depth, as_value=True)
+    ctype = probe.expression.ctype
+    if not isinstance(ctype, types.ScalarType | types.PointerType):
+        raise LaunchError(f"a condition must be a scalar, not '{ctype}'; try any() or all()")
+    return probe
 
 
 @dataclass(eq=False)
@@ -49,6 +61,9 @@ class Breakpoint(Point):
         if self.is_pending:
             return {}
         return view.lines.first_pcs(view.own_name(self.file), self.line)
+
+    def _scopes(self, view: View) -> list[tuple[View, int, int]]:
+        return [(view, pc, depth) for pc, depth in self.pcs(view).items()]
 
 
 class Scope(NamedTuple):
@@ -69,6 +84,9 @@ class Watchpoint(Point):
     def kind(self) -> str:
         """As gdb's commands spell it."""
         return "watch" if not self.on_read else "awatch" if self.on_write else "rwatch"
+
+    def _scopes(self, view: View) -> list[tuple[View, int, int]]:
+        return [(self.lvalue.view, self.lvalue.pc, self.lvalue.focus.depth)]
 
 
 Kind = TypeVar("Kind", bound=Point)

@@ -1,35 +1,28 @@
 """Where the debugger stands, among launches and work-items, and its moves from stop to stop."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
-from enum import Enum, auto
 from itertools import chain
 from pathlib import Path
 
 from simtlab import ir
 from simtlab.base.errors import LaunchError
 from simtlab.debugger.debuggee import Debuggee
-from simtlab.debugger.lvalues import Lvalue, find_again, find_lvalue
-from simtlab.debugger.places import Places, follow_edit
-from simtlab.debugger.points import Breakpoint, Point, Points, Scope, Watchpoint
+from simtlab.debugger.edits import move_breakpoints, renew_watchpoints, suspend_watchpoints
+from simtlab.debugger.lvalues import Lvalue
+from simtlab.debugger.places import Places
+from simtlab.debugger.points import Breakpoint, Points, Watchpoint
 from simtlab.debugger.search import FOREVER, Interest, Moment, Phase, Search, Stop, identity_of
+from simtlab.debugger.strides import Ends, Stride, ends_of, line_starts, returns
 from simtlab.debugger.values import copy_of
 from simtlab.debugger.view import Focus, LaneState, View
 from simtlab.simulator.launch import Triple
 from simtlab.simulator.results import Finding
 from simtlab.simulator.run import Switches
-from simtlab.simulator.stepping.lines import RESULT, Line, LineTable
+from simtlab.simulator.stepping.lines import RESULT, LineTable
 from simtlab.simulator.stepping.probe import Value
 from simtlab.simulator.stepping.replay import Replay
 
 START = Moment(0, Phase.AFTER_ACCESS)
-
-
-class Stride(Enum):
-    INSTRUCTION = auto()
-    INTO_CALLS = auto()
-    OVER_CALLS = auto()
-    PAST_LOOPS = auto()  # Over calls, to a later line
-    OUT_OF_FUNCTION = auto()
 
 
 class Session:
@@ -128,28 +121,15 @@ class Session:
     def add_breakpoint(self, point: Breakpoint, needs: Sequence[str] = ()) -> Breakpoint:
         """On the next line with code. Its condition, and each expression in `needs`, is tried."""
         point.line = self.places.first_with_code(point.file, point.line)
-        self.set_condition(point, point.condition)
+        point.set_condition(point.condition, self.view)
         for pc, depth in point.pcs(self.view).items():
             for text in needs:
                 self.view.probe(text, pc, depth)
         return self.points.add(point)
 
-    def watchpoint_on(self, text: str, focus: Focus | None = None) -> Watchpoint:
-        return Watchpoint(find_lvalue(self.view, text, focus or self.focus))
-
     def add_watchpoint(self, point: Watchpoint) -> Watchpoint:
-        self.set_condition(point, point.condition)
+        point.set_condition(point.condition, self.view)
         return self.points.add(point)
-
-    def set_condition(self, point: Point, condition: str | None) -> None:
-        """A mistake in it is refused now, and changes nothing."""
-        trial = Point(condition=condition)
-        if isinstance(point, Watchpoint):
-            trial.probe(point.lvalue.view, point.lvalue.pc, point.lvalue.focus.depth)
-        elif isinstance(point, Breakpoint):
-            for pc, depth in point.pcs(self.view).items():
-                trial.probe(self.view, pc, depth)
-        point.condition = condition
 
     # Moves
 
@@ -169,8 +149,8 @@ class Session:
 
     def pass_start(self) -> None:
         """To the first line of the kernel's body."""
-        entries = dict[int, int | None](self.view.lines.entries)
-        self._arrive(self._search_focus(entries | self._returns()).next(START))
+        entries = Ends(self.view.lines.entries)
+        self._arrive(self._search_focus(entries | returns(self.view)).next(START))
 
     def resume(self, *, backward: bool = False) -> Stop | None:
         interest = self._interest(backward=backward)
@@ -181,7 +161,7 @@ class Session:
         item, frame = self.focus.item, self.location.frame
         if stride is Stride.INTO_CALLS and self.top_depth < len(self.view.frames(item)) - 1:
             return self._arrive(Stop(self.moment, item, self.top_depth + 1))
-        stop = self._run_focus_to(self._stopping_pcs(stride))
+        stop = self._run_focus_to(self._ends_of(stride))
         if stride is Stride.OUT_OF_FUNCTION and stop and stop.item == item and not stop.findings:
             is_outside = all(each.frame is not frame for each in self.view.frames(item))
             self._left_frame = frame if is_outside else None
@@ -189,14 +169,14 @@ class Session:
 
     def advance(self, file: str, line: int) -> Stop | None:
         """Until the work-item in focus reaches a line, or leaves its function."""
-        exits = self._stopping_pcs(Stride.OUT_OF_FUNCTION) if self.focus.depth else self._returns()
+        exits = self._ends_of(Stride.OUT_OF_FUNCTION) if self.focus.depth else returns(self.view)
         return self._run_focus_to(exits | self.view.lines.first_pcs(file, line))
 
     def step_back(self, stride: Stride) -> Stop:
         """To the start of the line that the work-item in focus ran before this one."""
         origin = self.moment
         before = Moment(origin.position, Phase.BEFORE_INSTRUCTION)
-        stop = self._search_focus(self._stopping_pcs(stride)).previous(before)
+        stop = self._search_focus(self._ends_of(stride)).previous(before)
         if stop is None:
             self.view.replay.seek(origin.position)
             raise LaunchError(f"this {self.view.words.item} has run nothing earlier")
@@ -317,49 +297,14 @@ class Session:
         return self._arrive(self._search(interest).next(after))
 
     def _change_build(self, debuggee: Debuggee) -> None:
-        """Breakpoints follow their lines and functions, and watchpoints their names."""
         old, views = self.places, self.views
         self._load(debuggee)
-        new = self.places
-
-        def follow(file: str, line: int) -> int:
-            return follow_edit(old.sources.get(file, ""), new.sources.get(file, ""), line)
-
-        for point in self.points.of(Breakpoint):
-            if point.is_pending:
-                continue
-            try:
-                if point.function and point.function in new.functions:
-                    point.file, point.line = new.start_of(point.function)
-                else:
-                    point.line = new.first_with_code(point.file, follow(point.file, point.line))
-                self.set_condition(point, point.condition)
-            except LaunchError as error:
-                self._give_up(point, error)
-        for watchpoint in self.points.of(Watchpoint):
-            lvalue = watchpoint.lvalue
-            if watchpoint.awaited is None and lvalue.view in views:
-                file, line, *_ = lvalue.view.lines.locations(lvalue.pc)[lvalue.focus.depth].span
-                watchpoint.awaited = Scope(views.index(lvalue.view), file, line)
-            if scope := watchpoint.awaited:
-                watchpoint.awaited = scope._replace(line=follow(scope.file, scope.line))
+        suspend_watchpoints(self.points, old, self.places, views)
+        self.write("".join(move_breakpoints(self.points, old, self.places, self.view)))
         self._renew_watchpoints()
 
     def _renew_watchpoints(self) -> None:
-        view = self.view
-        for point in self.points.of(Watchpoint):
-            if point.awaited and point.awaited.launch == self._index:
-                try:
-                    point.lvalue, point.awaited = (
-                        find_again(point.lvalue, view, *point.awaited[1:]),
-                        None,
-                    )
-                except LaunchError as error:
-                    self._give_up(point, error)
-
-    def _give_up(self, point: Point, error: LaunchError) -> None:
-        point.is_enabled = False
-        self.write(f"Number {point.number} does not fit the new build, and is disabled: {error}\n")
+        self.write("".join(renew_watchpoints(self.points, self._index, self.view)))
 
     def _search(self, interest: Interest) -> Search:
         def is_cancelled() -> bool:
@@ -369,7 +314,7 @@ class Session:
 
         return Search(self.view, interest, is_cancelled)
 
-    def _search_focus(self, pcs: dict[int, int | None]) -> Search:
+    def _search_focus(self, pcs: Ends) -> Search:
         return self._search(Interest(focus=self.focus, focus_pcs=pcs))
 
     def _travel(self, interest: Interest, moment: Moment, *, backward: bool) -> Stop | None:
@@ -434,51 +379,15 @@ class Session:
             Stop(Moment(replay.position, Phase.BEFORE_INSTRUCTION), running[0]) if running else None
         )
 
-    def _stopping_pcs(self, stride: Stride) -> dict[int, int | None]:
-        lines, depth = self.view.lines, self.top_depth
-        if stride is Stride.INSTRUCTION:
-            return dict.fromkeys(range(len(lines.stacks)))
-        if stride is not Stride.INTO_CALLS:
-            depth = self.focus.depth
-        here = lines.stacks[self.view.pc_of(self.focus.item)][: depth + 1]
-        if stride is Stride.OUT_OF_FUNCTION:
-            if depth == 0:
-                raise LaunchError("this is the kernel itself; `continue` runs it to its end")
-            return {
-                pc: min(depth, len(stack)) - 1
-                for pc, stack in enumerate(lines.stacks)
-                if stack and all(line.frame is not here[-1].frame for line in stack)
-            }
-
-        def is_wanted(line: Line) -> bool:
-            is_earlier = any(
-                line.frame is each.frame and line.number < each.number for each in here[-1:]
-            )
-            return line not in here and not (stride is Stride.PAST_LOOPS and is_earlier)
-
-        return self._line_starts(stride, is_wanted) | self._returns()
-
-    def _line_starts(self, stride: Stride, wanted: Callable[[Line], bool]) -> dict[int, int | None]:
-        lines = self.view.lines
-        callers = self.view.frames(self.focus.item)[: self.focus.depth + 1]
-        frames = {location.frame for location in callers}
-        return {
-            pc: depth
-            for pc, depth in lines.entries.items()
-            if wanted(line := lines.stacks[pc][depth])
-            and (stride is Stride.INTO_CALLS or line.frame in frames)
-        }
-
-    def _returns(self) -> dict[int, int | None]:
-        instructions = enumerate(self.view.lines.instructions)
-        return {pc: 0 for pc, instruction in instructions if isinstance(instruction, ir.Return)}
+    def _ends_of(self, stride: Stride) -> Ends:
+        return ends_of(self.view, self.focus, self.top_depth, stride)
 
     def _start_of_line(self, stop: Stop, stride: Stride) -> Stop:
         """A line with branches has several entries. Its first follows the last of another line."""
         self._arrive(stop)
         line = self.view.lines.stacks[self.view.pc_of(stop.item)][self.top_depth]
-        own = self._line_starts(stride, lambda each: each == line)
-        others = self._line_starts(stride, lambda each: each != line)
+        own = line_starts(self.view, self.focus, stride, lambda each: each == line)
+        others = line_starts(self.view, self.focus, stride, lambda each: each != line)
         earlier = self._search_focus(others).previous(stop.moment)
         first = self._search_focus(own).next(earlier.moment if earlier else START) or stop
         self.view.replay.seek(first.moment.position)

@@ -45,7 +45,7 @@ class Display:
         self.has_shown_finding = False
         self.watched: dict[int, tuple[str, str]] = {}  # The text and format of each `display`
         self.watch_numbers = itertools.count(1)
-        session.write = screen.verbatim
+        session.write = lambda text: screen.verbatim(text) if text else None
 
     def take_over(self, earlier: "Display") -> None:
         """Go on displaying what was displayed in a host's last launch."""

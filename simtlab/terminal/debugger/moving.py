@@ -6,7 +6,7 @@ from collections.abc import Callable
 from simtlab.base.errors import LaunchError
 from simtlab.debugger.lvalues import find_lvalue
 from simtlab.debugger.search import Stop
-from simtlab.debugger.session import Stride
+from simtlab.debugger.strides import Stride
 from simtlab.terminal.debugger.display import Display
 from simtlab.terminal.debugger.words import integer, source_place
 

@@ -2,7 +2,8 @@
 
 from simtlab.base.errors import LaunchError
 from simtlab.debugger.expressions import printf_message
-from simtlab.debugger.points import Breakpoint, Point
+from simtlab.debugger.lvalues import find_lvalue
+from simtlab.debugger.points import Breakpoint, Point, Watchpoint
 from simtlab.terminal.debugger.display import Display, describe_point
 from simtlab.terminal.debugger.words import integer, source_place, take_condition
 from simtlab.traces.wording import plural
@@ -46,7 +47,7 @@ class Stopping:
         """condition N [EXPR]: change the condition of a breakpoint or watchpoint, or remove it"""
         number, _, text = argument.partition(" ")
         point = self.session.points[integer(number)]
-        self.session.set_condition(point, self.expressions.expand(text.strip()) or None)
+        point.set_condition(self.expressions.expand(text.strip()) or None, self.session.view)
         when = f"stops if {point.condition}" if point.condition else "is now unconditional"
         self.screen.line(f"Breakpoint {point.number} {when}.")
 
@@ -96,9 +97,10 @@ class Stopping:
 
     def _watch(self, argument: str, *, on_write: bool, on_read: bool) -> None:
         text, condition = take_condition(self.expressions.expand(argument))
-        point = self.session.watchpoint_on(text)
-        point.condition, point.on_write, point.on_read = condition, on_write, on_read
-        self.session.add_watchpoint(point)
+        lvalue = find_lvalue(self.session.view, text, self.session.focus)
+        point = self.session.add_watchpoint(
+            Watchpoint(lvalue, on_write, on_read, condition=condition)
+        )
         self.screen.line(f"Watchpoint {point.number}: {describe_point(point)}")
 
     def _chosen(self, argument: str) -> list[Point]:
