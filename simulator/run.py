@@ -36,6 +36,7 @@ class Switches(NamedTuple):
     seed: int | None = None
     threads: int = 1  # More only when nothing above is wanted
     print_to: Sink | None = None  # Takes printf's bytes as they come, instead of the Outcome.
+    max_cycles: int | None = None  # A timed launch that takes longer ends with a finding.
 
 
 class Outcome(NamedTuple):
@@ -72,7 +73,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
     if is_timed:
         from simtlab.simulator.timing.model import Timer
 
-        timer = Timer(engine, switches.window)
+        timer = Timer(engine, switches.window, switches.max_cycles)
 
     output = bytearray()
     try:
@@ -85,6 +86,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
         reruns.settle()
     record_written_bytes(launch, checker)
     verdict = judge(engine, checker)
+    verdict.findings.extend(timer.findings() if timer else ())
     return Outcome(
         launch, *verdict, bytes(output), timer.report() if timer else None, bool(checker)
     )

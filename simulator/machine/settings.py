@@ -208,6 +208,9 @@ class Machine:
     cache_holds_local_memory: bool = _flag("Local memory in use is taken out of that cache")
     cache_shares_banks: bool = _flag("An access to that cache takes passes, as a local one does")
     cache_latency: int = _latency("A load that hits it")
+    cache_interval: float = _number(
+        1.0, "cycles", "Least that an access to it holds the unit", 1, 1000
+    )
     miss_registers: int = _number(0, "segments", "Its misses in flight; 0 for any number", 0, 4096)
     hashes_sets: bool = _flag("Caches scatter lines over their sets")
     l2_bytes: int = _number(0, "bytes", "Second-level cache, shared and write-back", 0, 1 << 30)
@@ -219,6 +222,9 @@ class Machine:
     l2_write_header_bytes: int = _number(0, "bytes", "Sent with each line written", 0, 256)
     atomic_cycles: float = _number(0.0, "cycles", "Between global atomics on one word", 0, 100_000)
     dram_latency: int = _latency("A load that misses every cache")
+    latency_spread: float = _number(
+        0.0, "ratio", "Of that and `l2_latency`, the part that varies by address", 0, 1
+    )
     dram_bytes_per_cycle: float = _rate("Sustained by DRAM, for all cores")
     dram_burst_bytes: int = _choice("bytes", "Least that DRAM moves", 4, 8, 16, 32, 64, 128, 256)
     dram_banks: int = _number(1, "banks", "Each keeps one row open", 1, 4096)

@@ -5,7 +5,7 @@ and does not allocate on a write; the second writes back. Both evict the least r
 """
 
 from simtlab.simulator.native import native
-from simtlab.simulator.native.primitives import count_lanes, first_lanes
+from simtlab.simulator.native.primitives import count_lanes, first_lanes, lowest_lane
 from simtlab.simulator.timing.division import remainder
 from simtlab.simulator.timing.dram import access_dram
 from simtlab.simulator.timing.records import Cause
@@ -24,6 +24,8 @@ from simtlab.simulator.timing.state import (
 
 # Lines this close together share an atomic unit.
 ATOMIC_UNIT_BYTES = 512
+MIXER = 0x2C1B3C6D  # Any odd number with its bits well spread
+MOST_STEPS = 6
 
 
 @native
@@ -138,9 +140,9 @@ def _read_l2(machine: Hardware, hierarchy: Hierarchy, way: Way, segments: int, a
     else:
         # The core that asked for the line may be ahead in time, and then this one came first.
         dram_free = max(arrival, int(hierarchy.shared[Shared.DRAM.value].free))
-        way.filled = min(way.filled, dram_free + machine.dram_latency)
+        way.filled = min(way.filled, dram_free + _vary(machine, machine.dram_latency, way.tag - 1))
         _join_fill(machine, request, way.filled - arrival)
-    return max(arrival + machine.l2_latency, way.filled)
+    return max(arrival + _vary(machine, machine.l2_latency, way.tag - 1), way.filled)
 
 
 @native
@@ -149,8 +151,16 @@ def _read_dram(
 ) -> int:
     request = hierarchy.request[0]
     request.latency = max(request.latency, machine.dram_latency)
-    latency = machine.dram_latency
+    latency = _vary(machine, machine.dram_latency, line)
     return _move_bursts(machine, hierarchy, line, segments, arrival) + latency
+
+
+@native
+def _vary(machine: Hardware, mean: int, line: int) -> int:
+    """A line's own latency. Half of all have the least, a quarter one step more, and so on."""
+    mixed = line * GOLDEN_RATIO & 0xFFFFFFFF
+    steps = lowest_lane((mixed ^ mixed >> 15) * MIXER >> 24 | 1 << MOST_STEPS)
+    return mean + int(mean * machine.latency_spread * (steps - 1))
 
 
 @native

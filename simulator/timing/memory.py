@@ -86,7 +86,8 @@ def _serve(
     cycles = queued.cycles
     waste = blame(operation.pc, Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
     work = blame(operation.pc, Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
-    turn = book(unit, arrival, arrival, float(cycles), waste if request.is_wasteful else work)
+    held = float(cycles) if is_banked else max(float(cycles), machine.cache_interval)
+    turn = book(unit, arrival, arrival, held, waste if request.is_wasteful else work)
     note_wait(request, turn - arrival, unit.culprit)
     if queued.count > queued.fewest:
         note_wait(request, cycles - queued.fewest, waste)

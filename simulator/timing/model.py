@@ -6,12 +6,14 @@ from simtlab import ir
 from simtlab.base.errors import LaunchError
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import Allocation
+from simtlab.simulator.findings.making import make_finding
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.native import Module, column
+from simtlab.simulator.results import Finding, FindingKind
 from simtlab.simulator.timing.advice import advise, in_own_words
 from simtlab.simulator.timing.bounds import busiest_unit, find_bound
 from simtlab.simulator.timing.encoding import machine_code
-from simtlab.simulator.timing.ledger import close_accounts, final_counters
+from simtlab.simulator.timing.ledger import close_accounts, final_counters, final_ticks
 from simtlab.simulator.timing.occupancy import find_occupancy
 from simtlab.simulator.timing.recorder import take_accesses, take_detail
 from simtlab.simulator.timing.records import Access, Counter, Region, Roofline, Site, Timing, Window
@@ -22,7 +24,9 @@ from simtlab.simulator.timing.state import Progress
 
 
 class Timer:
-    def __init__(self, engine: Engine, window: Window | None = None) -> None:
+    def __init__(
+        self, engine: Engine, window: Window | None = None, max_cycles: int | None = None
+    ) -> None:
         """`engine` has `occupancy.resident_groups` slots, and logs at least for timing."""
         if len(engine.code.instructions) >= MOST_PCS:
             raise _too_large(engine, f"has more than {MOST_PCS:,} instructions")
@@ -34,16 +38,43 @@ class Timer:
         except MemoryError:
             raise _too_large(engine, "has more resident warps than this computer holds") from None
         self._entry = Module("the timing model", self.model, run_model).entry(run_model)
-        self._is_complete = False
+        self._is_complete, self._max_cycles = False, max_cycles
+        self._has_reached_limit = False
+        self.model.clock[0].last_cycle = min(MOST_CYCLES, max_cycles or MOST_CYCLES)
 
     def advance(self, work: int) -> bool:
-        """Go on for about `work` of the engine's units, and say whether the launch is complete."""
+        """Go on for about `work` of the engine's units, and say whether the launch is over."""
         progress = self._entry(work)
         drained = cycle_of(self.model.clock[0].drained)
+        if self._is_past_limit(progress):
+            return True
         if progress == Progress.OUT_OF_CYCLES or drained > MOST_CYCLES:
             raise _too_large(self.engine, f"takes more than {MOST_CYCLES:,} cycles")
         self._is_complete = progress == Progress.COMPLETE
         return self._is_complete
+
+    def _is_past_limit(self, progress: int) -> bool:
+        if self._max_cycles and self._max_cycles < MOST_CYCLES and progress != Progress.PAUSED:
+            self._is_complete = progress == Progress.COMPLETE
+            self._has_reached_limit = (
+                not self._is_complete or final_ticks(self.model)[0] > self._max_cycles
+            )
+        return self._has_reached_limit
+
+    def findings(self) -> list[Finding]:
+        """That the launch takes more than `max_cycles`, if it does."""
+        if not self._has_reached_limit:
+            return []
+        launch, pc_ticks = self.engine.launch, final_ticks(self.model)[2]
+        costliest = self.engine.code.instructions[int(pc_ticks[:-1].sum(axis=1).argmax())]
+        message = (
+            f"kernel '{launch.kernel.name}' takes more than {self._max_cycles:,} modelled cycles, "
+            "and most of them so far went here"
+        )
+        first, fix = launch.ndrange.global_id(0, 0), "make it faster, or raise max_cycles"
+        return [
+            make_finding(FindingKind.CYCLE_LIMIT, costliest.location, message, 1, first, fix=fix)
+        ]
 
     def report(self) -> Timing:
         """The launch so far."""

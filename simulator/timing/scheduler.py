@@ -9,7 +9,7 @@ from simtlab.simulator.native import native
 from simtlab.simulator.timing.digest import refill
 from simtlab.simulator.timing.dispatch import start_next_group, yield_if_polling
 from simtlab.simulator.timing.issue import run_context
-from simtlab.simulator.timing.stamps import MOST_CYCLES, NEVER, cycle_of, stamp
+from simtlab.simulator.timing.stamps import NEVER, cycle_of, stamp
 from simtlab.simulator.timing.state import Model, Progress
 from simtlab.simulator.timing.trees import choose_context, publish
 
@@ -33,7 +33,7 @@ def run_model(model: Model, work: int) -> int:
             earliest = min(earliest, model.schedulers[number].next_cycle)
         if earliest == cycle_of(NEVER):
             return Progress.COMPLETE.value
-        if earliest > MOST_CYCLES:
+        if earliest > clock.last_cycle:
             return Progress.OUT_OF_CYCLES.value
         clock.socket, clock.quantum = 0, earliest
 

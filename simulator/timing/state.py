@@ -195,6 +195,7 @@ class Clock(Row):
     slots_started: int
     socket: int  # The one being simulated
     quantum: int  # The cycle at which the current one began
+    last_cycle: int  # The launch is stopped after this.
     next_group: int
     free_line: int = -1  # The head of the list of free Lines, or -1
     lines_made: int

@@ -9,7 +9,7 @@ from simtlab.simulator.timing.plan import costs
 from simtlab.simulator.timing.plan.code import FREE, Block, Copy, Kind, Node
 
 # The model holds the addresses of a whole block for each warp. Global ones take more room.
-MOST_ACCESSES, MOST_GLOBAL_ACCESSES = 160, 64
+MOST_ACCESSES, MOST_GLOBAL_ACCESSES = 160, 112
 
 
 def form_blocks(copies: Sequence[Copy], machine: Machine) -> list[Block]:

@@ -110,6 +110,7 @@ class Node:
     zeros = 0  # How many of its lowest bits are known to be zero
     position = 0  # In the order of the whole plan
     is_live = False
+    parts_read: frozenset[Node] = frozenset()  # Its components that anything needs
     # A PHI has a value for each way in, which is None for a constant. A MOVE has its PHI.
     inputs: tuple[tuple[Copy, Node | None], ...] = ()
     start: Value | None = None  # Of a loop's PHI: its value before the loop, and after each trip

@@ -179,7 +179,17 @@ def _function_cost(op: Op, is_double: bool, is_approximate: bool, machine: Machi
         if op in _FLOAT_DIVISIONS:
             return min(_float_cost(op, machine), native._replace(instructions=max(1, count - 1)))
         return native
-    measured = function_cost(machine, op.mnemonic, is_double, op in _FLOAT_DIVISIONS)
+    return _measured_cost(op.mnemonic, is_double, op in _FLOAT_DIVISIONS, machine)
+
+
+def reciprocal_cost(type: ir.Type, machine: Machine) -> Cost | None:
+    """Dividing a constant."""
+    cost = _measured_cost("recip", type.scalar is ir.Scalar.F64, True, machine)
+    return cost and cost.times(type.width)
+
+
+def _measured_cost(name: str, is_double: bool, divides: bool, machine: Machine) -> Cost | None:
+    measured = function_cost(machine, name, is_double, divides)
     if measured is None:
         return None
     unit = Unit.DOUBLE if is_double else Unit.SPECIAL

@@ -12,7 +12,7 @@ ENDS: dict[type[ir.Instruction], Kind] = {
     ir.Wait: Kind.WAIT,
     ir.Return: Kind.RETURN,
 }
-_FOR_THE_CHECKER = (ir.CheckIndex, ir.Lifetime)
+_FOR_THE_CHECKER = (ir.CheckIndex, ir.CheckSampler, ir.Lifetime)
 
 
 class Lowering:

@@ -14,8 +14,8 @@ from simtlab.simulator.timing.plan.selection import select_instructions
 from simtlab.simulator.timing.plan.source import Source
 from simtlab.simulator.timing.plan.unrolling import Unrolled, unroll
 
-# An inner loop with a remainder keeps its count and its first addresses from trip to outer trip.
-REMAINDER_REGISTERS = 6
+# The remainder of a large inner loop is written out, and keeps its addresses across outer trips.
+REMAINDER_REGISTERS = 8
 
 
 class Plan(NamedTuple):
@@ -50,7 +50,11 @@ def make_plan(kernel: ir.Kernel, machine: Machine, most_registers: int) -> Plan:
         _list_nodes(block)
     indexed = sum(array.ctype.size for array in memory.arrays.indexed - memory.arrays.in_memory)
     scratch = max((node.cost.scratch for block in blocks for node in block.nodes), default=0)
-    remainders = sum(1 for loop in unrolled.loops if loop.parent and loop.preheader.end)
+    remainders = sum(
+        1
+        for loop in unrolled.loops
+        if loop.parent and loop.preheader.end and loop.unroll <= machine.unroll_large
+    )
     scratch += REMAINDER_REGISTERS * min(2, remainders)
     fixed = machine.reserved_registers + indexed // costs.word_bytes(machine) + scratch
     aim = schedule(blocks, memory, fixed, most_registers) if machine.reorders else 0

@@ -20,8 +20,10 @@ from simtlab.simulator.timing.plan.memory import Memory
 _MOVABLE = (Kind.COMPUTE, Kind.LOAD, Kind.STORE)
 # Registers for hiding latency that a compiler wants at least, and has if there is no limit
 LEAST_SPARE, USUAL_SPARE = 2, 16
-# It can do without this share of them, by computing values again, to reach a higher occupancy.
-SQUEEZE = 0.1
+# A compiler keeps room for this many loads in flight, with their addresses.
+LOADS_IN_FLIGHT, REGISTERS_FOR_LOAD = 4, 2
+# Up to this many registers, it computes a few values again to reach a higher occupancy.
+SQUEEZES_UP_TO, SQUEEZE = 64, 4
 
 
 def schedule(blocks: Sequence[Block], memory: Memory, fixed: int, most: int) -> int:
@@ -35,12 +37,12 @@ def schedule(blocks: Sequence[Block], memory: Memory, fixed: int, most: int) -> 
     for region in regions if steps else ():
         if fixed + region.peak + LEAST_SPARE > steps[0]:
             region.save_registers()
-    needed = max([peak, *(region.peak for region in regions)])
-    wanted = (fixed + needed) * (1 - SQUEEZE) + LEAST_SPARE
-    aim = next((each for each in steps if each >= wanted), most)
+    needed = fixed + max([peak, *(region.least_budget for region in regions)])
+    aim = next((n for n in steps if n + SQUEEZE * (n <= SQUEEZES_UP_TO) >= needed), most)
     budget = aim - fixed if aim else needed + USUAL_SPARE
     for region in regions:
-        order = region.hide_latency(max(budget, region.peak + LEAST_SPARE))
+        least = region.peak + LEAST_SPARE if most and needed > most else region.least_budget
+        order = region.hide_latency(max(budget, least))
         region.block.nodes[region.first : region.first + len(order)] = order
     return aim
 
@@ -114,6 +116,11 @@ class _Region:
         self.profile = self._profile(nodes)
         self.peak = max(self.profile)
 
+    @property
+    def least_budget(self) -> int:
+        loads = sum(node.kind is Kind.LOAD for node in self.order)
+        return self.peak + REGISTERS_FOR_LOAD * max(0, min(loads, LOADS_IN_FLIGHT) - 1)
+
     def _profile(self, order: Sequence[Node]) -> list[int]:
         """The registers in use before the first node, and after each."""
         uses, profile = dict(self.uses), [self.at_start]
@@ -126,7 +133,7 @@ class _Region:
         uses = dict(self.uses)
         order: dict[Node, int] = {}
         waiting = {node: len(before) for node, before in self.before.items()}
-        results = (node for node in self.order if not self.after[node])
+        results = (n for n in self.order if n.kind is Kind.STORE or not self.after[n])
         stalled: deque[Node] = deque()
         urgent: list[Node] = []
         later: list[Node] = []

@@ -49,6 +49,9 @@ def remove_dead_nodes(copies: Sequence[Copy], source: Source, machine: Machine) 
     readers: Readers = defaultdict(list)
     while pending:
         node = pending.pop()
+        for each in node.sources or [each for _, each in node.inputs if each]:
+            if each.kind is Kind.ALIAS:
+                resolve(each).parts_read |= {each}
         if node.inputs:
             node.inputs = tuple((way, each and resolve(each)) for way, each in node.inputs)
         node.sources = [*dict.fromkeys(map(resolve, node.sources))]
@@ -111,6 +114,8 @@ class _Selector:
             node.type = ir.I32 if node.kind is not Kind.LOAD else node.type
         if node.type:
             node.words = costs.words_of(node.type, machine)
+            if node.parts_read:
+                node.words = -(-node.words * len(node.parts_read) // node.type.width)
         if node.kind not in (Kind.COMPUTE, Kind.EFFECT):
             return
         if node.op is None or node.type is None:
@@ -122,6 +127,8 @@ class _Selector:
         self, node: Node, op: Op, type: ir.Type, instruction: ir.Instruction
     ) -> None:
         machine, call = self.machine, instruction.location.call
+        if call and call.is_absorbed:
+            return
         if call in self.function_calls and not costs.is_function(op):
             return  # A device has the whole function, at the price of the one that this calls.
         if isinstance(instruction, ir.Compute) and instruction.op is op and op is not Op.SELECT:
@@ -138,6 +145,8 @@ class _Selector:
         if op.form in _COMPARISONS and machine.predicated_instructions:
             node.words = 0  # Predicates have registers of their own.
         node.cost = costs.operation_cost(op, type, bool(call and call.is_approximate), machine)
+        if op is Op.FDIV and node.operands[0].node is None and node.cost.stalls:
+            node.cost = costs.reciprocal_cost(type, machine) or node.cost
         if op in ir.INTEGER_DIVISIONS:
             divisor, loop = node.operands[-1].node, node.copy.loop
             if divisor is None or divisor in self.divisors or (loop and loop.is_invariant(divisor)):

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 import simtlab
 from simtlab import Window
+from simtlab.program import prepare_launch
 from simtlab.simulator.machine import SETTINGS, machine_names
+from simtlab.simulator.run import Switches, simulate
 from simtlab.simulator.timing import ledger
 from simtlab.simulator.timing.records import Cause, Counter
 from tests.support.timing import FIRST_LINE, timed, timing_of
@@ -94,7 +96,7 @@ def test_each_instruction_takes_a_cycle_of_issue():
 
 
 def test_a_wait_is_charged_to_the_load_and_not_to_its_user():
-    timing = timed("float x = in[i];\nout[i] = x + 1;", "hopper")
+    timing = timed("float x = in[i];\nout[i] = x + 1;", "hopper", latency_spread=0)
     lines = {line.line - FIRST_LINE: line.cycles for line in timing.lines}
     assert lines[0]["cache_miss"] == pytest.approx(750, rel=0.05)
     assert sum(lines[1].values()) < 50
@@ -170,3 +172,19 @@ def test_uncompiled_code_gives_the_same_cycles(machine):
         text=True,
     )
     assert output.strip() == str(timed(EVERYTHING, machine, 36, 12, n=2).pc_cycles.tolist())
+
+
+def test_max_cycles_ends_a_launch_that_takes_longer():
+    program = simtlab.compile("kernel void k(global int *p, int n) {\nwhile (n--) *p = *p * 3; }")
+
+    def run(n, limit):
+        launch, _ = prepare_launch(program, "k", 1, 1, [np.zeros(1, np.int32), n])
+        return simulate(launch, Switches(max_cycles=limit))
+
+    cycles = run(10, None).timing.cycles
+    assert run(10, cycles).findings == []
+    assert [each.kind for each in run(10, cycles - 1).findings] == ["cycle-limit"]
+    cut = run(10**6, 20_000)
+    assert [(each.kind, each.line) for each in cut.findings] == [("cycle-limit", 2)]
+    assert 20_000 <= cut.timing.cycles < 30_000
+    assert_adds_up(cut.timing)

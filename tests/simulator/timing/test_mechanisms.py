@@ -90,8 +90,8 @@ def test_independent_loads_overlap_unless_a_store_may_alias_them():
     summing = "float s = 0; for (int r = 0; r < n; r++) s += in[r * 32 + i]; out[i] = s;"
     copying = "for (int r = 0; r < n; r++) out[r * 32 + i] = in[r * 32 + i];"
     assert cycles_per_trip(summing, "hopper") < 750 / 10
-    assert cycles_per_trip(summing, "hopper", unroll=1) > 750
-    assert cycles_per_trip(copying, "hopper") > 750
+    assert cycles_per_trip(summing, "hopper", unroll=1) > 0.9 * 750
+    assert cycles_per_trip(copying, "hopper") > 0.9 * 750
 
 
 @pytest.mark.parametrize(

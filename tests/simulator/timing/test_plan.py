@@ -74,7 +74,8 @@ def test_guarded_loads_overlap_unless_they_need_branches():
     for (int k = 0; k < 8; k++) if (i + k < n) s += in[i + 32 * k];
     out[i] = s;"""
     predicated, branching = (
-        timed(body, "hopper", n=99, predicated_instructions=most).cycles for most in (12, 0)
+        timed(body, "hopper", n=99, predicated_instructions=most, latency_spread=0).cycles
+        for most in (12, 0)
     )
     assert branching - predicated == pytest.approx(7 * 750, rel=0.15)
 
