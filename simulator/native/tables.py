@@ -4,6 +4,8 @@ A row type is a class with annotated fields, so mypy checks every use. At run ti
 numpy structured array, and a row is a view of one element: assigning to a field changes the table.
 """
 
+import math
+import mmap
 from collections.abc import Iterable, Iterator
 from inspect import get_annotations
 from typing import (
@@ -30,6 +32,8 @@ Bytes = NDArray[np.uint8]
 Int32 = Annotated[int, np.int32]
 Index = Annotated[int, np.uint32]  # Unsigned, which spares each use the test for a negative index
 
+# The C library would clear a table of such a size at once, of which a small launch uses a page.
+_SIZES_TO_MAP = range(1 << 17, 1 << 25)
 _STORED_AS = {float: np.float64, bool: np.bool_}
 
 if TYPE_CHECKING:
@@ -103,7 +107,9 @@ class Table(Generic[R]):
 
 def new_table(row_type: type[R], *shape: int) -> Table[R]:
     """Every row has its fields' defaults."""
-    table = np.zeros(shape, row_type.DTYPE)
+    size = int(math.prod(shape)) * row_type.DTYPE.itemsize
+    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY) if size in _SIZES_TO_MAP else None
+    table = np.ndarray(shape, row_type.DTYPE, pages) if pages else np.zeros(shape, row_type.DTYPE)
     for name, default in row_type.DEFAULTS.items():
         if default:
             table[name] = default

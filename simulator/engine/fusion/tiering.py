@@ -26,6 +26,8 @@ def fuse_hot_blocks(code: Code, engines: Sequence[EngineState]) -> None:
     for engine in engines:
         code.visits[:] += engine.visits
         engine.visits[:] = 0
+    if code.visits.max() < min(VISITS_BEFORE_LOADING, VISITS_BEFORE_COMPILING):
+        return
     for threshold, may_compile in ((VISITS_BEFORE_COMPILING, True), (VISITS_BEFORE_LOADING, False)):
         is_newly_hot = (earlier < threshold) & (code.visits >= threshold)
         for last, is_whole in np.argwhere(is_newly_hot).tolist():
