@@ -8,7 +8,7 @@ changes nothing here, so the debugger can replay any run one instruction at a ti
 
 from simtlab.simulator.engine.core import run_warp
 from simtlab.simulator.engine.groups import start_group
-from simtlab.simulator.engine.state import EngineState, Stop, WarpStatus
+from simtlab.simulator.engine.state import EngineState, Kind, Stop, WarpStatus
 from simtlab.simulator.native import native
 
 TURN = 4096
@@ -54,6 +54,8 @@ def run_trips(engine: EngineState, slot: int) -> None:
                 return
             pc = warp.pc
             run_warp(engine, number, 1)
+            if engine.instructions[pc].kind == Kind.BARRIER and warp.status == WarpStatus.READY:
+                return  # All leave a barrier in step, or else the last to come would drift ahead.
 
 
 @native

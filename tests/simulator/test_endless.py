@@ -44,9 +44,11 @@ def run(loop, machine="vortex", size=256, groups=2, **switches):
         progress.listener.reset(token)
 
 
-@pytest.mark.parametrize("loop", REPEATING)
-def test_a_loop_whose_state_repeats_ends_at_once(loop):
-    result, steps = run(loop, timing=False)
+@pytest.mark.parametrize(
+    ("loop", "machine"), [*((loop, "vortex") for loop in REPEATING), (REPEATING[0], "myriad")]
+)
+def test_a_loop_whose_state_repeats_ends_at_once(loop, machine):
+    result, steps = run(loop, machine, 1024 if machine == "myriad" else 256, timing=False)
     (finding,) = result.findings
     assert (finding.kind, finding.line) == ("step-limit", 6)
     assert "repeats" in finding.message
