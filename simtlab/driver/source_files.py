@@ -80,7 +80,7 @@ class SourceFiles:
             file, line = self.locate(name, int(match[1]))
             return f"line {line}" + f" of {Path(file).name}" * (file != shown)
 
-        return re.sub(r"\bline (\d+)\b(?! of)", moved, words)
+        return re.sub(r"\bline (\d+)\b(?! of)", moved, self.relocate_text(words))
 
     def _find_pieces(self, program: str) -> Iterator[_Piece]:
         """Hosts often join several files, or put macros before one."""
