@@ -44,9 +44,11 @@ def run(body, options, machine="vortex"):
         ("out[id] = (never[id] + unset) * (unset + never[id]);", "uninitialized"),
         ("out[id] = !(unset < other);", "uninitialized"),
         ("out[id] = unset ? 1 : 1;", "uninitialized"),
-        ("if (unset) {} else {}", "uninitialized"),
+        ("if (unset) {} else {}", ""),
+        ("other = 1; if (unset) other = 2; out[id] = other;", "uninitialized"),
+        ("other = id; if (unset) other = n * id; out[id] = other;", "uninitialized"),
         ("if (id > 1) unset = 1; out[id] = unset;", "uninitialized"),
-        ("for (int i = 0; i < n + unset; i++) other = i;", "uninitialized"),
+        ("for (int i = 0; i < n + unset; i++) out[id] = i;", "uninitialized"),
         ("for (int i = 0; i < n; i++) out[i * 4 + id + i * unset] = 1;", "uninitialized"),
         ("for (int i = 0; i < n; i++) { int t; if (!i) t = 1; out[id] = t; }", "uninitialized"),
         ("for (int i = 0; i < zero; i++) out[id] = unset * 3 + n / zero;", ""),
@@ -159,7 +161,8 @@ def findings_when_broken(seed, options):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_broken_random_kernels(seed):
-    """Counts are left out: a value made of two undefined ones may be blamed on either."""
-    on, off = ([x[:3] + x[4:] for x in findings_when_broken(seed, each)] for each in ("", OFF))
-    assert {finding[0] for finding in on} == {"uninitialized", "out-of-bounds"}
-    assert on == off
+    """An undefined value may be blamed on another origin, or reported only where it ends up."""
+    on, off = ({x[:3] for x in findings_when_broken(seed, each)} for each in ("", OFF))
+    assert {kind for kind, *_ in on} == {"uninitialized", "out-of-bounds"}
+    assert on <= off
+    assert {kind for kind, *_ in off - on} <= {"uninitialized"}
