@@ -89,10 +89,11 @@ def test_going_back_into_an_earlier_launch():
     assert debugger.evaluate("b[0]@8") == [5, 10, 15, 20, 25, 30, 35, 0]
 
 
-def test_ctrl_c_on_a_terminal_returns_to_the_prompt():
-    Path("spin.cl").write_text('kernel void k(int n) {\n printf("off\\n");\n while (n) n |= 1;\n}')
+def test_on_a_terminal_ctrl_c_returns_to_the_prompt_and_tab_completes():
+    loop = "while (ticks_left) ticks_left |= 1;"
+    Path("spin.cl").write_text(f'kernel void k(int ticks_left) {{\n printf("off\\n");\n {loop}\n}}')
     ours, theirs = pty.openpty()
-    words = ["spin.cl", "--global", "1", "--arg", "n=1", "--max-steps", "none"]
+    words = ["spin.cl", "--global", "1", "--arg", "ticks_left=1", "--max-steps", "none"]
     environment = os.environ | {"TERM": "dumb"}
     process = subprocess.Popen(
         [*DEBUG, *words], stdin=theirs, stdout=theirs, stderr=theirs, env=environment
@@ -115,8 +116,8 @@ def test_ctrl_c_on_a_terminal_returns_to_the_prompt():
         read_until(b"off\r\n")
         os.write(ours, b"continue\n")
         read_until(b"Interrupted: work-item 0 in k at spin.cl:3", interrupting=True)
-        os.write(ours, b"print n\nquit\n")
-        read_until(b"n = 1")
+        os.write(ours, b"prin\t 1+ticks_l\t\nquit\n")
+        read_until(b"$1: 1+ticks_left = 2")
         assert process.wait(60) == 0
     finally:
         process.kill()
