@@ -65,6 +65,7 @@ class CompiledProgram:
         timing: bool = True,
         trace: FilePath | None = None,
         max_steps: int | None = DEFAULT_MAX_STEPS,
+        max_cycles: int | None = None,
         global_offset: Sizes | None = None,
         seed: int | None = None,
         window: Window | None = None,
@@ -75,13 +76,14 @@ class CompiledProgram:
         """Run one launch, updating the arrays in `args` in place.
 
         `local_size=None` picks a group size. `trace` is a file to write. `max_steps` bounds the
-        instructions of any one warp. A `seed` chooses another legal schedule, which is not timed.
-        `window` is the part of the launch that the trace holds in detail. Without checks and
-        timing, several `threads` can share the work-groups. `shared_bytes` sizes CUDA's
-        `extern __shared__` array, and `symbols` gives values to the program's variables.
+        instructions of any one warp, and `max_cycles` the launch's modelled cycles. A `seed`
+        chooses another legal schedule, which is not timed. `window` is the part of the launch that
+        the trace holds in detail. Without checks and timing, several `threads` can share the
+        work-groups. `shared_bytes` sizes CUDA's `extern __shared__` array, and `symbols` gives
+        values to the program's variables.
         """
         window = choose_window(window, trace is not None)
-        switches = make_switches(check, timing, seed, window, threads)
+        switches = make_switches(check, timing, seed, window, threads, max_cycles)
         check_destination(trace, self.files)
         launch, binding = prepare_launch(
             self,
@@ -202,7 +204,19 @@ def make_switches(
     seed: int | None,
     window: Window | None = None,
     threads: int = 1,
+    max_cycles: int | None = None,
 ) -> Switches:
+    if isinstance(timing, str):
+        raise LaunchError(
+            f"timing is True or False, not {timing!r:.60}: every group is timed, or none"
+        )
+    if max_cycles is not None:
+        if not (isinstance(max_cycles, numbers.Integral) and max_cycles > 0):
+            raise LaunchError(
+                f"max_cycles must be a positive whole number or None, not {max_cycles!r}"
+            )
+        if not timing or seed is not None:
+            raise LaunchError("a limit on cycles needs timing on, and no seed")
     if seed is not None and not isinstance(seed, numbers.Integral):
         raise LaunchError(f"the seed must be a whole number, not {seed!r}")
     if not (isinstance(threads, numbers.Integral) and 1 <= threads <= MOST_THREADS):
@@ -214,7 +228,8 @@ def make_switches(
             "threads compute results only: turn off checks and timing, and give no seed"
         )
     checks = check if isinstance(check, CheckOptions) else CheckOptions() if check else None
-    return Switches(checks, bool(timing), window, None if seed is None else int(seed), int(threads))
+    seed, max_cycles = None if seed is None else int(seed), max_cycles and int(max_cycles)
+    return Switches(checks, bool(timing), window, seed, int(threads), max_cycles=max_cycles)
 
 
 def find_kernel(program: CompiledProgram, name: str) -> ir.Kernel:

@@ -56,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     targets.add_machine_arguments(add)
     targets.add_step_limit(add)
     add("--timing", action="store_true", help="model cycles, for the summary and event profiling")
+    targets.add_timing_arguments(add)
     add("--seed", type=int, metavar="N", help="run another legal schedule, which is not timed")
     targets.add_check_arguments(parser)
     add = parser.add_argument_group("output").add_argument
@@ -91,13 +92,17 @@ def execute(arguments: argparse.Namespace, debugger: "HostDebugger | None" = Non
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command:
         raise Error("name the host program, as in `simtlab exec -- ./my_program`")
-    is_timed = arguments.timing or bool(arguments.trace)
+    is_timed = arguments.timing or bool(arguments.trace or arguments.max_cycles)
     if is_timed and arguments.seed is not None:
-        raise Error("a run with --seed is not timed, so it cannot take --timing or --trace")
+        raise Error(
+            "a run with --seed is not timed, so it cannot take --timing, --trace or --max-cycles"
+        )
     display = _Display()
     journal = Journal(
         lambda default: configure_machine(arguments.machine or default, dict(arguments.set)),
-        make_switches(targets.checks_of(arguments), is_timed, arguments.seed),
+        make_switches(
+            targets.checks_of(arguments), is_timed, arguments.seed, max_cycles=arguments.max_cycles
+        ),
         DEFAULT_MAX_STEPS if arguments.max_steps is ... else arguments.max_steps,
         _recorder(arguments),
         display,

@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     targets.add_check_arguments(parser)
     add = parser.add_argument_group("schedule and timing").add_argument
     add("--no-timing", action="store_true", help="skip the timing model")
+    targets.add_timing_arguments(add)
     add("--seed", type=int, metavar="N", help="run another legal schedule, which is not timed")
     add("--threads", type=int, default=1, metavar="N", help="share the groups, for results only")
     add = parser.add_argument_group("output").add_argument
@@ -81,6 +82,7 @@ def execute(arguments: argparse.Namespace) -> int:
         arguments.seed,
         window,
         arguments.threads,
+        arguments.max_cycles,
     )
     _check_outputs(arguments, plan)
     with showing_progress() as progress:

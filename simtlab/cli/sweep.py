@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "--machine, --set, -D and --param each take several values, between commas."
     targets.add_target_arguments(parser, "A,B,...")
     targets.add_check_arguments(parser)
+    targets.add_timing_arguments(parser.add_argument_group("timing").add_argument)
     add = parser.add_argument_group("workers").add_argument
     add("--workers", type=int, metavar="N", help="local processes (default: one for each CPU)")
     add("--scheduler", metavar="ADDRESS", help="use an existing Dask cluster instead")
@@ -117,6 +118,7 @@ def _run(arguments: argparse.Namespace, grid: Grid, inputs: set[FilePath]) -> Sw
             arguments.journal or True,
             arguments.fresh,
             report,
+            arguments.max_cycles,
         )
         path = find_launch(arguments.target)
         try:

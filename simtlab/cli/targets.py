@@ -23,7 +23,7 @@ def assignment(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
-def _step_limit(text: str) -> int | None:
+def _limit(text: str) -> int | None:
     if text.lower() == "none":
         return None
     try:
@@ -49,10 +49,19 @@ def add_machine_arguments(add: Callable[..., object], value: str = "VALUE") -> N
 def add_step_limit(add: Callable[..., object]) -> None:
     add(
         "--max-steps",
-        type=_step_limit,
+        type=_limit,
         default=...,
         metavar="N",
         help="end a launch when one warp has run N instructions; `none` lifts the limit",
+    )
+
+
+def add_timing_arguments(add: Callable[..., object]) -> None:
+    add(
+        "--max-cycles",
+        type=_limit,
+        metavar="N",
+        help="end a launch that takes over N modelled cycles, with a finding",
     )
 
 

@@ -87,13 +87,14 @@ class LaunchPlan:
         timing: bool = True,
         trace: FilePath | None = None,
         max_steps: StepLimit = ...,
+        max_cycles: int | None = None,
         seed: int | None = None,
         window: Window | None = None,
         threads: int = 1,
     ) -> Result:
         """Run every launch in turn, on fresh buffers. The switches are those of `Program.run`."""
         window = choose_window(window, trace is not None)
-        switches = make_switches(check, timing, seed, window, threads)
+        switches = make_switches(check, timing, seed, window, threads, max_cycles)
         check_destination(trace, (self.name, *files_of(self)))
         result = run_file(self, switches, max_steps)
         if trace is not None:

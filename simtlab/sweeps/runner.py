@@ -42,6 +42,7 @@ class Plan(NamedTuple):
     journal: FilePath | bool
     fresh: bool
     progress: ProgressCallback | None
+    max_cycles: int | None
 
 
 def sweep(
@@ -54,6 +55,7 @@ def sweep(
     options: str = "",
     check: bool | CheckOptions = True,
     max_steps: StepLimit = ...,
+    max_cycles: int | None = None,
     scheduler: str | None = None,
     workers: int | None = None,
     journal: FilePath | bool = True,
@@ -78,7 +80,7 @@ def sweep(
     ]
     grid = Grid(axes, {} if machine is None else name_machines(machine), options)
     path = find_launch(target)
-    plan = Plan(check, max_steps, scheduler, workers, journal, fresh, progress)
+    plan = Plan(check, max_steps, scheduler, workers, journal, fresh, progress, max_cycles)
     return run_sweep(path, lambda overrides: read_launch(path, overrides), grid, plan)
 
 
@@ -91,7 +93,8 @@ def run_sweep(
         raise LaunchError(f"the number of workers must be at least 1, not {plan.workers!r}")
     if plan.workers and plan.scheduler is not None:
         raise LaunchError("a scheduler has workers of its own; give either it or their number")
-    choices, switches = list(grid), make_switches(plan.check, timing=True, seed=None)
+    choices = list(grid)
+    switches = make_switches(plan.check, timing=True, seed=None, max_cycles=plan.max_cycles)
     with contextlib.ExitStack() as stack:
         run = _Run(target, grid.size, plan, stack)
         for index, choice in enumerate(choices):

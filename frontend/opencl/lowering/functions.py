@@ -42,8 +42,9 @@ def lower_function(
     lowering = FunctionLowering(builder, storage, function, result)
     lowering.lower(arguments, in_place=is_library)
     variables = lowering.variables
-    if isinstance(result, ir.Register):  # For the debugger's `finish`
-        variables.append(ir.Variable("return", type, result, frame, function.end, function.end))
+    if result:  # For the debugger's `finish`
+        held = result if isinstance(result, ir.Register) else parameters[-1]
+        variables.append(ir.Variable("return", type, held, frame, function.end, function.end))
     returned = (result,) if isinstance(result, ir.Register) else ()
     builder.end(ir.Return(None, returned, builder.location, ()))
     if is_library:

@@ -95,8 +95,18 @@ def test_watch_with_a_condition_and_read_watchpoints(debugger):
     assert "was read at" in debugger.execute("continue")
 
 
+def test_of_lanes_that_write_together_the_last_is_named():
+    source = "kernel void k(global int *a) { a[0] = get_global_id(0); }"
+    debugger = simtlab.compile(source).debug("k", 4, 4, [np.zeros(1, np.int32)], check=False)
+    assert "went from 0 to 3" in debugger.execute("watch a[0]\nrun")
+    assert debugger.work_item == (3, 0, 0)
+
+
 def test_finish_shows_the_value_returned(debugger):
     assert "Value returned is $1 = 36" in debugger.execute("tbreak square if x == 6\nrun\nfinish")
+    shown = debugger.execute("tbreak make if x == 5\ncontinue\nfinish")
+    assert "$2 = {tag = 65, weights = {5.0, -5.0}}" in shown
+    assert debugger.evaluate("$1 + $.weights[1]") == 31
     assert "return" not in debugger.execute("info locals")
 
 
