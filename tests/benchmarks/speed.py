@@ -17,6 +17,7 @@ MODES = {
     "both": {"check": True, "timing": True},
 }
 ROUNDS = 3
+NEVER = 1 << 62
 RATIOS = [
     ("interpreted", "Oclgrind"),
     ("results", "Oclgrind"),
@@ -27,18 +28,25 @@ RATIOS = [
 ]
 
 
+def _fusing_after(visits):
+    return mock.patch.multiple(
+        tiering, VISITS_BEFORE_COMPILING=visits, VISITS_BEFORE_LOADING=visits
+    )
+
+
 def simtlab_seconds(make_workload, mode, machine=None, **options):
     """The best time of `Program.run`, after a first run that does all the compiling.
 
     Hot code is fused as it is when a longer run has left it in the cache, or else "interpreted".
     """
-    visits = 1 << 62 if mode == "interpreted" else tiering.VISITS_BEFORE_LOADING
-    with mock.patch.multiple(tiering, VISITS_BEFORE_COMPILING=visits, VISITS_BEFORE_LOADING=visits):
-        return _best_seconds(make_workload, make_workload().compile(machine), mode, **options)
+    program = make_workload().compile(machine)
+    with _fusing_after(NEVER if mode == "interpreted" else tiering.VISITS_BEFORE_LOADING):
+        make_workload().run(program, **MODES[mode])
+    with _fusing_after(NEVER):
+        return _best_seconds(make_workload, program, mode, **options)
 
 
 def _best_seconds(make_workload, program, mode, repeats=3, clock=time.process_time, threads=1):
-    make_workload().run(program, **MODES[mode])
     times = []
     for _ in range(repeats):
         workload = make_workload()
