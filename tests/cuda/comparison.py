@@ -3,12 +3,12 @@
 python -m tests.cuda.comparison
 """
 
+import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from tests.support.cuda import FIRST_PROGRAM, FOLDER, MEASURED, run_file
@@ -76,10 +76,10 @@ def print_rebuild_time(folder):
     for name, command in commands.items():
         seconds = []
         for _ in range(5):
-            start = time.perf_counter()
+            start = sum(os.times()[2:4])
             subprocess.run(command, capture_output=True)
-            seconds.append(time.perf_counter() - start)
-        print(f"{name}: {min(seconds):.1f} s, the best of 5")
+            seconds.append(sum(os.times()[2:4]) - start)
+        print(f"{name}: {min(seconds):.1f} s of CPU time, the best of 5")
 
 
 if __name__ == "__main__":

@@ -132,7 +132,13 @@ class DebugInfo:
         return form.SourceVariable(name, self.type(node["type"]), place, bool(node["arg"]))
 
     def parameter_types(self, function: str) -> tuple[str, ...]:
-        return self.node(self.node(self.node(function)["type"])["types"]).items[1:]
+        return self._signature(function)[1:]
+
+    def result_type(self, function: str) -> CType | None:
+        return next(map(self.type, self._signature(function)), None)
+
+    def _signature(self, function: str) -> tuple[str, ...]:
+        return self.node(self.node(self.node(function)["type"])["types"]).items
 
     def type(self, reference: str) -> CType:
         if reference not in self._types:
@@ -156,6 +162,7 @@ class DebugInfo:
                 pointee=self.type(node["baseType"]),
                 to_const="DW_TAG_const_type" in qualifiers,
                 to_volatile="DW_TAG_volatile_type" in qualifiers,
+                is_reference=tag != "DW_TAG_pointer_type",
             )
         if tag == "DW_TAG_array_type":
             type = self.type(node["baseType"])

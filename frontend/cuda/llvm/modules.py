@@ -103,6 +103,7 @@ class ModuleReader(Constants):
                 result,
                 cache(BodyReader(self, text, "ptx_kernel" in flags).read) if text.body else None,
                 self.debug.place(subprogram),
+                source_result=self.debug.result_type(subprogram),
             )
         return self._functions[name]
 
