@@ -92,6 +92,7 @@ class FunctionLowering:
             for block in body.blocks
         }
         self._result: ir.Register | None = None
+        self._moved = {each.result for each in self._instructions() if _only_moves(each)}
         self._declared = dict(self._declarations())
         self._scope_ends = self._find_scope_ends() if around.shows_variables else {}
 
@@ -223,7 +224,9 @@ class FunctionLowering:
     def _act(self, instruction: form.Instruction) -> None:
         match instruction:
             case form.Store():
-                self._memory.store(instruction)
+                value = instruction.value
+                is_moved = isinstance(value, form.Local) and value in self._moved
+                self._memory.store(instruction, is_computed=not is_moved)
             case form.Copy():
                 self._memory.copy(instruction)
             case form.Fill():
@@ -410,6 +413,11 @@ def _in_order_of(labels: list[int], blocks: Sequence[ir.Block]) -> tuple[ir.Bloc
     for block in blocks:
         rank = ranks.setdefault(block.label, rank)
     return tuple(sorted(blocks, key=lambda block: ranks[block.label]))
+
+
+def _only_moves(instruction: form.Instruction) -> bool:
+    is_choice = isinstance(instruction, form.Compute) and instruction.op is Op.SELECT
+    return is_choice or isinstance(instruction, form.Load | form.Phi)
 
 
 def _targets(end: form.Instruction) -> list[form.Block]:

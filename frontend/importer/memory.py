@@ -42,6 +42,7 @@ class Memory:
         self._texts = texts
         self._is_optimised = is_optimised
         self._subscripts: dict[form.Value, tuple[_Subscript, ...]] = {}  # That led to a pointer
+        self._members: set[form.Value] = set()  # Pointers a constant distance past another
         self.allocations: list[ir.Allocation] = []
 
     def allocate(
@@ -62,6 +63,7 @@ class Memory:
     def alias(self, result: form.Local, original: form.Value) -> None:
         if isinstance(original, form.Local) and original in self._subscripts:
             self._subscripts[result] = self._subscripts[original]
+            self._members.update([result] * (original in self._members))
 
     def element(self, instruction: form.Element, result: form.Local) -> Operand:
         builder, base = self._builder, instruction.pointer
@@ -101,6 +103,7 @@ class Memory:
                 subscripts += (_Subscript(value, length if is_inner else None, dimension),)
                 dimension += 1
         self._subscripts[result] = subscripts
+        self._members.update([result] * (constant > 0))
         return displace(builder, pointer, constant)
 
     @property
@@ -148,12 +151,20 @@ class Memory:
             results.append(is_nonzero(self._builder, loaded) if is_truth(leaf) else loaded)
         return tuple(results)
 
-    def store(self, instruction: form.Store) -> None:
+    def store(self, instruction: form.Store, *, is_computed: bool) -> None:
+        """An optimiser splits a struct's copy into plain stores, of which one may be padding."""
         type, parts = instruction.value.type, self._values.parts(instruction.value)
+        is_member = (
+            isinstance(instruction.pointer, form.Local) and instruction.pointer in self._members
+        )
+        may_be_padding = (
+            self._is_optimised and is_member and types.is_integer(type) and not is_computed
+        )
         self.check_subscripts(instruction.pointer)
         for (offset, leaf), part in zip(leaves(type), parts, strict=True):
             value = resize(self._builder, part, 8, is_signed=False) if is_truth(leaf) else part
-            self._access(ir.Store, instruction, offset, value, is_part=leaf is not type)
+            is_part = leaf is not type or may_be_padding
+            self._access(ir.Store, instruction, offset, value, is_part=is_part)
 
     def copy(self, instruction: form.Copy) -> None:
         builder, text = self._builder, self.text

@@ -33,11 +33,23 @@ class Context:
 
     def value(self, id: int) -> form.Value:
         value = self.values.get(id) or self.module.constants.get(id)
-        if value is None:
-            if id in self.builtin_pointers or id in self.module.builtins:
-                raise UnsupportedError("keeping the address of a built-in variable")
-            raise MalformedError(f"%{id} is not a value that is known here")
-        return value
+        if value is not None:
+            return value
+        if id in self.builtin_pointers or id in self.module.builtins:
+            raise UnsupportedError("keeping the address of a built-in variable")
+        definition = self.module.definitions.get(id)
+        if definition is None or not definition.type or id in self.module.bodies:
+            raise MalformedError(f"%{id} is not a value")
+        # A translator may put a block before the one that computes its operands.
+        self.values[id] = form.Local(self.module.type(definition.type))
+        return self.values[id]
+
+    def define(self, id: int, value: form.Value) -> None:
+        if (
+            isinstance(awaited := self.values.setdefault(id, value), form.Local)
+            and awaited is not value
+        ):
+            self.add(form.Cast(awaited, self.place, value))
 
     def all_values(self, ids: Sequence[int]) -> tuple[form.Value, ...]:
         return tuple(map(self.value, ids))

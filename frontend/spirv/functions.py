@@ -63,7 +63,8 @@ class FunctionReader(Context):
                     self._read(each)
                 except UnsupportedError as cause:
                     result = self.make(form.Unsupported, self.type(each), str(cause))
-                    self.values[each.result] = result
+                    if each.result:
+                        self.define(each.result, result)
             for phi, each in self._phis:
                 pairs = zip(each.operands[1::2], each.operands[::2], strict=True)
                 phi.inputs = tuple((self._blocks[label], self.value(id)) for label, id in pairs)
@@ -99,8 +100,8 @@ class FunctionReader(Context):
             self._position.move(instruction)
         elif name not in _HINTS:
             self._flow(instruction)
-        if value:
-            self.values[id] = value
+        if value and id:
+            self.define(id, value)
 
     def _flow(self, instruction: Instruction) -> None:
         operands, blocks, place = instruction.operands, self._blocks, self.place

@@ -132,6 +132,18 @@ def test_an_optimiser_may_reach_into_a_built_in_variable(pointee, step, tmp_path
     assert out.tolist() == [0, 0, 1, 1, 2, 2]
 
 
+def test_a_block_may_stand_before_the_one_that_computes_its_operands(tmp_path):
+    code = """OpBranch %first
+        %second = OpLabel
+        %result = OpIAdd %int %difference %one
+        OpBranch %last
+        %first = OpLabel
+        %difference = OpISub %int %x %y
+        OpBranch %second
+        %last = OpLabel"""
+    assert run(tmp_path, assemble(kernel_text(code))).tolist() == (X - Y + 1).tolist()
+
+
 SPECIALISED = kernel_text(
     "%result = OpIMul %int %x %more",
     decorations="OpDecorate %factor SpecId 4",
@@ -195,6 +207,19 @@ def test_only_sycls_collectives_order_memory(language, kinds, tmp_path):
     (tmp_path / "k.spv").write_bytes(assemble(text))
     arguments = [X, Y.copy(), np.zeros_like(X)]
     result = simtlab.compile_file(tmp_path / "k.spv").run("k", 8, 8, arguments, timing=False)
+    assert [each.kind for each in result.findings] == kinds
+
+
+@pytest.mark.parametrize(("value", "kinds"), [("%unset", []), ("%sum", ["uninitialized"])])
+def test_optimised_code_may_copy_padding_by_a_plain_store(value, kinds, tmp_path):
+    code = f"""%unset = OpLoad %int %at_y
+        %sum = OpIAdd %int %unset %one
+        %padding = OpPtrAccessChain %ints %out %one
+        OpStore %padding {value}
+        %result = OpCopyObject %int %x"""
+    (tmp_path / "k.spv").write_bytes(assemble(kernel_text(code)))
+    arguments = [X, simtlab.Uninitialized(Y.copy()), np.zeros_like(X)]
+    result = simtlab.compile_file(tmp_path / "k.spv").run("k", 1, 1, arguments, timing=False)
     assert [each.kind for each in result.findings] == kinds
 
 
