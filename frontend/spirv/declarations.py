@@ -67,7 +67,7 @@ class Declarations:
         self.specialisation_sizes: dict[int, int] = {}
         self.symbols: dict[str, form.Global] = {}
         self.address_bits = 0
-        self.is_cpp = False
+        self.is_cpp = self.is_opencl = False  # The language of its source
         self.is_opencl_1 = (
             False  # Its source is OpenCL C 1.x, whose atomics have no order or scope.
         )
@@ -172,7 +172,8 @@ class Declarations:
                 self.address_bits = _ADDRESS_BITS[operands[0]]
             case "Source":
                 self.is_cpp = operands[0] in _CPP
-                self.is_opencl_1 = operands[0] == _OPENCL_C and operands[1] < _OPENCL_2
+                self.is_opencl = operands[0] == _OPENCL_C
+                self.is_opencl_1 = self.is_opencl and operands[1] < _OPENCL_2
             case "EntryPoint":
                 self.entry_points[instruction.string(2)[0]] = instruction
             case "ExecutionMode" | "ExecutionModeId":

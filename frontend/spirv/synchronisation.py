@@ -29,6 +29,7 @@ _ORDERS = {
 }
 _ORDER_BITS = 0x1E
 _FENCED_MEMORY = {0x100: ir.FenceFlag.LOCAL, 0x200 | 0x800: ir.FenceFlag.GLOBAL}  # With images
+_LEGACY_SETTINGS = (form.Number(types.INT, 2), form.Number(types.INT, 0))  # Work-group, relaxed
 _COUNTS = {"AtomicIIncrement": AtomicOp.ADD, "AtomicIDecrement": AtomicOp.SUB}
 
 
@@ -83,10 +84,10 @@ def _barrier(context: Context, instruction: Instruction) -> None:
 
 
 def _manners(
-    context: Context, builder: ir.Builder, scopes: Operand, semantics: Operand, legacy: MemoryOrder
+    builder: ir.Builder, scopes: Operand, semantics: Operand, legacy: MemoryOrder | None
 ) -> Iterator[tuple[Scope, MemoryOrder]]:
-    """OpenCL C 1.x names neither, so what a translator has made up for it does not count."""
-    if context.module.is_opencl_1:
+    """OpenCL C 1.x names neither, so a `legacy` order overrides what a translator has made up."""
+    if legacy:
         yield Scope.DEVICE, legacy
         return
     orders = _masked(builder, semantics, _ORDER_BITS)
@@ -97,8 +98,9 @@ def _manners(
 def _fence(context: Context, instruction: Instruction) -> None:
     def emit(builder: ir.Builder, operands: Sequence[Operand]) -> None:
         scopes, semantics = operands
-        flags, legacy = _flags(builder, semantics), MemoryOrder.ACQUIRE_RELEASE
-        for scope, order in _manners(context, builder, scopes, semantics, legacy):
+        flags = _flags(builder, semantics)
+        legacy = MemoryOrder.ACQUIRE_RELEASE if context.module.is_opencl_1 else None
+        for scope, order in _manners(builder, scopes, semantics, legacy):
             if order is not MemoryOrder.RELAXED:
                 builder.emit(ir.Fence(None, (flags,), builder.location, order, scope))
 
@@ -123,7 +125,6 @@ def _atomic(context: Context, instruction: Instruction) -> Value:
         *_settings(context, instruction.operands[1 : 1 + count], count),
         form.Data(types.INT),
     )
-    is_legacy = context.module.is_opencl_1
     if name in ATOMICS:
         op = ATOMICS[name]
     elif name in _COUNTS:
@@ -136,6 +137,9 @@ def _atomic(context: Context, instruction: Instruction) -> Value:
     if not isinstance(pointer.type, types.PointerType):
         raise MalformedError(f"'{pointer.type}' is not a pointer")
     space, stored = pointer.type.space, element(values[0].type if values else type)
+    # In later versions the old functions show by their pointer, as the new take a generic one.
+    looks_old = settings[:2] == _LEGACY_SETTINGS and space is not types.AddressSpace.GENERIC
+    is_legacy = context.module.is_opencl_1 or (context.module.is_opencl and looks_old)
     if not op.is_float:
         stored = types.integer_type(stored.bits, signed=True)
         values = [context.make(form.Cast, stored, each) for each in values]
@@ -145,7 +149,8 @@ def _atomic(context: Context, instruction: Instruction) -> Value:
         old = None if op is AtomicOp.STORE else ir.Register(ir.type_of(stored))
         failures = _masked(builder, failures, _ORDER_BITS)
         fields = (old, (address, *arguments), builder.location, space, stored.size, "")
-        for scope, order in _manners(context, builder, scopes, orders, MemoryOrder.RELAXED):
+        legacy = MemoryOrder.RELAXED if is_legacy else None
+        for scope, order in _manners(builder, scopes, orders, legacy):
             for failure in _cases(builder, failures, _ORDERS):
                 atomic = ir.Atomic(*fields, op=op, order=order, scope=scope, failure_order=failure)
                 builder.emit(replace(atomic, is_legacy=is_legacy))

@@ -21,8 +21,12 @@ from tests.support.spirv import translate
 
 # Clang does not know the Myriad dialect.
 PORTABLE = [name for name in EXAMPLES if not name.startswith(("dma_", "dense_", "correlation"))]
-# llvm-spirv-14 needs the flags of a barrier to be constant.
-NOT_TRANSLATED = {"barrier_with_different_flags"}
+# llvm-spirv-14 needs a barrier's flags to be constant, and gives `mem_fence` a work-group's scope.
+NOT_TRANSLATED = {
+    "barrier_with_different_flags",
+    "ticket_passed_on_by_collectives",
+    "ticket_passed_to_the_group",
+}
 OPTIMISED = ["matmul_tiled", "reduce_sequential", "transpose_padded", "integral_image"]
 
 
