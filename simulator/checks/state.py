@@ -70,7 +70,8 @@ def initial_state(engine: Engine, options: CheckOptions, watch: Watch | None) ->
         allocations=engine.state.allocations,
         records=records,
         registers=shadow_registers(engine),
-        tracked=track_definedness(engine, zones),
+        # An undefined value would hide a watched one that it is combined with.
+        tracked=track_definedness(engine, zones, has_origins=learnt.size == 0),
         races=watch_races(engine, plan, zones, records, options, known),
         guards=guards,
         aliases=aliases,

@@ -76,7 +76,8 @@ class Definedness(NamedTuple):
     slot_bytes: int
 
 
-def track_definedness(engine: Engine, zones: list[Zone]) -> Definedness:
+def track_definedness(engine: Engine, zones: list[Zone], has_origins: bool) -> Definedness:
+    """Without origins, every undefined value counts as FROM_FAULT, and so is never reported."""
     allocations, slot_memory = engine.state.allocations, engine.state.slot_memory
     areas, slot_codes = new_table(Area, allocations.size), lazy_zeros(2 * slot_memory.size)
     elements = [innermost_element(region.ctype) for region in engine.regions]
@@ -93,7 +94,7 @@ def track_definedness(engine: Engine, zones: list[Zone]) -> Definedness:
         area.holds_structs = isinstance(element, StructType)
         area.spare, area.element_size = next_spare, own.size
         next_spare += own.size
-    origins = new_table(Origin, UNKNOWN_ORIGIN + 1)
+    origins = new_table(Origin, (UNKNOWN_ORIGIN + 1) * has_origins)
     return Definedness(
         areas,
         origins,
@@ -172,6 +173,8 @@ def fill_codes(area: Area, codes: int, code: int, size: int) -> None:
 
 @native
 def origin_code(origins: Table[Origin], pc: int, allocation: int) -> int:
+    if origins.size == 0:
+        return FROM_FAULT
     for code in range(FIRST_ORIGIN, UNKNOWN_ORIGIN):
         origin = origins[code]
         if not origin.is_used:

@@ -99,6 +99,14 @@ kernel void read_used_up_before_the_wrong_fence(global int *in) {
     in[G] = tile[L ^ 1]; // warn data-race: used up before the barrier
 }
 
+kernel void read_used_up_beside_undefined_padding(global int *in) {
+    local int tile[2 * N];
+    tile[L] = in[G ^ 63];
+    barrier(EITHER(LOCAL, LOCAL | GLOBAL));
+    tile[N + L] += tile[L ^ 2];
+    in[G] = tile[L ^ 1]; // warn data-race: used up before the barrier
+}
+
 kernel void read_held_across_the_wrong_fence(global int *in) {
     local int tile[N];
     int held[1] = {in[G ^ 63]};
