@@ -12,6 +12,11 @@ from simtlab.ir import Op, types
 ROUNDINGS = ("_rte", "_rtz", "_rtp", "_rtn")  # By FPRoundingMode
 
 _UNDEFINED_PICK = 0xFFFFFFFF
+_BIT_FIELDS = {
+    "BitFieldInsert": "bitfield_insert",
+    "BitFieldSExtract": "bitfield_extract_signed",
+    "BitFieldUExtract": "bitfield_extract_unsigned",
+}
 _OPERATIONS = operations.UNARY | operations.BINARY
 
 
@@ -58,6 +63,13 @@ def _extended(context: Context, instruction: Instruction) -> Value:
         carries = context.compare(Relation.ULT, low if is_sum else left, right)
         high = context.compute(Op.ZERO_EXTEND, carries, type=left.type)
     return context.make(form.Construct, context.type(instruction), (low, high))
+
+
+def _bit_field(context: Context, instruction: Instruction) -> Value:
+    *values, offset, count = context.all_values(instruction.operands)
+    name = _BIT_FIELDS[instruction.name]
+    given = [*(each.type for each in values), types.UINT, types.UINT]
+    return context.call(name, context.type(instruction), *values, offset, count, given=given)
 
 
 def _integer_dot(context: Context, instruction: Instruction) -> Value:
@@ -160,6 +172,7 @@ HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["IAddCarry", "ISubBorrow", "UMulExtended", "SMulExtended"], _extended),
     **dict.fromkeys(_COMPOSITES, _composite),
     **dict.fromkeys(_DOTS, _integer_dot),
+    **dict.fromkeys(_BIT_FIELDS, _bit_field),
     "SNegate": _negate,
     "Not": _not,
     "LogicalNot": _not,

@@ -4,6 +4,7 @@ CAPABILITIES = frozenset({
     "Addresses", "Linkage", "Kernel", "GenericPointer", "Vector16", "BitInstructions",
     "Int8", "Int16", "Int64", "Float16", "Float16Buffer", "Float64",
     "DenormPreserve", "SignedZeroInfNanPreserve", "RoundingModeRTE",
+    "Matrix", "Shader",  # A translator declares them for the instructions on bits.
     # Images
     "ImageBasic", "ImageReadWrite", "LiteralSampler", "Sampled1D", "Image1D", "SampledBuffer",
     "ImageBuffer",

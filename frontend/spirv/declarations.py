@@ -40,6 +40,7 @@ _PLAIN_TYPES: dict[str, CType] = {
 }
 _IMAGE_SHAPES = {0: "1d", 1: "2d", 2: "3d", 5: "1d_buffer"}  # By Dim
 _IMAGE_ACCESS = ("read_only", "write_only", "read_write")
+_KERNEL = 6  # An execution model
 _IMPORT = 1  # A linkage type
 _HOST_ACCESS = ("6147", "6188")  # Both numbers of HostAccessINTEL, which grammar.toml lacks
 _WITH_A_VALUE = ("LinkageAttributes", "FuncParamAttr", "Alignment", "BuiltIn", "SpecId")
@@ -164,17 +165,18 @@ class Declarations:
         match instruction.name:
             case "Capability":
                 if (capability := name_of("Capability", operands[0])) not in CAPABILITIES:
-                    hint = " (simtlab runs OpenCL kernels, not shaders)" * (capability == "Shader")
-                    raise UnsupportedError(f"the capability {capability}{hint}")
+                    raise UnsupportedError(f"the capability {capability}")
             case "MemoryModel":
                 if operands[0] not in _ADDRESS_BITS:
-                    raise UnsupportedError("a module without physical addresses")
+                    raise UnsupportedError("a shader, or any module with logical addresses,")
                 self.address_bits = _ADDRESS_BITS[operands[0]]
             case "Source":
                 self.is_cpp = operands[0] in _CPP
                 self.is_opencl = operands[0] == _OPENCL_C
                 self.is_opencl_1 = self.is_opencl and operands[1] < _OPENCL_2
             case "EntryPoint":
+                if operands[0] != _KERNEL:
+                    raise UnsupportedError("a shader")
                 self.entry_points[instruction.string(2)[0]] = instruction
             case "ExecutionMode" | "ExecutionModeId":
                 self.modes[operands[0]][name_of("ExecutionMode", operands[1])] = operands[2:]

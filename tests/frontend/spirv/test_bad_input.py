@@ -29,7 +29,11 @@ def nested(first, line):
     ("parts", "guilty", "message"),
     [
         ({"capabilities": "OpCapability Pipes"}, "Pipes", "the capability Pipes is not supported"),
-        ({"capabilities": "OpCapability Shader"}, "Shader", "not shaders"),
+        (
+            {"decorations": 'OpEntryPoint GLCompute %k "s"'},
+            "GLCompute",
+            "a shader is not supported",
+        ),
         ({"declarations": "%odd = OpTypeInt 24 0"}, "%odd", "a 24-bit integer is not supported"),
         ({"code": "%result = OpDPdx %int %x"}, "OpDPdx", "OpDPdx is not supported"),
         ({"code": "%result = OpIAdd %int %x %float"}, "OpIAdd", "is not a value"),
