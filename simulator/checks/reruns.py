@@ -1,7 +1,7 @@
 """Runs a launch again from its start, where one run cannot settle whether it has a race.
 
 - An atomic may have ordered two accesses only because of the order in which groups or work-items
-  happened to run. A real lock orders them in any schedule, so another one is tried.
+  happened to run. A real lock orders them in any schedule, so others are tried.
 - A racing read is harmless if its value is never used, or was used up before a barrier that only
   lacks a flag. One run learns what each work-item does with such reads, and the next looks for
   races without the reads that this excuses.
@@ -29,6 +29,8 @@ from simtlab.simulator.engine.state import LogLevel
 STEPS_PER_FIRST_STEP = 2
 SPARE_STEPS = 1 << 19
 SLICE = 1 << 15
+# A few groups take such short turns that they reach a lock together.
+GROUPS_SIDE_BY_SIDE, TURN, STEPS_SIDE_BY_SIDE = 4, 2, 1 << 16
 # Harmless races stay findings if the start of a small launch would take this long to save.
 MOST_SAVED_BYTES = 1 << 24
 MOST_SAVED_BYTES_PER_ITEM = 1 << 14
@@ -75,17 +77,20 @@ class Reruns:
                 self._excuse(suspects)
             if reliance.on_group_order:
                 self._try_schedule(None)
+                self._try_side_by_side()
             if reliance.on_item_order:
                 self._try_schedule(1)
         finally:
             for array, content in results:
                 array[...] = content
 
-    def _start(self, seed: int | None = None, watch: Watch | None = None) -> Checker:
+    def _start(
+        self, seed: int | None = None, watch: Watch | None = None, slots: int = 0
+    ) -> Checker:
         for array, content in self._inputs or ():
             array[...] = content
-        slots = self._first.engine.state.slots.size if self._first.state.races.order.spaces else 1
-        engine = Engine(self._launch, slots, LogLevel.CHECKS, seed)
+        usual = self._first.engine.state.slots.size if self._first.state.races.order.spaces else 1
+        engine = Engine(self._launch, slots or usual, LogLevel.CHECKS, seed)
         engine.control.prints = 0
         return Checker(engine, self._first.options, watch)
 
@@ -104,6 +109,26 @@ class Reruns:
         checker, last = self._start(seed), self._launch.ndrange.group_count - 1
         checker.engine.schedule_groups(range(last, -1, -1))
         self._run(checker)
+        self._adopt_races(checker)
+
+    def _try_side_by_side(self) -> None:
+        """A lock that is not really waited for still orders groups that run one after another."""
+        count = self._launch.ndrange.group_count
+        running = list(range(min(count, GROUPS_SIDE_BY_SIDE)))
+        checker = self._start(slots=len(running))
+        engine, usual_steps = (
+            checker.engine,
+            self._first.engine.control.steps * len(running) // count,
+        )
+        for group in running:
+            engine.start_group(group, group)
+        for _ in range(
+            min(STEPS_PER_FIRST_STEP * usual_steps, STEPS_SIDE_BY_SIDE) // TURN // len(running)
+        ):
+            running = [slot for slot in running if not engine.finish_group(slot, TURN)]
+        self._adopt_races(checker)
+
+    def _adopt_races(self, checker: Checker) -> None:
         known = {frozenset((row.pc, row.partner)) for row in _races(self._first)}
         for row in _races(checker):
             if frozenset((row.pc, row.partner)) not in known:

@@ -127,7 +127,7 @@ def _finding(pairs: Sequence[Observation], state: CheckState) -> Finding:
         before = " or was used up before the barrier" if barrier else ""
         message += f"; in this run it changes nothing, as what is read is never used{before}"
     elif race.row.is_from_rerun:
-        message += ", when they run in another order"
+        message += ", under another schedule"
     arrays = {
         actor.location.span: each.region.name
         for each in pairs

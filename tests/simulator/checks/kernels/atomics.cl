@@ -244,3 +244,16 @@ kernel void ticket_taken_before_the_group_has_fenced(global int *out, global int
     if (is_last)
         out[1 + L] = fresh[L] + fresh[N + L] + fresh[2 * N + L];
 }
+
+kernel void failure_to_lock_is_only_counted(global int *out) {
+    if (L == 0) {
+        bool is_held = atomic_cmpxchg(out, 0, 1) == 0;
+        if (!is_held)
+            atomic_inc(out + 2);
+        if (is_held || !FIXED) {
+            out[1] += G + 1; // expect data-race
+            mem_fence(GLOBAL);
+            atomic_xchg(out, 0);
+        }
+    }
+}
