@@ -10,7 +10,7 @@ from simtlab.traces.lines import LineRow, line_rows, lines_to_show, source_lines
 from simtlab.traces.macros import Macros, changed_macros, is_definition, macros_in
 from simtlab.traces.objections import Objection, objections_to
 from simtlab.traces.records import Document, LaunchRecord
-from simtlab.traces.wording import describe_sizes, verdict
+from simtlab.traces.wording import describe_sizes, name_kernels, verdict
 
 _ALIKE = 0.4  # The share of their characters that two versions of a line have in common
 _LONGEST = 120  # Characters of a line that are compared
@@ -90,7 +90,7 @@ def _side(name: str, run: Document) -> Side:
     counters = add_up(row.counters for row in rows)
     return Side(
         name=name,
-        kernel=", ".join(dict.fromkeys(launch.kernel for launch in launches)),
+        kernel=name_kernels(launches),
         machine=launches[0].machine.name,
         cycles=sum(timing.cycles for timing in timings),
         verdict=verdict(max(timings, key=lambda timing: timing.cycles).bound),

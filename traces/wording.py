@@ -7,6 +7,7 @@ from itertools import islice
 from operator import floordiv
 from pathlib import PurePath
 
+from simtlab.base.mangling import readable_name
 from simtlab.base.pasted import UNICODE_SPACES
 from simtlab.base.text import printable
 from simtlab.ir.types import AddressSpace
@@ -73,6 +74,10 @@ def short_names(files: Iterable[str]) -> dict[str, str]:
     names = {file: PurePath(file).name or file for file in files}
     uses = Counter(names.values())
     return {file: name if uses[name] == 1 else file for file, name in names.items()}
+
+
+def name_kernels(launches: Iterable[LaunchRecord]) -> str:
+    return ", ".join(dict.fromkeys(readable_name(launch.kernel) for launch in launches))
 
 
 def words_of(launch: LaunchRecord) -> Vocabulary:

@@ -6,7 +6,7 @@ from simtlab.terminal.screen import Screen
 from simtlab.terminal.timeline_picture import show_timeline
 from simtlab.terminal.timing_report import show_timing
 from simtlab.traces.trace import Trace
-from simtlab.traces.wording import UNTIMED
+from simtlab.traces.wording import UNTIMED, name_kernels
 
 
 def show_trace(trace: Trace, line: int | None) -> None:
@@ -14,7 +14,7 @@ def show_trace(trace: Trace, line: int | None) -> None:
     longest = max(records, key=lambda record: record.timing.cycles if record.timing else 0)
     sizes = describe_sizes(longest)
     what = f"{len(records)} launches" if trace.launches else sizes
-    screen.paragraph((trace.kernel, "bold"), f": {what}, on ", (trace.machine, "bold"))
+    screen.paragraph((name_kernels(records), "bold"), f": {what}, on ", (trace.machine, "bold"))
     if trace.output:
         screen.line()
         screen.line(("Output", "bold"))
@@ -29,6 +29,8 @@ def show_trace(trace: Trace, line: int | None) -> None:
     show_timing(screen, trace)
     if trace.launches:
         screen.line()
-        screen.paragraph((f"The rest is of {longest.kernel}; --launch N chooses another.", "dim"))
+        screen.paragraph(
+            (f"The rest is of {name_kernels([longest])}; --launch N chooses another.", "dim")
+        )
     show_accesses(screen, longest, longest.timing, line)
     show_timeline(screen, longest.timing)

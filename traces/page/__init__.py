@@ -10,7 +10,7 @@ from string import Template
 from simtlab.traces.comparison import Comparison
 from simtlab.traces.page.contents import page_contents
 from simtlab.traces.records import Document
-from simtlab.traces.wording import plain
+from simtlab.traces.wording import name_kernels, plain
 
 _FOLDER = Path(__file__).parent
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
@@ -18,7 +18,7 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILIN
 
 def trace_page(run: Document) -> str:
     launches = run.launches
-    title = ", ".join(dict.fromkeys(launch.kernel for launch in launches))
+    title = name_kernels(launches)
     return _page(f"{title} on {launches[0].machine.name}", page_contents([("", run)], None))
 
 

@@ -51,6 +51,7 @@ def _launch(launch: LaunchRecord) -> dict[str, Any]:
     words, spaces = wording.words_of(launch), wording.space_names(launch)
     for instruction in data["instructions"]:
         instruction["space"] = spaces.get(instruction["space"], instruction["space"])
+    data["kernel"] = wording.name_kernels([launch])
     data["words"] = {
         "item": words.item,
         "group": words.short_group,
