@@ -58,7 +58,8 @@ WORDS = [
 def sound_unit():
     unit = compile_unit(SOURCE, "fuzzed.cu", Options())
     # Most metadata describes the C library, and is never read.
-    code = re.sub(r"(?m)^!\d+ = !DI(ImportedEntity|Subprogram).*\n", "", unit.code)
+    code = re.sub(r"(?m)^!\d+ = !DI(ImportedEntity|Subprogram(?!.*Shape)).*\n", "", unit.code)
+    assert [kernel.name for kernel in load(unit, code)] == ["k<2>"]
     return msgspec.structs.replace(unit, code=code)
 
 
@@ -96,7 +97,6 @@ def unit():
 
 
 def test_damage_is_refused_or_harmless(unit):
-    assert [kernel.name for kernel in load(unit, unit.code)] == ["k<2>"]
     assert 50 < sum(is_refused(unit, seed) for seed in range(200)) < 200
 
 
