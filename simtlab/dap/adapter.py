@@ -1,4 +1,4 @@
-"""Answers the editor's requests. Each is the method `on_` and its name, here or in Stage.
+"""Answers the editor's requests. Each is the method `on_` and its name, here or in StoppedSession.
 
 One thread serves them all, in order. While the session moves, it looks for requests that cannot
 wait. A host program runs on the main thread, and its launches come here as sessions.
@@ -23,7 +23,7 @@ import msgspec
 from simtlab.base.errors import Error, LaunchError
 from simtlab.dap import arguments
 from simtlab.dap.breakpoints import DATA, FUNCTIONS, Breakpoints
-from simtlab.dap.stage import Stage
+from simtlab.dap.stopped import StoppedSession
 from simtlab.dap.wire import Body, Request, Wire, forwarding
 from simtlab.debugger.hosts import HostDebugger
 from simtlab.debugger.points import Points
@@ -75,7 +75,7 @@ class Adapter:
         self._breakpoints = Breakpoints(self._points)
         self._origin = 1, 1
         self._launch: arguments.Launch | None = None
-        self._stage: Stage | None = None
+        self._current: StoppedSession | None = None
         self._is_configured = self._is_over = False
         self._stops_at_findings = True
         self._host_is_due = self._host_is_running = False
@@ -116,13 +116,13 @@ class Adapter:
             job()
         except Exception as error:
             self._wire.output(f"{_explain(error)}\n", "important")
-            if self._stage:
-                self.stage.stopped("step")
+            if self._current:
+                self.current.stopped("step")
 
     def _answer(self, request: Request) -> None:
         name = "on_" + re.sub("([A-Z])", r"_\1", request.command).lower()
         try:
-            method = getattr(self.stage if hasattr(Stage, name) else self, name, None)
+            method = getattr(self.current if hasattr(StoppedSession, name) else self, name, None)
             if method is None:
                 raise LaunchError(f"simtlab does not support the request '{request.command}'")
             given = msgspec.convert(request.arguments or {}, typing.get_type_hints(method)["given"])
@@ -135,10 +135,10 @@ class Adapter:
                 self._wire.respond(request, body)
 
     @property
-    def stage(self) -> Stage:
-        if self._stage is None:
+    def current(self) -> StoppedSession:
+        if self._current is None:
             raise LaunchError("no launch is stopped in the debugger")
-        return self._stage
+        return self._current
 
     # Starting and ending
 
@@ -172,7 +172,7 @@ class Adapter:
             self._is_configured, self._afterwards = True, self._start_if_ready
 
     def on_restart(self, given: arguments.Arguments) -> None:
-        session = self.stage.session
+        session = self.current.session
         session.restart()
         self._report(self._breakpoints.bind_waiting(session, is_restart=True))
         self._afterwards = self._start_if_ready
@@ -187,7 +187,7 @@ class Adapter:
         self._end_host()
 
     def _take(self, session: Session) -> None:
-        self._stage = Stage(session, self._wire, self._breakpoints, self._origin)
+        self._current = StoppedSession(session, self._wire, self._breakpoints, self._origin)
         self._report(self._breakpoints.bind_waiting(session))
 
     def _report(self, changed: Iterable[Body]) -> None:
@@ -201,7 +201,7 @@ class Adapter:
             self._stops_at_findings = False
             for point in self._points:
                 self._points.remove(point)
-        if self._stage:
+        if self._current:
             self._begin(self._launch.stop_on_entry and not self._launch.no_debug)
         else:
             self._host_debugger.stops_at_next_launch = self._launch.stop_on_entry
@@ -209,10 +209,10 @@ class Adapter:
 
     def _begin(self, waits_at_start: bool) -> None:
         if waits_at_start:
-            self.stage.session.pass_start()
-            self.stage.stopped("entry")
+            self.current.session.pass_start()
+            self.current.stopped("entry")
         else:
-            self._move(self.stage.session.resume, can_be_resumed=True)
+            self._move(self.current.session.resume, can_be_resumed=True)
 
     def _end(self, status: int) -> None:
         self._wire.event("exited", exitCode=status)
@@ -235,7 +235,7 @@ class Adapter:
     def decline(self, message: str) -> None:
         self._wire.output(f"simtlab: {message}\n", "important")
 
-    def attend(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
+    def debug_launch(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
         """Called on the thread that serves the host, which waits here."""
 
         def begin() -> None:
@@ -248,15 +248,15 @@ class Adapter:
     def _end_host(self) -> None:
         """The driver, which waits for the host on the main thread, passes the signal on to it."""
         if self._host_is_running and sys.platform != "win32":
-            self._stage = None
+            self._current = None
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
     # Breakpoints
 
     def on_set_breakpoints(self, given: arguments.SetBreakpoints) -> Body:
         source = given.source
-        if source.source_reference and self._stage:
-            return self._set(self._stage.inspection.file_numbered(source.source_reference), given)
+        if source.source_reference and self._current:
+            return self._set(self._current.inspection.file_numbered(source.source_reference), given)
         return self._set(source.path or source.name or "", given)
 
     def on_set_function_breakpoints(self, given: arguments.SetBreakpoints) -> Body:
@@ -266,7 +266,7 @@ class Adapter:
         return self._set(DATA, given)
 
     def _set(self, file: str, given: arguments.SetBreakpoints) -> Body:
-        session = self._stage.session if self._stage else None
+        session = self._current.session if self._current else None
         return {"breakpoints": self._breakpoints.replace(file, given.breakpoints, session)}
 
     def on_set_exception_breakpoints(self, given: arguments.Filters) -> None:
@@ -275,43 +275,43 @@ class Adapter:
     # Moving
 
     def on_continue(self, given: arguments.Thread) -> Body:
-        self._afterwards = partial(self._move, self.stage.session.resume, can_be_resumed=True)
+        self._afterwards = partial(self._move, self.current.session.resume, can_be_resumed=True)
         return {"allThreadsContinued": True}
 
     def on_reverse_continue(self, given: arguments.Thread) -> None:
-        move = partial(self.stage.session.resume, backward=True)
+        move = partial(self.current.session.resume, backward=True)
         self._afterwards = partial(self._move, move, can_be_resumed=True)
 
     def on_next(self, given: arguments.Thread) -> None:
-        self._step(given, self.stage.session.step, Stride.OVER_CALLS)
+        self._step(given, self.current.session.step, Stride.OVER_CALLS)
 
     def on_step_in(self, given: arguments.Thread) -> None:
-        self._step(given, self.stage.session.step, Stride.INTO_CALLS)
+        self._step(given, self.current.session.step, Stride.INTO_CALLS)
 
     def on_step_out(self, given: arguments.Thread) -> None:
-        if self.stage.session.focus_in_warp(given.thread_id - 1).depth:
-            self._step(given, self.stage.session.step, Stride.OUT_OF_FUNCTION)
+        if self.current.session.focus_in_warp(given.thread_id - 1).depth:
+            self._step(given, self.current.session.step, Stride.OUT_OF_FUNCTION)
         else:  # Nothing has called the kernel.
             self.on_continue(given)
 
     def on_step_back(self, given: arguments.Thread) -> None:
-        self._step(given, self.stage.session.step_back, Stride.OVER_CALLS)
+        self._step(given, self.current.session.step_back, Stride.OVER_CALLS)
 
     def on_pause(self, given: arguments.Thread) -> None:
         """A move has been stopped for it already. A host stops at its next launch."""
-        self._host_debugger.stops_at_next_launch = self._stage is None
+        self._host_debugger.stops_at_next_launch = self._current is None
 
     def _step(
         self, given: arguments.Thread, step: Callable[[Stride], Stop | None], stride: Stride
     ) -> None:
-        self.stage.session.focus_on_warp(given.thread_id - 1)
+        self.current.session.focus_on_warp(given.thread_id - 1)
         if given.granularity == "instruction" and stride is not Stride.OUT_OF_FUNCTION:
             stride = Stride.INSTRUCTION
         self._afterwards = partial(self._move, partial(step, stride))
 
     def _move(self, move: Callable[[], Stop | None], *, can_be_resumed: bool = False) -> None:
         """A move that can be resumed gives way to new breakpoints, and then goes on."""
-        session = self.stage.session
+        session = self.current.session
         while True:
             with self._interruptible(can_be_resumed):
                 stop = move()
@@ -321,13 +321,13 @@ class Adapter:
                 self._waiting.remove(request)
                 self._serve(request)
         if stop:
-            self.stage.announce(stop)
+            self.current.announce(stop)
         else:
             self._come_to_rest("pause" if session.is_cancelled else "entry")
 
     @contextlib.contextmanager
     def _interruptible(self, by_breakpoints: bool) -> Iterator[None]:
-        session = self.stage.session
+        session = self.current.session
         session.is_cancelled, session.stops_at_findings = False, self._stops_at_findings
         session.should_cancel = partial(self._is_wanted_elsewhere, by_breakpoints)
         try:
@@ -350,28 +350,28 @@ class Adapter:
         )
 
     def _come_to_rest(self, reason: str) -> None:
-        if not self.stage.session.has_ended:
-            self.stage.stopped(reason)
+        if not self.current.session.has_ended:
+            self.current.stopped(reason)
         elif self._host_is_running:
-            self._stage = None
+            self._current = None
             self._host_may_go_on.put(True)
         else:
-            self._end(self.stage.announce_end())
+            self._end(self.current.announce_end())
 
     def on_threads(self, given: arguments.Arguments) -> Body:
-        if self._stage is None:  # Without a thread, an editor would have nothing to pause.
+        if self._current is None:  # Without a thread, an editor would have nothing to pause.
             return {"threads": [{"id": 1, "name": "host"}]}
-        return {"threads": self._stage.inspection.threads()}
+        return {"threads": self._current.inspection.threads()}
 
     def on_evaluate(self, given: arguments.Evaluate) -> Body:
-        stage = self.stage
-        if not stage.is_command(given):
-            return stage.evaluate(given)
-        stage.look_from(given.frame_id)
-        before = stage.position
+        current = self.current
+        if not current.is_command(given):
+            return current.evaluate(given)
+        current.look_from(given.frame_id)
+        before = current.position
         with self._interruptible(by_breakpoints=False):
-            shown = stage.execute(given.expression)
-        if stage.position != before:
+            shown = current.execute(given.expression)
+        if current.position != before:
             self._afterwards = partial(self._come_to_rest, "goto")
         return {"result": shown, "variablesReference": 0}
 

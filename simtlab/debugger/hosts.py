@@ -24,22 +24,22 @@ from simtlab.simulator.run import Outcome, Switches
 from simtlab.simulator.stepping.lines import LineTable
 
 
-class Attendant(Protocol):
-    """Whoever sits at the debugger: a prompt, or an editor."""
+class UserInterface(Protocol):
+    """The prompt, or an editor."""
 
     def decline(self, message: str) -> None:
         """Say that a launch cannot be debugged. It runs all the same."""
 
-    def attend(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
+    def debug_launch(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
         """Return when the launch has been run to its end, or with False to stop debugging."""
 
 
 class HostDebugger:
-    def __init__(self, attendant: Attendant, points: Points | None = None) -> None:
+    def __init__(self, interface: UserInterface, points: Points | None = None) -> None:
         self.points = points or Points()
         self.origins: Origins = OwnFiles()
         self.stops_at_next_launch = False
-        self._attendant: Attendant | None = attendant
+        self._interface: UserInterface | None = interface
         self._known_findings: set[object] = set()
         self._builds: dict[object, Build] = {}
         self._files: dict[ir.Kernel, set[str]] = {}
@@ -60,7 +60,7 @@ class HostDebugger:
             for point in self.points.enabled(Breakpoint)
             for file in self._files_of(launch.kernel)
         )
-        if self._attendant is None or (is_chosen is False and not has_breakpoint):
+        if self._interface is None or (is_chosen is False and not has_breakpoint):
             return simulate()
         restore_inputs = _save_memory(launch)
         if is_chosen or has_breakpoint:
@@ -85,15 +85,15 @@ class HostDebugger:
         return self._files[kernel]
 
     def _debug(self, launch: Launch, switches: Switches, title: str, waits_at_start: bool) -> None:
-        assert self._attendant
+        assert self._interface
         try:
             session = Session(self._debuggee(launch), switches, self.points)
         except Error as error:
-            self._attendant.decline(f"cannot debug {title}: {error}")
+            self._interface.decline(f"cannot debug {title}: {error}")
             return
         session.known_findings = self._known_findings
-        if not self._attendant.attend(session, title, waits_at_start=waits_at_start):
-            self._attendant = None
+        if not self._interface.debug_launch(session, title, waits_at_start=waits_at_start):
+            self._interface = None
         for point in self.points.of(Watchpoint):  # The host may free the memory that they watch.
             self.points.remove(point)
 

@@ -44,7 +44,7 @@ class Prompt:
     def decline(self, message: str) -> None:
         self.screen.paragraph(f"simtlab: {message}")
 
-    def attend(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
+    def debug_launch(self, session: Session, title: str, *, waits_at_start: bool) -> bool:
         """Debug one launch of a host program, which goes on when the launch has ended."""
         commands = Commands(session, self.screen)
         if self._commands:

@@ -18,7 +18,7 @@ from simtlab.terminal.screen import Screen
 _COMMAND_PREFIX = "-exec"  # As with VS Code's own debugger for C
 
 
-class Stage:
+class StoppedSession:
     def __init__(
         self, session: Session, wire: Wire, breakpoints: Breakpoints, origin: tuple[int, int]
     ) -> None:
