@@ -91,6 +91,8 @@ def _is_generic(instruction: ir.Instruction) -> bool:
 def type_fault(instruction: ir.Instruction) -> str | None:
     if _is_well_typed(instruction):
         return None
+    if type(instruction) not in (*_WITH_RESULT, *_WITHOUT_RESULT):
+        return f"is a {type(instruction).__name__}, for which the verifier has no typing rule"
     operands = ", ".join(str(operand.type) for operand in instruction.operands)
     result = instruction.result.type if instruction.result else "nothing"
     return f"cannot turn ({operands}) into {result}"

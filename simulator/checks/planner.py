@@ -47,7 +47,6 @@ _RULES: dict[object, Rule] = {
     ir.Shuffle: Rule.SHUFFLE,
     ir.Extract: Rule.EXTRACT,
     ir.Insert: Rule.INSERT,
-    ir.SumComponents: Rule.EVERYTHING,
 }
 
 _ACTIONS: dict[type, Action] = {
@@ -136,7 +135,10 @@ class _Planner:
     def _fill(self, step: Step, instruction: ir.Instruction) -> None:
         kind = type(instruction)
         step.action = _ACTIONS.get(kind, Action.COMPUTE if instruction.result else Action.NOTHING)
-        step.rule = _RULES.get(getattr(instruction, "op", kind), Rule.COMPONENT)
+        # An operation keeps components apart. Of another class, assume the worst.
+        may_mix = step.action is Action.COMPUTE and not isinstance(instruction, ir.Compute)
+        default = Rule.EVERYTHING if may_mix else Rule.COMPONENT
+        step.rule = _RULES.get(getattr(instruction, "op", kind), default)
         step.is_internal = instruction.location.is_internal
         step.checks_range = range_check(self.kernel, instruction) is not None
         result = instruction.result
