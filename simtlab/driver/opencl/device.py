@@ -164,7 +164,9 @@ def _describe(machine: Machine) -> dict[str, bytes]:
 def _extensions(machine: Machine) -> list[str]:
     of_hosts = ["cl_khr_icd", "cl_khr_il_program"]
     of_hosts += ["cl_intel_unified_shared_memory"] * (machine.address_bits == 64)
-    return list(dict.fromkeys([*extensions(machine.target), *of_hosts]))
+    # Hosts such as OpenCV take this one to mean an Intel GPU, with sub-groups of 8.
+    of_kernels = (name for name in extensions(machine.target) if name != "cl_intel_subgroups")
+    return list(dict.fromkeys([*of_kernels, *of_hosts]))
 
 
 def _language(machine: Machine) -> dict[str, bytes]:

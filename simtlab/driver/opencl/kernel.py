@@ -97,7 +97,8 @@ def create_kernel(program: Program, kernel_name: int) -> Kernel:
     name = host().read_text(kernel_name)
     if name not in module.kernels:
         guess = suggest(name, module.kernels)
-        hint = f"did you mean '{guess}'?" if guess else f"it has: {', '.join(module.kernels)}"
+        offered = ", ".join(module.kernels) or "none"
+        hint = f"did you mean '{guess}'?" if guess else f"it has: {offered}"
         # pyopencl looks for its programs' private attributes among their kernels.
         failure = AbsentError if name.startswith("_") and not guess else ClError
         raise failure(Code.INVALID_KERNEL_NAME, f"the program has no kernel '{name}'; {hint}")

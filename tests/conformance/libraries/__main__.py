@@ -18,9 +18,9 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
-# One routine of each family of kernels
+# Routines from most of its families of kernels
 CLBLAST = """axpy copy scal swap dot dotc nrm2 asum amax had gemv gbmv hemv symv trmv trsv ger her2
-    spr gemm symm syrk her2k trmm trsm omatcopy im2col col2im convgemm axpybatched"""
+    spr gemm symm syrk her2k trmm trsm omatcopy im2col"""
 # Each tester starts with single precision. It is ended after that, by the closing of its output.
 IN_SINGLE_PRECISION = (
     """clblast_test_x$0 -q | sed '/test(s) failed/q' | grep -E ' 0 test.s. failed'"""

@@ -188,7 +188,7 @@ def test_bad_command_lines(words, message):
 
 
 def test_a_host_that_never_reaches_simtlab_is_pointed_out():
-    assert "No OpenCL call arrived" in run_exec("--", "true").stderr
+    assert "No OpenCL or CUDA call arrived" in run_exec("--", "true").stderr
 
 
 def test_a_fault_in_simtlab_never_looks_like_success(host):
