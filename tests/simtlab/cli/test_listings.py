@@ -37,7 +37,7 @@ def test_ir_stands_beside_the_source(capsys, tmp_path):
 
 def test_machines_are_listed_and_shown(capsys):
     names = [each["name"] for each in run_command(capsys, "machines", "--json").json]
-    assert names == ["hopper", "myriad", "vortex", "vortex-mini"]
+    assert names == ["h100", "hopper", "myriad", "vortex", "vortex-mini"]
     assert all(name in run_command(capsys, "machines").out for name in names)
     assert "assumed" in run_command(capsys, "machines", "myriad").out
     assert "did you mean 'hopper'?" in run_command(capsys, "machines", "hoper").err
