@@ -209,7 +209,7 @@ class Machine:
     cache_shares_banks: bool = _flag("An access to that cache takes passes, as a local one does")
     cache_latency: int = _latency("A load that hits it")
     cache_interval: float = _number(
-        1.0, "cycles", "Least that an access to it holds the unit", 1, 1000
+        1.0, "cycles", "Least that an access of several lines takes", 1, 1000
     )
     miss_registers: int = _number(0, "segments", "Its misses in flight; 0 for any number", 0, 4096)
     hashes_sets: bool = _flag("Caches scatter lines over their sets")
@@ -218,6 +218,7 @@ class Machine:
     l2_latency: int = _latency("A load that hits it")
     l2_bytes_per_cycle: float = _rate("Read from it by all cores")
     l2_link_bytes_per_cycle: float = _rate("Read from it by one socket")
+    l2_writes_early: bool = _flag("It passes new data on to DRAM without waiting to evict them")
     l2_write_cost: float = _number(1.0, "ratio", "A byte written against a byte read", 0, 100)
     l2_write_header_bytes: int = _number(0, "bytes", "Sent with each line written", 0, 256)
     atomic_cycles: float = _number(0.0, "cycles", "Between global atomics on one word", 0, 100_000)

@@ -7,7 +7,7 @@ and does not allocate on a write; the second writes back. Both evict the least r
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import count_lanes, first_lanes, lowest_lane
 from simtlab.simulator.timing.division import remainder
-from simtlab.simulator.timing.dram import access_dram
+from simtlab.simulator.timing.dram import access_dram, occupy_dram
 from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.resources import book, note_wait, transport
 from simtlab.simulator.timing.stamps import blame, cycle_of, stamp
@@ -184,7 +184,7 @@ def _cross_to_l2(machine: Hardware, hierarchy: Hierarchy, arrival: int, size: fl
 @native
 def _l2_way(machine: Hardware, hierarchy: Hierarchy, line: int, arrival: int) -> Way:
     way = find_way(hierarchy.second_level, 0, line)
-    if way.dirty and way.tag != line + 1:
+    if way.dirty and way.tag != line + 1 and not machine.l2_writes_early:
         _move_bursts(machine, hierarchy, way.tag - 1, way.dirty, arrival)
     _claim(way, line)
     return way
@@ -211,6 +211,9 @@ def write_line(
         arrival = _cross_to_l2(machine, hierarchy, arrival, size * machine.l2_write_cost)
         way = _l2_way(machine, hierarchy, line.number, arrival)
         done = _read_l2(machine, hierarchy, way, segments, arrival) if is_atomic else arrival
+        if machine.l2_writes_early and segments & ~way.dirty:  # Nobody waits for this.
+            size = count_lanes(segments & ~way.dirty) * machine.segment_bytes
+            occupy_dram(machine, hierarchy, arrival, size)
         way.present |= segments
         way.dirty |= segments
         return done

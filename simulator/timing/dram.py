@@ -3,7 +3,7 @@
 from simtlab.simulator.native import native
 from simtlab.simulator.timing.division import quotient, remainder
 from simtlab.simulator.timing.records import Cause
-from simtlab.simulator.timing.resources import note_wait, transport
+from simtlab.simulator.timing.resources import book, note_wait, transport
 from simtlab.simulator.timing.stamps import blame
 from simtlab.simulator.timing.state import Hardware, Hierarchy, Shared
 
@@ -26,3 +26,12 @@ def access_dram(
     request.dram_bytes += size
     cycles = size / machine.dram_bytes_per_cycle
     return transport(request, hierarchy.shared[Shared.DRAM.value], floor, arrival, cycles)
+
+
+@native
+def occupy_dram(machine: Hardware, hierarchy: Hierarchy, arrival: int, size: int) -> None:
+    """Move `size` bytes in the background, which only holds up later requests."""
+    request, bus = hierarchy.request[0], hierarchy.shared[Shared.DRAM.value]
+    request.dram_bytes += size
+    cycles = size / machine.dram_bytes_per_cycle
+    book(bus, request.shared_floor, arrival, cycles, blame(request.pc, Cause.BANDWIDTH))

@@ -86,7 +86,13 @@ def _serve(
     cycles = queued.cycles
     waste = blame(operation.pc, Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
     work = blame(operation.pc, Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
-    held = float(cycles) if is_banked else max(float(cycles), machine.cache_interval)
+    held = float(cycles)
+    if (
+        not is_banked
+        and queued.first_line >= 0
+        and model.hierarchy.lines[queued.first_line].next >= 0
+    ):
+        held = max(held, machine.cache_interval)
     turn = book(unit, arrival, arrival, held, waste if request.is_wasteful else work)
     note_wait(request, turn - arrival, unit.culprit)
     if queued.count > queued.fewest:

@@ -30,7 +30,7 @@ from simtlab.simulator.timing.state import (
 from simtlab.simulator.timing.tables import Operation, Section
 
 # The most instructions that a warp runs ahead of its timing, and that all warps do together
-LONGEST_CHUNK, SHORTEST_CHUNK, QUEUED_INSTRUCTIONS = 256, 48, 1 << 14
+LONGEST_CHUNK, SHORTEST_CHUNK, QUEUED_INSTRUCTIONS = 256, 128, 1 << 14
 SHARED_LINES = 1 << 21
 ATOMIC_UNITS = 32
 QUANTA_IN_DRAM_LATENCY = 4

@@ -175,6 +175,7 @@ class _Region:
         # Ready nodes, by whether they take more registers than they free
         growing: list[_Urgency] = []
         others: list[_Urgency] = []
+        loads = sorted(urgency[node] for node in order if node.kind is Kind.LOAD)
         placed: dict[Node, None] = {}
         while len(placed) < len(order):
             while order[oldest] in placed:
@@ -186,7 +187,12 @@ class _Region:
             for choice in self._first_unplaced(growing, placed):
                 # It takes its registers early, and the nodes that it passes must still fit.
                 passed = max(profile[oldest : choice.rank + 1]) - profile[oldest]
-                choices += [choice] * (live + passed + order[choice.rank].words <= budget)
+                fits = live + passed + order[choice.rank].words <= budget
+                # A load must leave the registers to a more urgent one whose address is on its way.
+                is_next = order[choice.rank].kind is not Kind.LOAD or [
+                    choice
+                ] == self._first_unplaced(loads, placed)
+                choices += [choice] * (fits and is_next)
             if ready_at[order[oldest]] <= now:
                 choices.append(urgency[order[oldest]])
             if not choices:
