@@ -5,7 +5,8 @@ import pytest
 
 import simtlab
 from simtlab.simulator.timing.records import Counter
-from tests.support.timing import LIVE_VALUES, timed
+from tests.conformance.random_kernels.kernels import generate
+from tests.support.timing import LIVE_VALUES, timed, timing_of
 
 TILE = "local float t[1024]; float s = 0; t[l] = in[i]; barrier(CLK_LOCAL_MEM_FENCE);"
 
@@ -149,3 +150,19 @@ def test_the_result_has_the_occupancy_and_the_new_counters():
         result.counters[name] for name in ("flops", "dram_bytes", "cache_misses", "l2_misses")
     ]
     assert counters == [1024, 4096, 4096 // 128, 4096 // 128]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_unrolling_predication_and_spills_lose_no_access_of_a_random_kernel(seed):
+    kernel = generate(seed)
+    program_options = "-cl-std=CL3.0" * kernel.is_version_3
+
+    def transactions(**settings):
+        machine = simtlab.load_machine("hopper", reuses_loads=False, merges_accesses=False, **settings)
+        program = simtlab.compile(kernel.source, program_options, machine)
+        timing = timing_of(program, kernel.name, kernel.global_size, kernel.local_size, kernel.arguments())
+        names = "global_load_transactions", "global_store_transactions", "local_store_passes", "barriers"
+        return [timing.counters[name] for name in names]
+
+    plain = transactions(unroll=1, unroll_instructions=0, predicated_instructions=0, reorders=False)
+    assert transactions() == transactions(max_registers=16) == plain
