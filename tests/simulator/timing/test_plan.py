@@ -149,7 +149,7 @@ def test_the_result_has_the_occupancy_and_the_new_counters():
     counters = [
         result.counters[name] for name in ("flops", "dram_bytes", "cache_misses", "l2_misses")
     ]
-    assert counters == [1024, 4096, 4096 // 128, 4096 // 128]
+    assert counters == [1024, 2 * 4096, 4096 // 128, 4096 // 128]
 
 
 @pytest.mark.parametrize("seed", range(4))
