@@ -32,7 +32,7 @@ class Lifetimes:
                     self.readers[source].append(node)
                     self.ends[source] = max(self.ends[source], self._needed_until(source, node))
         for node in self.starts:
-            if node.is_hoisted and (span := self.loops.get(node.copy.loop)):  # type: ignore[arg-type]
+            if node.is_hoisted and node.copy.loop and (span := self.loops.get(node.copy.loop)):
                 self.starts[node], self.ends[node] = span.start, max(span.stop, self.ends[node])
 
     def _needed_until(self, value: Node, reader: Node) -> int:

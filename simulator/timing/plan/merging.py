@@ -36,7 +36,9 @@ def _groups(block: Block, memory: Memory) -> Iterator[Group]:
     for copy in block.copies:
         for node in copy.nodes:
             place, access = node.place, memory.source.instructions[node.pc]
-            if node.kind is Kind.EFFECT or (place and getattr(access, "polls", False)):
+            if node.kind is Kind.EFFECT or (
+                place and isinstance(access, ir.Access) and access.polls
+            ):
                 yield from groups.values()
                 groups.clear()
             elif place and place.space is not AddressSpace.PRIVATE:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from simtlab import ir
 from simtlab.ir import Form, Op
-from simtlab.ir.types import AddressSpace
+from simtlab.ir.types import AddressSpace, PointerType
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.timing.plan import costs
 from simtlab.simulator.timing.plan.code import FREE, Copy, Kind, Node, resolve
@@ -104,7 +104,7 @@ class _Selector:
             return pointer.root.space
         parameters = self.source.kernel.parameters
         ctype = next(each.ctype for each in parameters if each.register is pointer.root)
-        return getattr(ctype, "space", None)
+        return ctype.space if isinstance(ctype, PointerType) else None
 
     def price(self, node: Node) -> None:
         machine, instruction = self.machine, self.instructions[node.pc]

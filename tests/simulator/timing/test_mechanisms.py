@@ -60,7 +60,9 @@ def test_the_banks_serve_a_pass_a_cycle(machine):
 @pytest.mark.parametrize("machine", ["vortex", "hopper"])
 def test_dram_limits_a_copy(machine):
     size = 1 << 18
-    timing = timed("out[i] = in[i];", machine, size, 256, size=size, dram_bytes_per_cycle=8, cores=4)
+    timing = timed(
+        "out[i] = in[i];", machine, size, 256, size=size, dram_bytes_per_cycle=8, cores=4
+    )
     assert timing.roofline.dram_bytes == 2 * 4 * size
     assert timing.cycles == pytest.approx(timing.roofline.dram_bytes / 8, rel=0.05)
     assert timing.bound is Bound.BANDWIDTH
@@ -81,7 +83,9 @@ def test_a_cache_of_one_line_holds_one_line_whatever_its_ways():
 
 def test_a_full_l2_writes_back():
     size = 1 << 16
-    timing = timed("out[i] = 1;", "hopper", size, 256, size=size, l2_bytes=1 << 16, l2_writes_early=False)
+    timing = timed(
+        "out[i] = 1;", "hopper", size, 256, size=size, l2_bytes=1 << 16, l2_writes_early=False
+    )
     assert timing.roofline.dram_bytes == 4 * size - (1 << 16)
 
 

@@ -158,10 +158,19 @@ def test_unrolling_predication_and_spills_lose_no_access_of_a_random_kernel(seed
     program_options = "-cl-std=CL3.0" * kernel.is_version_3
 
     def transactions(**settings):
-        machine = simtlab.load_machine("hopper", reuses_loads=False, merges_accesses=False, **settings)
+        machine = simtlab.load_machine(
+            "hopper", reuses_loads=False, merges_accesses=False, **settings
+        )
         program = simtlab.compile(kernel.source, program_options, machine)
-        timing = timing_of(program, kernel.name, kernel.global_size, kernel.local_size, kernel.arguments())
-        names = "global_load_transactions", "global_store_transactions", "local_store_passes", "barriers"
+        timing = timing_of(
+            program, kernel.name, kernel.global_size, kernel.local_size, kernel.arguments()
+        )
+        names = (
+            "global_load_transactions",
+            "global_store_transactions",
+            "local_store_passes",
+            "barriers",
+        )
         return [timing.counters[name] for name in names]
 
     plain = transactions(unroll=1, unroll_instructions=0, predicated_instructions=0, reorders=False)
