@@ -89,7 +89,7 @@ def test_vortex_splits_and_joins_only_where_lanes_may_differ():
         timed(f"if ({test}) out[i] = 1;", "vortex-mini", 4, n=9).lines[2].counters
         for test in ("n > 5", "l < n", "l < 2")
     )
-    # A compare, a split, a join and the condition's copy, as in the listings; then the branch and the join again.
+    # A compare, a split, a join and a copy, as in the listings; then the branch and the join again.
     assert varying["warp_instructions"] - uniform["warp_instructions"] == 4
     assert divergent["warp_instructions"] - varying["warp_instructions"] == 2
     assert (varying["divergent_branches"], divergent["divergent_branches"]) == (0, 1)
