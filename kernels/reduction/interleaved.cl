@@ -12,7 +12,7 @@ kernel void reduce(global const int *in, global int *total) {
     sums[me] = in[get_global_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (int gap = 1; gap < GROUP; gap *= 2) {
+    for (int gap = 1; gap < get_local_size(0); gap *= 2) {
         if (me % (2 * gap) == 0)
             sums[me] += sums[me + gap];
         barrier(CLK_LOCAL_MEM_FENCE);

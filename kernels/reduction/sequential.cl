@@ -11,7 +11,7 @@ kernel void reduce(global const int *in, global int *total) {
     sums[me] = in[get_global_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (int gap = GROUP / 2; gap > 0; gap >>= 1) {
+    for (int gap = get_local_size(0) / 2; gap > 0; gap >>= 1) {
         if (me < gap)
             sums[me] += sums[me + gap];
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -11,7 +11,7 @@ kernel void reduce(global const int *in, global int *total) {
     sums[me] = in[get_global_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (int gap = 1; gap < GROUP; gap *= 2) {
+    for (int gap = 1; gap < get_local_size(0); gap *= 2) {
         int i = 2 * gap * me;
         if (i < GROUP)
             sums[i] += sums[i + gap];

@@ -97,7 +97,7 @@ def read_line(machine: Hardware, hierarchy: Hierarchy, line: Line, arrival: int)
         filled = _read_below(machine, hierarchy, line.number, missing, arrival)
         way.filled = max(way.filled, filled)
     else:
-        _join_fill(machine, request, way.filled - arrival)
+        _join_fill(machine, request, way, arrival)
     done = max(arrival + machine.cache_latency, way.filled)
     for _ in range(min(registers.size, count_lanes(line.segments))):
         cause = Cause.UNCOALESCED if request.is_wasteful else Cause.CACHE_MISS
@@ -108,10 +108,11 @@ def read_line(machine: Hardware, hierarchy: Hierarchy, line: Line, arrival: int)
 
 
 @native
-def _join_fill(machine: Hardware, request: Request, cycles: int) -> None:
+def _join_fill(machine: Hardware, request: Request, way: Way, arrival: int) -> None:
     """Wait for data that an earlier request asked for. Beyond DRAM's latency, that one queued."""
-    request.latency = max(request.latency, min(cycles, machine.dram_latency))
-    note_wait(request, cycles - machine.dram_latency, blame(request.pc, Cause.BANDWIDTH))
+    cycles, latency = way.filled - arrival, _vary(machine, machine.dram_latency, way.tag - 1)
+    request.latency = max(request.latency, min(cycles, latency))
+    note_wait(request, cycles - latency, blame(request.pc, Cause.BANDWIDTH))
 
 
 @native
@@ -130,7 +131,8 @@ def _read_below(
 @native
 def _read_l2(machine: Hardware, hierarchy: Hierarchy, way: Way, segments: int, arrival: int) -> int:
     request = hierarchy.request[0]
-    request.latency = max(request.latency, machine.l2_latency)
+    latency = _vary(machine, machine.l2_latency, way.tag - 1)
+    request.latency = max(request.latency, latency)
     missing = segments & ~way.present
     if missing:
         request.l2_misses += 1
@@ -141,8 +143,8 @@ def _read_l2(machine: Hardware, hierarchy: Hierarchy, way: Way, segments: int, a
         # The core that asked for the line may be ahead in time, and then this one came first.
         dram_free = max(arrival, int(hierarchy.shared[Shared.DRAM.value].free))
         way.filled = min(way.filled, dram_free + _vary(machine, machine.dram_latency, way.tag - 1))
-        _join_fill(machine, request, way.filled - arrival)
-    return max(arrival + _vary(machine, machine.l2_latency, way.tag - 1), way.filled)
+        _join_fill(machine, request, way, arrival)
+    return max(arrival + latency, way.filled)
 
 
 @native
@@ -150,8 +152,8 @@ def _read_dram(
     machine: Hardware, hierarchy: Hierarchy, line: int, segments: int, arrival: int
 ) -> int:
     request = hierarchy.request[0]
-    request.latency = max(request.latency, machine.dram_latency)
     latency = _vary(machine, machine.dram_latency, line)
+    request.latency = max(request.latency, latency)
     return _move_bursts(machine, hierarchy, line, segments, arrival) + latency
 
 

@@ -87,9 +87,8 @@ def test_folding_halves_is_the_best_tree():
     assert strided.counters["divergent_branches"] == groups * (5 + 1)
     assert sequential.counters["divergent_branches"] == groups * (5 + 1)
     # For each gap: the busy warps, and the lanes on a warp's busiest bank. A step has 3 accesses.
-    # In the first, one wide load takes both neighbours, which leaves only the store's conflicts.
-    steps = [(2, 4), (1, 8), (1, 8), (1, 8), (1, 4), (1, 2), (1, 1)]
-    extra_passes = 4 + sum(3 * warps * (deepest - 1) for warps, deepest in steps)
+    steps = [(4, 2), (2, 4), (1, 8), (1, 8), (1, 8), (1, 4), (1, 2), (1, 1)]
+    extra_passes = sum(3 * warps * (deepest - 1) for warps, deepest in steps)
     assert strided.counters["bank_conflicts"] == groups * extra_passes
     assert interleaved.counters["bank_conflicts"] == sequential.counters["bank_conflicts"] == 0
     assert interleaved.cycles > 1.3 * max(strided.cycles, sequential.cycles)

@@ -27,7 +27,7 @@ HELD_OUT_KERNELS = {
 CLEAR_GAP = 1.15
 FIGURES = ("cycles", "warp_instructions", "registers")
 SPACES = ("local", "global", "stack")
-UNSEEN_SPACES = {"clustering.cl", "diffusion.cl", "scan.cl"}
+UNSEEN_SPACES = {"clustering.cl", "diffusion.cl", "scan.cl"}  # Nothing was fitted to these.
 SEEN_SPACES = {path.name for path in OWN_MEASUREMENTS.glob("spaces/*.cl")} - UNSEEN_SPACES
 # The file of each set's launches, here or in ../shared, and its sources if it is not all of that
 GPU_SETS = {
