@@ -1,4 +1,4 @@
-"""An instruction-level SIMT simulator for OpenCL C: results, bugs and cycles in one run.
+"""An instruction-level SIMT simulator for OpenCL C, CUDA and SYCL: results, bugs and cycles.
 
 Only the names in `__all__` are public. Each is imported when first used, so that the command line
 and the front end do not pay for the rest.
