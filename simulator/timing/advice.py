@@ -13,7 +13,7 @@ from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.timing.bounds import LOW_OCCUPANCY
-from simtlab.simulator.timing.layouts import explain_conflict, explain_spread
+from simtlab.simulator.timing.layouts import explain_conflict, explain_spread, lane_stride
 from simtlab.simulator.timing.occupancy import local_bytes_of_group
 from simtlab.simulator.timing.plan.code import Kind
 from simtlab.simulator.timing.plan.planner import Plan, register_limit
@@ -131,7 +131,8 @@ class _Adviser:
             unit, explain = _EXPLAINERS[rows[index]["is_banked"]]
             text = f"{'' if is_always else 'up to '}{count} {unit} where {fewest} would do"
             explanation, replayed = explain(self.timing, self.engine, index)
-            if pc in self.vectors and not rows[index]["is_banked"]:
+            is_close = abs(lane_stride(self.timing, index)) <= self.machine.widest_access_bytes
+            if pc in self.vectors and is_close:
                 explanation, replayed = self.vectors[pc], fewest
             text += f"; {explanation}" if explanation else ""
             # The waits that the ledger has charged to the waste go in proportion.

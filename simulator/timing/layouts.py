@@ -26,7 +26,7 @@ def explain_conflict(timing: Timing, engine: Engine, index: int) -> tuple[str, i
 
     arrays = _arrays(engine.regions[row["region"]].ctype)
     element = max(1, arrays[-1].element.size) if arrays else site.size
-    stride = _stride(timing, index)
+    stride = lane_stride(timing, index)
     if len(arrays) > 1 and (padded := _pad(timing, engine, index, arrays[-1].size, element)):
         spare, passes = padded
         return f"rows of {arrays[-1].size // element + spare} would take {passes}", passes
@@ -40,7 +40,7 @@ def explain_conflict(timing: Timing, engine: Engine, index: int) -> tuple[str, i
 
 
 def explain_spread(timing: Timing, engine: Engine, index: int) -> tuple[str, int]:
-    row, stride = timing.worst_accesses.rows[index], _stride(timing, index)
+    row, stride = timing.worst_accesses.rows[index], lane_stride(timing, index)
     size, segment = int(row["size"]), engine.launch.machine.segment_bytes
     if abs(stride) > size:
         return f"{_apart(stride, size)}; have them use neighbouring ones", int(row["fewest"])
@@ -55,7 +55,7 @@ def _active(timing: Timing, index: int) -> list[int]:
     return [each for each in timing.worst_accesses.addresses[index].tolist() if each >= 0]
 
 
-def _stride(timing: Timing, index: int) -> int:
+def lane_stride(timing: Timing, index: int) -> int:
     """The bytes between neighbouring lanes, if most agree on it. Else 0."""
     addresses = _active(timing, index)
     steps = [after - before for before, after in pairwise(addresses)]
