@@ -226,6 +226,7 @@ class Machine:
     latency_spread: float = _number(
         0.0, "ratio", "Of that and `l2_latency`, the part that varies by address", 0, 1
     )
+    spread_bytes: int = _number(0, "bytes", "Smaller data vary less, in proportion", 0, 1 << 40)
     dram_bytes_per_cycle: float = _rate("Sustained by DRAM, for all cores")
     dram_burst_bytes: int = _choice("bytes", "Least that DRAM moves", 4, 8, 16, 32, 64, 128, 256)
     dram_banks: int = _number(1, "banks", "Each keeps one row open", 1, 4096)

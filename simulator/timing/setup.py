@@ -89,6 +89,10 @@ def _widest(code: MachineCode) -> int:
     return int(column(code.tables.operations, Operation.size).max())
 
 
+def _data_bytes(engine: Engine) -> int:
+    return sum(each.size for each in engine.regions if each.space is not AddressSpace.LOCAL)
+
+
 def _zeros(*shape: int) -> Integers:
     return np.zeros(shape, np.int64)
 
@@ -109,6 +113,7 @@ def _machine_table(engine: Engine, code: MachineCode, occupancy: Occupancy) -> T
 
     numbers = {key: getattr(machine, key) for key in state.PROFILE_NUMBERS}
     numbers["schedulers"] = min(machine.schedulers, occupancy.warps_per_core)
+    numbers["latency_spread"] *= min(1, _data_bytes(engine) / max(1, machine.spread_bytes))
     hardware = Hardware(
         is_static=machine.dispatch == "static",
         prefers_lowest=machine.issue_policy == "lowest",
@@ -198,8 +203,7 @@ def _hierarchy(
         first_level_bytes -= occupancy.groups_per_core * local_bytes_of_group(engine.launch)
 
     # A hashed cache that is several times larger than the data acts like any larger one.
-    data_bytes = sum(each.size for each in engine.regions if each.space is not AddressSpace.LOCAL)
-    data_bytes += contexts * machine.lanes * machine.stack_bytes
+    data_bytes = _data_bytes(engine) + contexts * machine.lanes * machine.stack_bytes
     enough = 4 * data_bytes + (1 << 16)
 
     def cache(count: int, size: int, ways: int) -> Cache:

@@ -54,7 +54,8 @@ def test_hopper_functions_take_what_they_took_on_an_h200(function):
 
 
 def test_lanes_beyond_those_of_a_cycle_are_not_free():
-    body = "float4 x = vload4(i, in); while (n--) x = x * x + x; out[i] = dot(x, x);"
+    body = "float4 x = vload4(i, in); for (int r = 0; r < n; r++) x = x * x + x;"
+    body += "out[i] = dot(x, x);"
     narrow, wide = (
         cycles_per_trip(body, "hopper", items=1024, cores=1, lanes=lanes) for lanes in (32, 64)
     )
