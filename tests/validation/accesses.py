@@ -32,12 +32,16 @@ def _program(space, operation, size):
     return simtlab.compile(source, f"-D SPACE={space} -D T={TYPES[size]}", "hopper")
 
 
+def _zeros(size):
+    return simtlab.Bytes(np.zeros(size, np.uint8))
+
+
 def compare_accesses():
     """Each row, with the count that a run of the same access gives."""
     for row in json.loads(shared_path("measured/hopper/accesses.json").read_text()):
         size = row["bytes"] * (max(row["index"]) + 1)
-        data = simtlab.Local(size) if row["space"] == "local" else np.zeros(size, np.uint8)
-        args = [np.array(row["index"], np.int32), data, np.zeros(32 * row["bytes"], np.uint8)]
+        data = simtlab.Local(size) if row["space"] == "local" else _zeros(size)
+        args = [np.array(row["index"], np.int32), data, _zeros(32 * row["bytes"])]
         program = _program(row["space"], row["op"], row["bytes"])
         result = program.run("probe", 32, 32, args, check=False)
         (line,) = (each for each in result.lines if each.line == ACCESS_LINE)

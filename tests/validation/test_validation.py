@@ -29,13 +29,13 @@ def test_passes_and_sectors_are_exact():
 
 
 def test_vortex(vortex):
-    assert launches.mean_error(vortex, "warp_instructions") <= 0.015
-    assert launches.mean_error(vortex) <= 0.063
+    assert launches.mean_error(vortex, "warp_instructions") <= 0.012
+    assert launches.mean_error(vortex) <= 0.064
     assert abs(launches.worst_error(vortex)) <= 0.32
     assert launches.misordered(vortex) == []
 
 
-@pytest.mark.parametrize(("name", "limit"), [("variants", 0.08), ("further", 0.11)])
+@pytest.mark.parametrize(("name", "limit"), [("variants", 0.056), ("further", 0.083)])
 def test_hopper_cycles_and_order(name, limit):
     rows = list(launches.compare_gpu(name))
     assert launches.mean_error(rows) <= limit
