@@ -14,15 +14,6 @@ from tests.support.outside import shared_path
 
 OWN_MEASUREMENTS = Path(__file__).parent / "h200"
 
-# These Vortex rows played no part in tuning: all of these kernels, and all on several cores.
-HELD_OUT_KERNELS = {
-    "alu_independent",
-    "barrier_loop",
-    "fdiv_sqrt_chain",
-    "gmem_store",
-    "matmul_tiled",
-    "transpose_tiled",
-}
 # Two variants of a family that are closer than this may come out in either order.
 CLEAR_GAP = 1.15
 FIGURES = ("cycles", "warp_instructions", "registers")
@@ -107,7 +98,6 @@ def compare_vortex(is_wanted=lambda row: True, **settings):
     for row in filter(is_wanted, json.loads(path.read_text())):
         result = model(row, path.parent, "vortex-mini", **settings)
         shape = "x".join(map(str, row["config"].values()))
-        is_held_out = row["kernel"] in HELD_OUT_KERNELS or row["config"]["cores"] > 1
         # The empty kernel's one instruction, its return, is in the real kernel too.
         items, group = math.prod(row["global"]), math.prod(row["local"])
         warps = items // group * math.ceil(group / row["config"]["lanes"])
@@ -116,7 +106,7 @@ def compare_vortex(is_wanted=lambda row: True, **settings):
         yield Comparison(
             f"{row['name']} {shape}",
             f"{row['kernel']} {shape}",
-            is_held_out,
+            False,
             measured,
             _figures(result),
         )

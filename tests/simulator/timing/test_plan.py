@@ -57,6 +57,12 @@ def test_a_merged_load_follows_the_bank_rule_of_its_width():
     assert timed(body, "hopper", merges_accesses=False).counters["local_load_passes"] == 4 * 4
 
 
+def test_a_merged_load_starts_at_the_lowest_of_its_addresses():
+    body = f"{TILE} for (int k = 3; k >= 0; k--) s += t[4 * l + k]; out[i] = s;"
+    rows, addresses, _ = timed(body, "hopper").worst_accesses
+    assert addresses[rows["size"] == 16].tolist() == [[16 * lane for lane in range(32)]]
+
+
 def test_a_float_pointer_says_nothing_of_wider_alignment():
     body = "float s = 0; for (int k = 0; k < 4; k++) s += in[4 * i + k]; out[i] = s;"
     assert count(Counter.GLOBAL_LOADS, body) == 4
