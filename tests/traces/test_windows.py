@@ -17,7 +17,7 @@ def detail_of(path):
         ("--trace-groups", "2:5", "group", range(2, 5)),
         ("--trace-groups", "3", "group", range(3, 4)),
         ("--trace-cores", ":2", "core", range(2)),
-        ("--trace-cycles", "3200:", "cycle", range(3200, 10**9)),
+        ("--trace-cycles", "4200:", "cycle", range(4200, 10**9)),
     ],
 )
 def test_a_window_keeps_just_its_events_and_all_the_totals(

@@ -160,7 +160,8 @@ def _integer_cost(op: Op, words: int, machine: Machine) -> Cost:
         return Cost(count, machine.multiply_latency * words, Unit.INTEGER, count * interval)
     if op in _HIGH_PRODUCTS:
         count = _LONG_HIGH_PRODUCT if words > 1 else 1
-        busy = count * interval if words > 1 else interval**2
+        # A multiplier that takes turns needs two of them for the high half.
+        busy = interval * (count if words > 1 else min(interval, 2))
         return Cost(count, machine.multiply_latency * words**2 + busy - 1, Unit.INTEGER, busy)
     if op in _BIT_COUNTS and machine.special_interval > 1:
         return Cost(1, machine.convert_latency, Unit.SPECIAL, machine.special_interval).times(words)
