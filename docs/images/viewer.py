@@ -22,5 +22,5 @@ with camera() as shoot:
         "transpose_conflicts",
         FOLDER / "viewer-compare.png",
         against="transpose_padded",
-        size=(1280, 610),
+        size=(1280, 900),
     )

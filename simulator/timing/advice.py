@@ -138,7 +138,7 @@ class _Adviser:
             # The waits that the ledger has charged to the waste go in proportion.
             saved = gains[index] * (count - (replayed or count)) / max(1, count - fewest)
             if saved >= SLIGHT:
-                text += f", and save up to {saved:.0%} of the cycles"
+                text += f", and may save about {saved:.0%} of the cycles"
             yield _Hint(gains[index], pc, self.timing.sites[pc].text, text)
 
     def slow_accesses(self) -> Iterator[_Hint]:

@@ -35,7 +35,9 @@ def test_the_screen_has_the_summary_lines_banks_and_timeline(capsys, transpose):
     for number in range(1, 7):
         [row] = re.findall(rf"pass {number} (.*)", out)
         assert Counter(row.split()) == {str(number - 1): 1, ".": 31}
-    legend = dict(re.findall(r"(\S) (\w+(?: \w+)?)(?:   |$)", out.split("slot 3")[-1], re.MULTILINE))
+    legend = dict(
+        re.findall(r"(\S) (\w+(?: \w+)?)(?:   |$)", out.split("slot 3")[-1], re.MULTILINE)
+    )
     [core] = re.findall(r"core 0 +(.*)", out)
     assert legend[core[0]] == "dispatch"
     assert "bank conflict" in {legend[letter] for letter in core.replace(" ", "")}

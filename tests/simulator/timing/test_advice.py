@@ -23,7 +23,9 @@ def advice(body, machine, items=1024, group=None, **options):
 def test_padding_is_advised_and_then_helps(machine):
     expected = "`tile[lx][ly]`, line 6: 32 passes where 1 would do; rows of 33 would take 1"
     (message,) = advice(TRANSPOSE % 32, machine, 8192, 1024)
-    start, promised = re.fullmatch(r"(.*), and save up to (\d+)% of the cycles", message).groups()
+    start, promised = re.fullmatch(
+        r"(.*), and may save about (\d+)% of the cycles", message
+    ).groups()
     assert start == expected
     assert advice(TRANSPOSE % 33, machine, 8192, 1024) == []
     plain, padded = (timed(TRANSPOSE % pitch, machine, 8192, 1024, cores=1) for pitch in (32, 33))
