@@ -13,6 +13,7 @@ from simtlab.base.text import printable
 from simtlab.cli.targets import add_machine_arguments
 from simtlab.frontend.languages import LANGUAGES
 from simtlab.launches.building import Overrides, build_text
+from simtlab.launches.file import warnings_of
 from simtlab.launches.reader import find_launch, read_launch
 
 
@@ -62,7 +63,7 @@ def _compile(
     if arguments.launch:
         read = partial(read_launch, find_launch(arguments.launch), overrides)
         made = api.LaunchFile(**vars(read()), reread=read)
-        warnings = [each for step in made.steps for each in step.program.warnings]
+        warnings = warnings_of(made)
     else:
         made = api.Program(**vars(build_text(text, arguments.language, overrides)))
         warnings = made.warnings

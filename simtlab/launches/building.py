@@ -54,8 +54,8 @@ def build(
     overrides = overrides._replace(machine=overrides.machine or machine, options=options)
     if overrides.text is None:
         return _build(partial(compile_path, source), overrides)
-    overrides = overrides._replace(options=f"{quote(f'-I{source.parent}')} {options}")
-    return build_text(overrides.text or "", language_of(str(source)).name, overrides)
+    with_headers = overrides._replace(options=f"{quote(f'-I{source.parent}')} {options}")
+    return build_text(overrides.text, language_of(source).name, with_headers)
 
 
 def link(
