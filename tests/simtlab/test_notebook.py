@@ -31,7 +31,9 @@ CELLS = {
 @pytest.fixture(scope="module")
 def outputs(tmp_path_factory):
     notebook = new_notebook(cells=[new_code_cell(text) for text in CELLS.values()])
-    NotebookClient(notebook, allow_errors=True).execute(cwd=tmp_path_factory.mktemp("notebook"))
+    # The kernel flushes on a timer, which can cut one print into several outputs.
+    client = NotebookClient(notebook, allow_errors=True, coalesce_streams=True)
+    client.execute(cwd=tmp_path_factory.mktemp("notebook"))
     return {name: cell.outputs for name, cell in zip(CELLS, notebook.cells, strict=True)}
 
 
