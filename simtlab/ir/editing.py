@@ -1,7 +1,7 @@
 """Changes to instructions and blocks that several passes make."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cache
 
 from simtlab import ir
@@ -30,13 +30,12 @@ def own_fields(kind: type) -> tuple[str, ...]:
 
 
 def retarget(block: ir.Block, replacements: Mapping[int, int]) -> ir.Block:
-    terminator = block.terminator
-    targets = tuple(replacements.get(target, target) for target in terminator.targets)
-    if targets == terminator.targets:
+    last = block.terminator
+    if replacements.keys().isdisjoint(last.targets):
         return block
-    return block._replace(
-        instructions=(*block.instructions[:-1], replace(terminator, targets=targets))
-    )
+    targets = tuple(map(replacements.get, last.targets, last.targets))
+    last = type(last)(last.result, last.operands, last.location, targets)
+    return ir.Block(block.label, (*block.instructions[:-1], last), block.unroll)
 
 
 def merge_neighbours(blocks: Sequence[ir.Block]) -> list[ir.Block]:
@@ -56,4 +55,4 @@ def merge_neighbours(blocks: Sequence[ir.Block]) -> list[ir.Block]:
         else:
             runs.append((block, list(block.instructions)))
         previous = block
-    return [first._replace(instructions=tuple(instructions)) for first, instructions in runs]
+    return [ir.Block(first.label, tuple(code), first.unroll) for first, code in runs]

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from simtlab import ir
@@ -54,8 +55,21 @@ class FlowGraph:
         self.successors = {label: to for label, to in successors.items() if label in reached}
         self.predecessors: dict[int, list[int]] = {label: [] for label in self.successors}
         for label, targets in self.successors.items():
-            for target in dict.fromkeys(targets):
-                self.predecessors[target].append(label)
+            for target in targets:
+                sources = self.predecessors[target]
+                if not sources or sources[-1] != label:  # Both sides of a branch may go there.
+                    sources.append(label)
+
+    @cached_property
+    def _rank(self) -> dict[int, int]:
+        return {label: index for index, label in enumerate(self.reverse_postorder)}
+
+    @cached_property
+    def _cycle_starts(self) -> list[int]:
+        """The blocks that an edge leads back to, in reverse postorder."""
+        rank, edges = self._rank, self.successors.items()
+        starts = {to for label, targets in edges for to in targets if rank[to] <= rank[label]}
+        return sorted(starts, key=rank.__getitem__)
 
     @cached_property
     def immediate_dominators(self) -> dict[int, int]:
@@ -63,16 +77,18 @@ class FlowGraph:
 
         This is the iteration of Cooper, Harvey and Kennedy.
         """
-        rank = {label: index for index, label in enumerate(self.reverse_postorder)}
         parents = {self.entry: self.entry}
-        changed = True
-        while changed:
-            changed = False
+        is_settled = False
+        while not is_settled:
             for label in self.reverse_postorder[1:]:
-                known = [each for each in self.predecessors[label] if each in parents]
-                common = _common_ancestor(known, parents, rank)
-                changed |= parents.get(label) != common
-                parents[label] = common
+                sources = self.predecessors[label]
+                parents[label] = _common_ancestor(sources, parents, self._rank)
+            # Any other block came after all that lead to it, so its answer is up to date.
+            is_settled = all(
+                parents[label] == _common_ancestor(self.predecessors[label], parents, self._rank)
+                for label in self._cycle_starts
+                if label != self.entry
+            )
         del parents[self.entry]
         return parents
 
@@ -107,7 +123,7 @@ class FlowGraph:
         """Outer loops come before their inner ones. A cycle with two ways in is not a loop."""
         loops = []
         enclosing: dict[int, Loop] = {}
-        for header in self.reverse_postorder:
+        for header in self._cycle_starts:
             latches = [each for each in self.predecessors[header] if self.dominates(header, each)]
             if latches:
                 loop = Loop(header, latches)
@@ -125,9 +141,12 @@ class FlowGraph:
 
 
 def _common_ancestor(labels: list[int], parents: dict[int, int], rank: dict[int, int]) -> int:
-    common = labels[0]
+    """Of those `labels` that have a parent so far."""
+    if len(labels) == 1:
+        return labels[0]
+    common, *others = filter(parents.__contains__, labels)
     below = set()  # Known to descend from `common`, so that a long chain is climbed only once
-    for other in labels[1:]:
+    for other in others:
         while other != common and other not in below:
             if rank[common] > rank[other]:
                 common = parents[common]
@@ -198,7 +217,7 @@ class LiveBits:
         self.live_in: dict[int, int] = {}
         assigned: dict[int, set[ir.Register | None]] = {}
         for block in blocks:
-            own, exposed = assigned.setdefault(block.label, set()), set()
+            own, exposed = assigned.setdefault(block.label, set()), 0
             for instruction in block.instructions:
                 for operand in instruction.operands:
                     if (
@@ -206,12 +225,11 @@ class LiveBits:
                         and operand not in own
                         and (among is None or operand in among)
                     ):
-                        exposed.add(self.numbers.setdefault(operand, len(self.numbers)))
+                        exposed |= 1 << self.numbers.setdefault(operand, len(self.numbers))
                 own.add(instruction.result)
-            self.live_in[block.label] = sum(1 << number for number in exposed)
+            self.live_in[block.label] = exposed
         self._registers = list(self.numbers)
         self.live_out = dict.fromkeys(self.live_in, 0)
-        killed = {label: self.mask(registers) for label, registers in assigned.items()}
 
         # Going backwards, a graph without loops settles in one round.
         unsettled = set(graph.reverse_postorder)
@@ -219,22 +237,27 @@ class LiveBits:
             for label in reversed(graph.reverse_postorder):
                 if label in unsettled:
                     unsettled.remove(label)
-                    for source in graph.predecessors[label]:
-                        self.live_out[source] |= self.live_in[label]
-                        grown = self.live_in[source] | self.live_out[source] & ~killed[source]
-                        if grown != self.live_in[source]:
-                            self.live_in[source] = grown
-                            unsettled.add(source)
+                    after = reduce(or_, map(self.live_in.__getitem__, graph.successors[label]), 0)
+                    self.live_out[label] = after
+                    before = self.live_in[label] | (after & ~self.mask(assigned[label]))
+                    if before != self.live_in[label]:
+                        self.live_in[label] = before
+                        unsettled.update(graph.predecessors[label])
 
     def mask(self, registers: Iterable[ir.Register | None]) -> int:
-        return sum(1 << self.numbers[each] for each in registers if each in self.numbers)
+        mask = 0
+        for register in registers:
+            if register in self.numbers:
+                mask |= 1 << self.numbers[register]
+        return mask
 
     def registers_in(self, mask: int) -> list[ir.Register]:
         found = []
-        digits, position = f"{mask:b}"[::-1], -1
-        while (position := digits.find("1", position + 1)) >= 0:
-            found.append(self._registers[position])
-        return found
+        while mask:
+            highest = mask.bit_length() - 1
+            found.append(self._registers[highest])
+            mask ^= 1 << highest
+        return found[::-1]
 
 
 def only_for_checks(kernel: ir.Kernel) -> set[ir.Instruction]:

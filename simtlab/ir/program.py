@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from simtlab.ir.instructions import Instruction, Terminator
 from simtlab.ir.locations import Frame
@@ -22,7 +22,7 @@ class Block(NamedTuple):
 
     @property
     def terminator(self) -> Terminator:
-        return cast(Terminator, self.instructions[-1])
+        return self.instructions[-1]  # type: ignore[return-value]
 
 
 class Parameter(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache, lru_cache
 from typing import NamedTuple, TypeVar, dataclass_transform
 
 from simtlab.ir import types
@@ -57,6 +58,7 @@ class Type(NamedTuple):
 I8, I16, I32, I64, F16, F32, F64, PTR = map(Type, Scalar)
 
 
+@cache
 def integer(bits: int, width: int = 1) -> Type:
     return Type(Scalar(f"i{bits}"), width)
 
@@ -95,12 +97,17 @@ class Constant(NamedTuple):
     @staticmethod
     def of(type: Type, value: float) -> Constant:
         """`value` in every component, wrapped or rounded to the type."""
-        return Constant(type, (to_bits(type.scalar, value),) * type.width)
+        return _repeated(type, to_bits(type.scalar, value))
 
     @property
     def values(self) -> tuple[float, ...]:
         """The components as numbers, integers being read as signed."""
         return tuple(from_bits(self.type.scalar, bits) for bits in self.bits)
+
+
+@lru_cache(maxsize=1024)  # A few small numbers are most of a kernel's constants.
+def _repeated(type: Type, bits: int) -> Constant:
+    return Constant(type, (bits,) * type.width)
 
 
 def to_bits(scalar: Scalar, value: float) -> int:

@@ -39,5 +39,5 @@ def optimise(kernel: ir.Kernel, target: Target) -> ir.Kernel:
         hoist_invariants(function)
     remove_dead_code(function)
 
-    blocks = tidy_branches(coalesce(out_of_ssa(function), kernel.parameters))
-    return replace(kernel, blocks=tuple(blocks))
+    blocks = coalesce(out_of_ssa(function), function.graph, kernel.parameters)
+    return replace(kernel, blocks=tuple(tidy_branches(blocks)))

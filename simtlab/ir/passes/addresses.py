@@ -9,11 +9,11 @@ neighbours such as `a[i - 1]` and `a[i + 1]` share one pointer.
 """
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.ir import Op
+from simtlab.ir.editing import rebuild
 from simtlab.ir.flow import Loop
 from simtlab.ir.passes import ssa
 from simtlab.ir.passes.hoisting import is_invariant
@@ -21,6 +21,9 @@ from simtlab.ir.passes.hoisting import is_invariant
 DEEPEST_INDEX = 8  # Levels of an index expression that are looked into
 _MOST_TERMS = 8
 _LARGEST_OFFSET = 1 << 24
+_SUMS = (Op.ADD, Op.SUB)
+_PRODUCTS = (Op.MUL, Op.SHL)
+_LINEAR = (*_SUMS, *_PRODUCTS, Op.SIGN_EXTEND)
 
 
 class _Sum(NamedTuple):
@@ -30,13 +33,14 @@ class _Sum(NamedTuple):
     constant: int = 0
 
     def times(self, factor: int) -> "_Sum":
-        terms = tuple((factor * own, value) for own, value in self.terms)
+        terms = tuple([(factor * own, value) for own, value in self.terms])
         return _Sum(terms, factor * self.constant)
 
     def plus(self, other: "_Sum") -> "_Sum | None":
         """None if it grows long, or if regrouping could change the origin that a finding names."""
         terms = self.terms + other.terms
-        if len(terms) > _MOST_TERMS or sum(ssa.may_be_undefined(value) for _, value in terms) > 1:
+        undefined = [value for _, value in terms if ssa.may_be_undefined(value)]
+        if len(terms) > _MOST_TERMS or len(undefined) > 1:
             return None
         return _Sum(terms, self.constant + other.constant)
 
@@ -57,7 +61,7 @@ def is_exact(node: ssa.Node, address: ir.Type) -> bool:
 
 def constant_factor(node: ssa.Node) -> int | None:
     """What the node multiplies its first operand by, if that is a constant."""
-    number = ssa.known_integer(node.right) if node.op in (Op.MUL, Op.SHL) else None
+    number = ssa.known_integer(node.right) if node.op in _PRODUCTS else None
     if number is not None and node.op is Op.SHL:
         return 1 << number % node.type.scalar.bits
     return number
@@ -75,8 +79,9 @@ class _Regrouper:
         self._loop = loop
         code = []
         rebuilt: dict[object, ssa.Value] = {}
+        pointer_add = Op.POINTER_ADD
         for node in block.code:
-            if node.op is Op.POINTER_ADD:
+            if node.op is pointer_add:
                 base, distance = self._sums[node] = self._split_pointer(*node.operands)
                 if (base, distance.terms) not in rebuilt:
                     emit = ssa.Emitter(block.label, node.location)
@@ -87,7 +92,9 @@ class _Regrouper:
                 node.pointer, offset = self._regrouped[node.pointer]
                 if offset:
                     offset += node.instruction.offset
-                    node.instruction = replace(node.instruction, offset=offset)
+                    node.instruction = rebuild(
+                        node.instruction, None, (), node.location, offset=offset
+                    )
             code.append(node)
         block.code = code
 
@@ -103,22 +110,22 @@ class _Regrouper:
         return pointer, distance
 
     def _split(self, value: ssa.Value, depth: int) -> _Sum:
-        if (number := ssa.known_integer(value)) is not None:
-            return _Sum(constant=number)
-        whole = _Sum(((1, value),))
-        if not depth or not isinstance(value, ssa.Node) or not is_exact(value, self._address):
-            return whole
-        if value.op is Op.SIGN_EXTEND:
-            return self._split(value.source, depth - 1)
-        if (factor := constant_factor(value)) is not None:
-            return self._split(value.left, depth - 1).times(factor)
-        if value.op in (Op.ADD, Op.SUB):
-            left, right = (self._split(operand, depth - 1) for operand in value.operands)
-            total = left.plus(right if value.op is Op.ADD else right.times(-1))
-            # Taking a sum apart is only worth it to free a constant or an invariant term.
-            if total and (total.constant or len({self._depth(x) for _, x in total.terms}) > 1):
-                return total
-        return whole
+        if not isinstance(value, ssa.Node):
+            number = ssa.known_integer(value)
+            return _Sum(((1, value),)) if number is None else _Sum((), number)
+        if depth and value.op in _LINEAR and is_exact(value, self._address):
+            left = value.operands[0]
+            if value.op is Op.SIGN_EXTEND:
+                return self._split(left, depth - 1)
+            if value.op in _SUMS:
+                first, second = self._split(left, depth - 1), self._split(value.right, depth - 1)
+                total = first.plus(second if value.op is Op.ADD else second.times(-1))
+                # Taking a sum apart is only worth it to free a constant or an invariant term.
+                if total and (total.constant or len({self._depth(x) for _, x in total.terms}) > 1):
+                    return total
+            elif (factor := constant_factor(value)) is not None:
+                return self._split(left, depth - 1).times(factor)
+        return _Sum(((1, value),))
 
     def _depth(self, value: ssa.Value) -> int:
         """How many of the loops around the present block the value changes in."""
@@ -139,5 +146,9 @@ class _Regrouper:
             for factor, value in others:
                 op = Op.ADD if factor == scale else Op.SUB
                 total = emit.compute(op, total, emit.resize(value, self._address))
-            pointer = emit.compute(Op.POINTER_ADD, pointer, emit.compute(Op.MUL, total, scale))
+            if 1 < scale <= _LARGEST_OFFSET and scale.bit_count() == 1:  # As algebra.py would
+                total = emit.compute(Op.SHL, total, scale.bit_length() - 1)
+            elif scale != 1:
+                total = emit.compute(Op.MUL, total, scale)
+            pointer = emit.compute(Op.POINTER_ADD, pointer, total)
         return pointer

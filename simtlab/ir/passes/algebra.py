@@ -6,7 +6,6 @@ float arithmetic is never regrouped, and none drops an operand that may be undef
 
 import math
 from collections.abc import Callable
-from typing import cast
 
 from simtlab import ir
 from simtlab.ir import Op
@@ -28,6 +27,7 @@ Rule = Callable[[Node, Emitter], Value | None]
 
 COMMUTATIVE = frozenset({Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.EQ, Op.NE})
 
+_MOVE = Op.MOVE  # Python is slow to find a member of an enum.
 _EXTENSIONS = (Op.SIGN_EXTEND, Op.ZERO_EXTEND)
 _SHIFTS = (Op.SHL, Op.LSHR, Op.ASHR, Op.ROTATE)
 # The right operand that leaves the left one as it is, and the one that decides the result alone
@@ -45,9 +45,9 @@ def rewrite(node: Node, emit: Emitter) -> Value | None:
     op, operands = node.op, node.operands
     if op is None:
         return vectors.rewrite(node, emit)
-    if op is Op.MOVE:
-        return node.source
-    if isinstance(node.left, ir.Constant):
+    if op is _MOVE:
+        return operands[0]
+    if isinstance(operands[0], ir.Constant):
         if (constant := _fold(op, node)) is not None:
             return constant
         if op in COMMUTATIVE:
@@ -82,14 +82,15 @@ def _fold(op: Op, node: Node) -> ir.Constant | None:
 
 def _identity(node: Node, emit: Emitter) -> Value | None:
     left, right = node.operands
-    op, number = cast(Op, node.op), known_integer(right)
+    op, number = node.op, known_integer(right)
+    assert op
     if number == _NEUTRAL[op]:
         return left
     if node.may_be_undefined:
         return None
     if op in _ABSORBING and number == _ABSORBING[op]:
         return right
-    if op in (Op.SUB, Op.XOR) and left is right:
+    if left is right and op in (Op.SUB, Op.XOR):
         return ir.Constant.of(node.type, 0)
     return None
 
@@ -104,7 +105,8 @@ def _subtract_constant(node: Node, emit: Emitter) -> Value | None:
 
 def _add_constants(node: Node, emit: Emitter) -> Value | None:
     """`(x + 1) + 2` is `x + 3`."""
-    inner, second = computed_by(node.left, Op.ADD), known_integer(node.right)
+    left, right = node.operands
+    inner, second = computed_by(left, Op.ADD), known_integer(right)
     if not inner or second is None or (first := known_integer(inner.right)) is None:
         return None
     is_exact = node.no_signed_wrap and inner.no_signed_wrap and _fits(first + second, node.type)

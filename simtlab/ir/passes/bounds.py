@@ -14,7 +14,7 @@ def remove_safe_checks(function: ssa.Function) -> None:
         return highest is not None and highest < node.instruction.length
 
     for block in function.blocks.values():
-        block.code = [node for node in block.code if not is_safe(node)]
+        block.code = [node for node in block.code if node.op or not is_safe(node)]
 
 
 def _highest(value: ssa.Value, function: ssa.Function, depth: int) -> int | None:

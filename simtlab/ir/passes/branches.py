@@ -22,7 +22,8 @@ def _shortcuts(blocks: Sequence[ir.Block]) -> dict[int, int]:
     loop_headers: set[int] = set()
     for block in reversed(blocks):
         targets = block.terminator.targets
-        loop_headers.update(set(targets) - later)
+        if not later.issuperset(targets):
+            loop_headers.update(set(targets) - later)
         is_empty = isinstance(block.instructions[0], ir.Jump)
         if is_empty and targets[0] in later and block.label not in loop_headers:
             shortcuts[block.label] = shortcuts.get(targets[0], targets[0])

@@ -12,7 +12,9 @@ from collections.abc import Sequence
 
 from simtlab import ir
 from simtlab.ir.editing import rebuild
-from simtlab.ir.flow import FlowGraph, LiveBits, registers_read
+from simtlab.ir.flow import FlowGraph, LiveBits
+
+_MOVE = ir.Op.MOVE  # Python is slow to find a member of an enum.
 
 
 class _Sets:
@@ -34,14 +36,16 @@ class _Sets:
             self.parents[other] = kept
 
 
-def coalesce(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> list[ir.Block]:
-    graph = FlowGraph(blocks)
+def coalesce(
+    blocks: Sequence[ir.Block], graph: FlowGraph, parameters: Sequence[ir.Parameter]
+) -> list[ir.Block]:
     copies = _copies(blocks, graph, {parameter.register for parameter in parameters})
     neighbours = _interference(blocks, graph, copies)
     merged = _Sets()
     for copy in copies:
-        # Keep a variable's name where there is one.
-        kept, other = sorted(map(merged.find, copy), key=lambda register: not register.name)
+        kept, other = map(merged.find, copy)
+        if other.name and not kept.name:  # Keep a variable's name where there is one.
+            kept, other = other, kept
         if kept is not other and other not in neighbours[kept]:
             merged.unite(kept, other)
             for neighbour in neighbours.pop(other, ()):
@@ -53,8 +57,8 @@ def coalesce(blocks: Sequence[ir.Block], parameters: Sequence[ir.Parameter]) -> 
 
 
 def _copied(instruction: ir.Instruction) -> ir.Operand | None:
-    if isinstance(instruction, ir.Compute) and instruction.op is ir.Op.MOVE:
-        return instruction.source
+    if type(instruction) is ir.Compute and instruction.op is _MOVE:
+        return instruction.operands[0]
     return None
 
 
@@ -103,9 +107,9 @@ def _interference(
                 for neighbour in relatives - equals[instruction]:
                     neighbours[result].add(neighbour)
                     neighbours[neighbour].add(result)
-            for register in registers_read(instruction):
-                if families.get(register) in live:
-                    live[families[register]].add(register)
+            for operand in instruction.operands:
+                if type(operand) is ir.Register and families.get(operand) in live:
+                    live[families[operand]].add(operand)
     return neighbours
 
 
@@ -116,8 +120,9 @@ def _equal_operands(
     equals: dict[ir.Instruction, set[ir.Operand]] = {}
     holders: dict[ir.Operand, set[ir.Operand]] = {}  # Operands with one value share one set.
     for instruction in block.instructions:
-        result, source = instruction.result, _copied(instruction)
+        result = instruction.result
         if result and result in families:
+            source = _copied(instruction)
             holders.pop(result, set()).discard(result)
             same = holders.setdefault(source, {source}) if source else set()
             equals[instruction] = same.copy()
@@ -128,15 +133,17 @@ def _equal_operands(
 
 def _rename(block: ir.Block, names: dict[ir.Operand, ir.Register]) -> ir.Block:
     instructions = []
+    renamed = names.keys()
     for instruction in block.instructions:
-        result = instruction.result and names.get(instruction.result, instruction.result)
-        operands = tuple(map(names.get, instruction.operands, instruction.operands))
-        if operands == (result,) and _copied(instruction):
-            continue
-        if result is not instruction.result or operands != instruction.operands:
+        result, operands = instruction.result, instruction.operands
+        if result in renamed or not renamed.isdisjoint(operands):
+            result = result and names.get(result, result)
+            operands = tuple(map(names.get, operands, operands))
+            if operands == (result,) and _copied(instruction):
+                continue
             instruction = rebuild(instruction, result, operands, instruction.location)
         instructions.append(instruction)
-    return block._replace(instructions=tuple(instructions))
+    return ir.Block(block.label, tuple(instructions), block.unroll)
 
 
 def _without_repeated_constants(blocks: list[ir.Block], graph: FlowGraph) -> list[ir.Block]:
@@ -156,5 +163,5 @@ def _without_repeated_constants(blocks: list[ir.Block], graph: FlowGraph) -> lis
             elif result:
                 constants.pop(result, None)
             instructions.append(instruction)
-        kept.append(block._replace(instructions=tuple(instructions)))
+        kept.append(ir.Block(block.label, tuple(instructions), block.unroll))
     return kept

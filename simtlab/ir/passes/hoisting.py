@@ -11,13 +11,15 @@ _LONGEST_STRAIGHT_RUN = 4  # Blocks
 
 
 def hoist_invariants(function: ssa.Function) -> None:
+    loops = function.graph.innermost_loops
     for block in function.blocks_forward():
-        loop = function.graph.innermost_loops.get(block.label)
+        loop = loops.get(block.label)
         if loop is None:
             continue
         staying = []
         for node in block.code:
-            if outermost := _outermost_to_leave(node, loop):
+            outermost = _outermost_to_leave(node, loop)
+            if outermost and is_pure(node.instruction, node.operands):
                 if node.op and not _always_runs(block.label, outermost, function.graph):
                     node.is_speculative = True
                 function.preheader(outermost).append(node)
@@ -43,9 +45,10 @@ def is_invariant(value: ssa.Value, loop: Loop) -> bool:
 
 
 def _outermost_to_leave(node: ssa.Node, loop: Loop | None) -> Loop | None:
-    if not is_pure(node.instruction, node.operands):
-        return None
     outermost = None
-    while loop and all(is_invariant(operand, loop) for operand in node.operands):
+    while loop:
+        for operand in node.operands:
+            if isinstance(operand, ssa.Node) and operand.block in loop.blocks:
+                return outermost
         outermost, loop = loop, loop.parent
     return outermost

@@ -1,7 +1,7 @@
 """Turns registers that are assigned many times into SSA values (Cytron and others, 1991)."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from simtlab import ir
 from simtlab.ir.flow import FlowGraph, LiveBits
@@ -58,30 +58,32 @@ def _dominance_frontiers(graph: FlowGraph) -> dict[int, set[int]]:
 
 
 class _Renamer:
-    """Walks down the dominator tree with a stack of values for each register."""
+    """Walks down the dominator tree with the latest value of each register."""
 
     def __init__(self, function: ssa.Function, phis: Phis) -> None:
         self._function = function
         self._phis = phis
-        self._values: dict[ir.Register, list[ssa.Value]] = defaultdict(list)
-        self._assigned: list[ir.Register] = []  # On the way down to the present block
+        self._values: dict[ir.Operand, ssa.Value | None] = {}
+        # What each assignment on the way down to the present block has overwritten
+        self._overwritten: list[tuple[ir.Register, ssa.Value | None]] = []
 
     def assign(self, register: ir.Register, node: ssa.Node) -> None:
         node.name = register.name
-        self._values[register].append(node)
-        self._assigned.append(register)
+        self._overwritten.append((register, self._values.get(register)))
+        self._values[register] = node
 
     def rename(self, blocks: Sequence[ir.Block]) -> None:
         children = defaultdict(list)
         for block in blocks[1:]:
             children[self._function.graph.immediate_dominators[block.label]].append(block)
-        pending = [(blocks[0], len(self._assigned))]
+        pending = [(blocks[0], len(self._overwritten))]
         while pending:
             block, inherited = pending.pop()
-            while len(self._assigned) > inherited:
-                self._values[self._assigned.pop()].pop()
+            self._values.update(reversed(self._overwritten[inherited:]))
+            del self._overwritten[inherited:]
             self._rename_block(block)
-            pending += ((child, len(self._assigned)) for child in children[block.label])
+            for child in children.get(block.label, ()):
+                pending.append((child, len(self._overwritten)))
 
     def _rename_block(self, original: ir.Block) -> None:
         block = self._function.blocks[original.label]
@@ -89,22 +91,25 @@ class _Renamer:
             block.phis.append(phi)
             self.assign(register, phi)
         for instruction in original.instructions:
-            result = instruction.result
-            operands = list(map(self._read, instruction.operands))
+            result, operands = instruction.result, self._read(instruction.operands)
             node = ssa.Node(instruction, result.type if result else None, operands, block.label)
             block.code.append(node)
             if result:
                 self.assign(result, node)
         for target in dict.fromkeys(block.targets):
-            for register, phi in self._phis[target].items():
-                phi.add_input(block.label, self._read(register))
+            if phis := self._phis[target]:
+                for phi, value in zip(phis.values(), self._read(phis), strict=True):
+                    phi.add_input(block.label, value)
 
-    def _read(self, operand: ir.Operand) -> ssa.Value:
-        if not isinstance(operand, ir.Register):
-            return operand
-        values = self._values[operand]
-        # A `goto` can skip a declaration. Any value will do then.
-        return values[-1] if values else ir.Constant.of(operand.type, 0)
+    def _read(self, operands: Iterable[ir.Operand]) -> list[ssa.Value]:
+        values: list[ssa.Value] = []
+        for operand in operands:
+            if isinstance(operand, ir.Register):
+                # A `goto` can skip a declaration. Any value will do then.
+                values.append(self._values.get(operand) or ir.Constant.of(operand.type, 0))
+            else:
+                values.append(operand)
+        return values
 
 
 def _spread_undefined(function: ssa.Function) -> None:
@@ -113,8 +118,9 @@ def _spread_undefined(function: ssa.Function) -> None:
     for node in function.nodes():
         if not node.may_be_undefined:
             for operand in node.operands:
-                users[operand].append(node)
-    pending = [value for value in users if ssa.may_be_undefined(value)]
+                if isinstance(operand, ssa.Node):
+                    users[operand].append(node)
+    pending = [node for node in users if node.may_be_undefined]
     while pending:
         for user in users.pop(pending.pop(), ()):
             user.may_be_undefined = True

@@ -8,11 +8,10 @@ A preheader is a block that runs once, just before the loop. Hoisted code goes t
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count
 
 from simtlab import ir
-from simtlab.ir.editing import retarget
+from simtlab.ir.editing import rebuild, retarget
 from simtlab.ir.effects import is_pure
 from simtlab.ir.flow import FlowGraph, Loop
 
@@ -30,7 +29,7 @@ def rotate_loops(blocks: Sequence[ir.Block]) -> list[ir.Block]:
         body = blocks[positions[loop.header] + 1]
         header = _empty_block(next(fresh_labels), test, body.label)._replace(unroll=test.unroll)
         guard = retarget(test, {body.label: header.label})._replace(unroll=None)
-        copy = [replace(instruction) for instruction in guard.instructions]
+        copy = [rebuild(x, x.result, x.operands, x.location) for x in guard.instructions]
         rewritten[test.label] = [guard, header]
         rewritten[latch.label] = [latch._replace(instructions=(*latch.instructions[:-1], *copy))]
     return [block for group in rewritten.values() for block in group]

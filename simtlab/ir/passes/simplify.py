@@ -31,7 +31,8 @@ class _Simplifier(ssa.Emitter):
         for block in self._function.blocks_forward():
             sources = self._live_sources(block)
             if sources or block.label == self._graph.entry:
-                block.phis = [phi for phi in block.phis if not self._is_trivial(phi, sources)]
+                if block.phis:
+                    block.phis = [phi for phi in block.phis if not self._is_trivial(phi, sources)]
                 self._visit(block)
             else:
                 block.targets = ()
@@ -46,18 +47,24 @@ class _Simplifier(ssa.Emitter):
 
     def _live_sources(self, block: ssa.Block) -> set[int]:
         """The blocks that may still lead here. None do if only the block's own loop is left."""
-        sources = {
-            source
-            for source in self._graph.predecessors[block.label]
-            if block.label in self._function.blocks[source].targets
-        }
-        is_entered = any(not self._graph.dominates(block.label, source) for source in sources)
+        sources, is_entered = set(), False
+        for source in self._graph.predecessors[block.label]:
+            if block.label in self._function.blocks[source].targets:
+                sources.add(source)
+                is_entered = (
+                    is_entered
+                    or source in self._visited
+                    or not self._graph.dominates(block.label, source)
+                )
         return sources if is_entered else set()
 
     def _is_trivial(self, phi: ssa.Phi, sources: set[int]) -> bool:
         """If it gives one value whichever way control comes, replace it with that."""
-        inputs = zip(phi.sources, phi.operands, strict=True)
-        values = {self._latest(value) for source, value in inputs if source in sources} - {phi}
+        values = set()
+        for source, value in zip(phi.sources, phi.operands, strict=True):
+            if source in sources:
+                values.add(self._latest(value))
+        values.discard(phi)
         if len(values) != 1 or sources.isdisjoint(self._visited):
             return False
         self._replacements[phi] = values.pop()
@@ -67,21 +74,26 @@ class _Simplifier(ssa.Emitter):
     def _visit(self, block: ssa.Block) -> None:
         self.block = block.label
         self.nodes = []
-        *body, terminator = block.code
+        terminator = block.code.pop()
         changed, replacements = self._changed, self._replacements
-        for node in body:
-            if node.expression and changed.isdisjoint(node.operands):
+        for node in block.code:
+            is_stale = False
+            for operand in node.operands:
+                if type(operand) is not ir.Constant and operand in changed:
+                    is_stale = True
+                    if operand in replacements:
+                        node.operands[node.operands.index(operand)] = self._latest(operand)
+            if node.expression and not is_stale:
                 value = self._share(node)  # An earlier walk has tried every rule.
             else:
                 if node.op or node.expression:
                     changed.add(node)
-                node.operands = [self._latest(x) if x in replacements else x for x in node.operands]
                 self.location, self.is_speculative = node.location, node.is_speculative
                 value = self.place(node)
             if value is not node:
                 replacements[node] = value
                 changed.add(node)
-                if isinstance(value, ssa.Node):
+                if node.name and isinstance(value, ssa.Node):
                     value.name = value.name or node.name
         block.code = [*self.nodes, terminator]
         if terminator.operands:
@@ -92,15 +104,17 @@ class _Simplifier(ssa.Emitter):
         simpler = algebra.rewrite(node, self)
         if simpler is not None:
             return simpler
-        node.expression = _expression(node) if is_pure(node.instruction, node.operands) else None
-        return self._share(node)
+        if is_pure(node.instruction, node.operands):
+            node.expression = _expression(node)
+            return self._share(node)
+        node.expression = None
+        self.nodes.append(node)
+        return node
 
     def _share(self, node: ssa.Node) -> ssa.Value:
-        if node.expression:
-            earlier = self._computed.get(node.expression)
-            if earlier and (
-                earlier.block == self.block or self._graph.dominates(earlier.block, self.block)
-            ):
+        earlier = self._computed.setdefault(node.expression, node)
+        if earlier is not node:
+            if earlier.block == self.block or self._graph.dominates(earlier.block, self.block):
                 return earlier
             self._computed[node.expression] = node
         self.nodes.append(node)
@@ -114,17 +128,18 @@ class _Simplifier(ssa.Emitter):
 
 def _expression(node: ssa.Node) -> Hashable:
     """Equal for two pure nodes only if they compute the same thing."""
-    instruction = node.instruction
+    instruction, operands = node.instruction, node.operands
     if node.op:
-        # Of two undefined operands the checker names one as the origin, so their order counts.
-        commutes = node.op in algebra.COMMUTATIVE and not all(
-            map(ssa.may_be_undefined, node.operands)
-        )
-        operands = frozenset(node.operands) if commutes else tuple(node.operands)
-        return node.op, node.type, node.no_signed_wrap, operands
+        if node.op in algebra.COMMUTATIVE:
+            left, right = operands
+            # Of two undefined operands the checker names one as the origin, so their order counts.
+            is_ordered = ssa.may_be_undefined(right) and ssa.may_be_undefined(left)
+            if not is_ordered:
+                return node.op, node.type, node.no_signed_wrap, frozenset(operands)
+        return node.op, node.type, node.no_signed_wrap, *operands
     kind: type = type(instruction)
     fields = tuple(getattr(instruction, name) for name in own_fields(kind))
-    return kind, node.type, fields, tuple(node.operands)
+    return kind, node.type, fields, *operands
 
 
 def _simplify_branch(block: ssa.Block, condition: ssa.Value) -> None:

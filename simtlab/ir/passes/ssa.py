@@ -8,7 +8,7 @@ variable meet, a Phi picks the value of the path that was taken.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import cast
+from itertools import chain
 
 from simtlab import ir
 from simtlab.ir import Form, Op
@@ -23,6 +23,7 @@ class Node:
         "expression",
         "instruction",
         "is_speculative",
+        "location",
         "may_be_undefined",
         "name",
         "no_signed_wrap",
@@ -35,26 +36,25 @@ class Node:
         self, instruction: ir.Instruction, type: ir.Type | None, operands: list[Value], block: int
     ) -> None:
         self.instruction = instruction  # Says all but what the operands and the result are
-        self.type = cast(ir.Type, type)  # Without a result it is no operand, so nobody asks.
+        # Without a result it is no operand, so nobody asks for its type.
+        self.type: ir.Type = type  # type: ignore[assignment]
         self.operands = operands
         self.block = block
         self.name = ""  # Of the variable that it is assigned to
-        self.op: Op | None = None
-        self.no_signed_wrap = self.is_speculative = False
+        self.location = instruction.location
         if isinstance(instruction, ir.Compute):
-            self.op = instruction.op
+            self.op: Op | None = instruction.op
             self.no_signed_wrap = instruction.no_signed_wrap
             self.is_speculative = instruction.is_speculative
+        else:
+            self.op, self.no_signed_wrap, self.is_speculative = None, False, False
         self.expression: Hashable = None  # Kept by simplify.py, once no rule applies to it
         # Whether it depends on memory or on a variable without an initialiser. The checker follows
         # such a value to its uses, so no pass may cut it off from one: `x * 0` has to stay.
-        self.may_be_undefined: bool = isinstance(instruction, _UNDEFINED_SOURCES) or any(
-            map(may_be_undefined, operands)
-        )
-
-    @property
-    def location(self) -> ir.Location:
-        return self.instruction.location
+        self.may_be_undefined: bool = not self.op and isinstance(instruction, _UNDEFINED_SOURCES)
+        for operand in operands:
+            if isinstance(operand, Node) and operand.may_be_undefined:
+                self.may_be_undefined = True
 
     @property
     def left(self) -> Value:
@@ -72,6 +72,7 @@ class Node:
 
 
 _UNDEFINED_SOURCES = (ir.Undefine, ir.Load, ir.Atomic, ir.Collective)
+_COMPARISONS = {op for op in Op if op.form in (Form.COMPARE_INTEGER, Form.COMPARE_FLOAT)}
 
 Value = Node | ir.Constant | ir.Address
 
@@ -125,9 +126,7 @@ class Function:
         self.graph = FlowGraph(blocks)
 
     def nodes(self) -> Iterator[Node]:
-        for block in self.blocks.values():
-            yield from block.phis
-            yield from block.code
+        return chain.from_iterable(block.phis + block.code for block in self.blocks.values())
 
     def blocks_forward(self) -> list[Block]:
         """The blocks, ordered so that all operands but a Phi's come before their uses."""
@@ -169,7 +168,8 @@ class Emitter:
     ) -> Value:
         """A Python int becomes a constant like `first`, whose type is also the default."""
         operands = [first]
-        operands += (ir.Constant.of(first.type, x) if isinstance(x, int) else x for x in others)
+        for other in others:
+            operands.append(ir.Constant.of(first.type, other) if isinstance(other, int) else other)
         instruction = ir.Compute(
             None, (), self.location, op, no_signed_wrap, None, self.is_speculative
         )
@@ -201,8 +201,7 @@ def computed_by(value: Value, *ops: Op) -> Node | None:
 
 
 def comparison(value: Value) -> Node | None:
-    forms = (Form.COMPARE_INTEGER, Form.COMPARE_FLOAT)
-    return value if isinstance(value, Node) and value.op and value.op.form in forms else None
+    return value if isinstance(value, Node) and value.op in _COMPARISONS else None
 
 
 def known_integer(value: Value) -> int | None:

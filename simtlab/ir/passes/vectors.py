@@ -7,14 +7,12 @@ Component = tuple[Value, int]
 
 
 def rewrite(node: Node, emit: Emitter) -> Value | None:
-    match node.instruction:
-        case ir.Shuffle():
-            return _merge_shuffles(node, emit)
-        case ir.Extract() | ir.Insert():
-            return _index_by_constant(node, emit)
-        case ir.Bitcast():
-            return _bitcast(node.source, node.type)
-    return None
+    kind = type(node.instruction)
+    if kind is ir.Shuffle:
+        return _merge_shuffles(node, emit)
+    if kind is ir.Extract or kind is ir.Insert:
+        return _index_by_constant(node, emit)
+    return _bitcast(node.source, node.type) if kind is ir.Bitcast else None
 
 
 def _components(value: Value) -> list[Component]:
