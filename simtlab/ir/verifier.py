@@ -1,6 +1,8 @@
 """Checks a kernel against the IR's invariants."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any
 
 from simtlab import ir
@@ -8,6 +10,8 @@ from simtlab.ir import I32, I64, PTR, Form, Op, Type
 from simtlab.ir.ordering import order_fault
 from simtlab.ir.printer import format_instructions
 from simtlab.ir.types import AddressSpace
+
+_type_of = attrgetter("type")
 
 
 class InvalidIRError(AssertionError):
@@ -75,13 +79,15 @@ def _operand_fault(
         elif isinstance(operand, ir.Address):
             if operand.allocation not in allocations:
                 return "names unlisted memory"
-        elif (
-            len(operand.bits) != operand.type.width
-            or min(operand.bits) < 0
-            or max(operand.bits) >> operand.type.scalar.bits
-        ):
+        elif not _fits(operand):
             return "has a constant that does not fit its type"
     return None
+
+
+@lru_cache(maxsize=1024)
+def _fits(constant: ir.Constant) -> bool:
+    (scalar, width), bits = constant
+    return len(bits) == width and min(bits) >= 0 and not max(bits) >> scalar.bits
 
 
 def _is_generic(instruction: ir.Instruction) -> bool:
@@ -100,7 +106,7 @@ def type_fault(instruction: ir.Instruction) -> str | None:
 
 def _is_well_typed(instruction: ir.Instruction) -> bool:
     kind = type(instruction)
-    operands = [operand.type for operand in instruction.operands]
+    operands = list(map(_type_of, instruction.operands))
     if instruction.result is None:
         return kind in _WITHOUT_RESULT and _WITHOUT_RESULT[kind](instruction, operands)
     result = instruction.result.type
@@ -115,8 +121,8 @@ def _is_data(type: Type) -> bool:
     return type.scalar is not ir.Scalar.PTR
 
 
-def _compute(instruction: ir.Compute, operands: Sequence[Type], result: Type) -> bool:
-    op = instruction.op
+@cache  # A long kernel asks the same few questions many times.
+def _computes(op: Op, result: Type, *operands: Type) -> bool:
     if len(operands) != op.arity or any(each.width != result.width for each in operands):
         return False
     first = operands[0]
@@ -196,7 +202,7 @@ def _names_allocation(instruction: ir.Undefine | ir.Lifetime, operands: Sequence
 
 # Each rule takes the instruction `i`, the types of its operands `t` and that of its result `r`.
 _WITH_RESULT: dict[type, Callable[[Any, Sequence[Type], Type], bool]] = {
-    ir.Compute: _compute,
+    ir.Compute: lambda i, t, r: _computes(i.op, r, *t),
     ir.Shuffle: _shuffle,
     ir.Extract: lambda i, t, r: len(t) == 2 and r == Type(t[0].scalar) and _is_index(t[1]),
     ir.Insert: lambda i, t, r: len(t) == 3 and t[::2] == [r, Type(r.scalar)] and _is_index(t[1]),
