@@ -85,7 +85,8 @@ def features_of(version: int, tokens: Iterable[Token] = ()) -> Feature:
     """Those of a version, and those that a pragma among `tokens` enables."""
     if version >= 200:
         return Feature.ALL
-    pragmas = (token for token in tokens if token.kind is TokenKind.PRAGMA)
+    pragma = TokenKind.PRAGMA
+    pragmas = [token for token in tokens if token.kind is pragma]
     return reduce(or_, map(enabled_by, pragmas), Feature.NONE)
 
 

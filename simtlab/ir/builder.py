@@ -29,7 +29,8 @@ class Builder:
 
     def at(self, span: Span) -> None:
         if self.location.span is not span:
-            self.location = Location(span, self.location.frame)
+            # Twice as fast as the constructor, and nearly every instruction comes this way.
+            self.location = tuple.__new__(Location, (span, self.location.frame, None))
 
     @contextmanager
     def absorbed(self, name: str) -> Iterator[None]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
+from functools import cached_property
 from typing import TypeGuard
 
 
@@ -61,15 +62,18 @@ class ScalarType(CType):
     bits: int
     is_atomic: bool = field(default=False, compare=False)
 
-    @property
+    def __hash__(self) -> int:
+        return self.bits  # Far faster than a dataclass's own
+
+    @cached_property
     def size(self) -> int:
         return self.bits // 8
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         return self.kind is NumberKind.FLOAT
 
-    @property
+    @cached_property
     def is_signed(self) -> bool:
         return self.kind is NumberKind.SIGNED
 
@@ -237,10 +241,12 @@ def width_of(type: CType) -> int:
 
 def is_aggregate(type: CType) -> bool:
     """Whether it lives in memory, as no register can hold it."""
-    return isinstance(type, ArrayType | StructType)
+    return isinstance(type, (ArrayType, StructType))
 
 
 def is_complete(type: CType) -> bool:
     if isinstance(type, StructType):
         return type.members is not None
-    return type.length is not None if isinstance(type, ArrayType) else type != VOID
+    if isinstance(type, ArrayType):
+        return type.length is not None
+    return not isinstance(type, VoidType)

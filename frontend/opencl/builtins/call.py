@@ -98,7 +98,7 @@ class Call:
 
 
 def _typed(operands: tuple[Operand | float, ...]) -> list[Operand]:
-    like = next(each.type for each in operands if not isinstance(each, int | float))
+    like = next(each.type for each in operands if not isinstance(each, (int, float)))
     return [
-        ir.Constant.of(like, each) if isinstance(each, int | float) else each for each in operands
+        ir.Constant.of(like, each) if isinstance(each, (int, float)) else each for each in operands
     ]

@@ -1,9 +1,9 @@
 """Lowers the expressions of a function."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from simtlab import ir
 from simtlab.frontend.opencl.lowering import memory
@@ -37,7 +37,7 @@ def _is_typed(place: Place) -> bool:
         if isinstance(source.whole.type, types.StructType) and source.whole.type.is_union:
             return False
         source = source.whole.source
-    is_component = isinstance(source, typed.Components | typed.Subscript)
+    is_component = isinstance(source, (typed.Components, typed.Subscript))
     return isinstance(place.type, types.ScalarType) and not is_component
 
 
@@ -85,32 +85,14 @@ class ExpressionLowering(ABC):
         return result
 
     def evaluate(self, node: Value) -> Result:
-        match node:
-            case typed.Literal():
-                return self._compute(node.conversion) if node.conversion else node.constant
-            case typed.Read():
-                return self._read(node.place)
-            case typed.Operation() | typed.Shuffle() | typed.Extract():
-                return self._compute(node)
-            case typed.AddressOf():
-                return self.address(node.place)
-            case typed.Assign():
-                return self._assign(node)
-            case typed.Update():
-                return self._update(node)
-            case typed.Input():
-                return self._inputs[node.is_previous]
-            case typed.Logical():
-                return self._logical(node)
-            case typed.Conditional():
-                return self._conditional(node)
-            case typed.Sequence():
-                self.statements(node.statements)
-                return self.evaluate(node.result) if node.result else None
-            case typed.Call():
-                return self.call(node)
-            case typed.Print():
-                return self._print(node)
+        return self._RULES[type(node)](self, node)
+
+    def _literal(self, node: typed.Literal) -> ir.Operand:
+        return self._compute(node.conversion) if node.conversion else node.constant
+
+    def _sequence(self, node: typed.Sequence) -> Result:
+        self.statements(node.statements)
+        return self.evaluate(node.result) if node.result else None
 
     # Places
 
@@ -209,7 +191,8 @@ class ExpressionLowering(ABC):
         assert isinstance(reference, Memory)
         return memory.address(self.builder, reference)
 
-    def _read(self, place: Place) -> Result:
+    def _read(self, node: typed.Read) -> Result:
+        place = node.place
         if isinstance(place.source, Symbol):
             bound = self.bindings.get(place.source)
             if isinstance(bound, ir.Operand):
@@ -252,18 +235,22 @@ class ExpressionLowering(ABC):
     def _compute(self, node: typed.Operation | typed.Shuffle | typed.Extract) -> ir.Operand:
         """A long chain leans to the left, so that side is walked by a loop."""
         builder, chain = self.builder, [node]
-        while isinstance(first := chain[-1].operands[0], typed.Operation | typed.Shuffle):
+        while isinstance(first := chain[-1].operands[0], (typed.Operation, typed.Shuffle)):
             chain.append(first)
         value = self.value(first)
         for link in reversed(chain):
-            operands = (value, *[self.value(operand) for operand in link.operands[1:]])
+            operands: tuple[ir.Operand, ...] = (value,)
+            for operand in link.operands[1:]:
+                operands += (self.value(operand),)
             builder.at(link.span)
             value, location = ir.Register(register_type(link.type)), builder.location
             if isinstance(link, typed.Operation):
                 operands = operands[::-1] if link.is_swapped else operands
                 domain = ir.Domain.FITS_RESULT if link.op in _TO_INTEGER else None
-                flags = link.no_signed_wrap, domain, self._is_speculating
-                builder.emit(ir.Compute(value, operands, location, link.op, *flags))
+                is_exact, is_early = link.no_signed_wrap, self._is_speculating
+                builder.emit(
+                    ir.Compute(value, operands, location, link.op, is_exact, domain, is_early)
+                )
             elif isinstance(link, typed.Shuffle):
                 builder.emit(ir.Shuffle(value, operands, location, link.picks))
             else:
@@ -398,3 +385,20 @@ class ExpressionLowering(ABC):
             ir.Print(None, operands, self.builder.location, format, argument_types, is_indirect)
         )
         return _ZERO
+
+    _RULES: ClassVar[dict[type, Callable[[Any, Any], Result]]] = {
+        typed.Literal: _literal,
+        typed.Read: _read,
+        typed.Operation: _compute,
+        typed.Shuffle: _compute,
+        typed.Extract: _compute,
+        typed.AddressOf: lambda self, node: self.address(node.place),
+        typed.Assign: _assign,
+        typed.Update: _update,
+        typed.Input: lambda self, node: self._inputs[node.is_previous],
+        typed.Logical: _logical,
+        typed.Conditional: _conditional,
+        typed.Sequence: _sequence,
+        typed.Call: lambda self, node: self.call(node),
+        typed.Print: _print,
+    }

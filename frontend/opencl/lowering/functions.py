@@ -74,7 +74,7 @@ def emit_builtin(
     builder: ir.Builder, overload: Overload, arguments: Sequence[ir.Operand], call: ir.BuiltinCall
 ) -> ir.Operand | None:
     outside = builder.location
-    builder.location = outside._replace(call=outside.call or call)
+    builder.location = ir.Location(outside.span, outside.frame, outside.call or call)
     if isinstance(overload.body, str):
         result_types = [] if overload.result == types.VOID else [ir.type_of(overload.result)]
         function = _library_function(overload.body, builder.target)
@@ -216,6 +216,10 @@ class FunctionLowering(ExpressionLowering):
         builder = self.builder
         for node in nodes:
             match node:
+                case typed.Update():
+                    self.evaluate(
+                        node._replace(yields_previous=False) if node.yields_previous else node
+                    )
                 case typed.Declare():
                     self._declare(node)
                 case typed.If():
@@ -231,8 +235,6 @@ class FunctionLowering(ExpressionLowering):
                     builder.jump(self._labels[node.label])
                 case typed.Return():
                     self._return(node)
-                case typed.Update():
-                    self.evaluate(node._replace(yields_previous=False))
                 case _:
                     self.evaluate(node)
 

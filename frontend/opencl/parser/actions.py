@@ -264,6 +264,8 @@ class Actions:
 
     def apply_precedence(self, chain: list[Any]) -> Expression:
         """Dijkstra's shunting yard, on operands and operators in turn."""
+        if len(chain) == 3:  # The commonest by far
+            return syntax.Binary(chain[1].text, chain[0], chain[2], chain[1].span)
         operands: list[Expression] = [chain[0]]
         operators: list[Token] = []
 
@@ -306,7 +308,7 @@ class Actions:
     def _whole(self) -> Span:
         """All of the rule's text, if it is on one line."""
         first, last = self._first, self._last
-        if (first.file, first.line) != (last.file, last.line) or last.column < first.column:
+        if first.line != last.line or first.file != last.file or last.column < first.column:
             return first
         return Span(first.file, first.line, first.column, last.column + last.length - first.column)
 

@@ -1,6 +1,7 @@
 """Runs the LALR(1) tables over the tokens."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, cast
 
 from simtlab.frontend.opencl.features import Feature
@@ -8,11 +9,9 @@ from simtlab.frontend.opencl.parser import syntax
 from simtlab.frontend.opencl.parser.actions import Actions
 from simtlab.frontend.opencl.parser.mistakes import Mistake
 from simtlab.frontend.opencl.parser.tables import END, load_tables
-from simtlab.frontend.opencl.parser.terminals import normalise, terminal_of
+from simtlab.frontend.opencl.parser.terminals import normalise, terminals_of
 from simtlab.frontend.opencl.tokens import Token
 from simtlab.frontend.sources import Sources
-
-_ONLY_CHILD = [0]
 
 
 def parse_unit(
@@ -38,6 +37,17 @@ def parse_expression(
     )
 
 
+@cache
+def _pass_up(below: int, nonterminal: str, terminal: str) -> int:
+    """The state after a run of rules that only rename, as from `primary` up to `expression`."""
+    moves, rules, *_ = load_tables()
+    state = moves[below][nonterminal]
+    move = moves[state].get(terminal, 0)
+    if move < 0 and rules[~move].length == 1 and not rules[~move].action:
+        return _pass_up(below, rules[~move].nonterminal, terminal)
+    return state
+
+
 class _Parser:
     def __init__(
         self,
@@ -54,20 +64,24 @@ class _Parser:
 
     def parse(self, start: str) -> Any:
         actions, moves, type_names = self.actions, self.tables.moves, self.actions.type_names
-        rules: list[tuple[str, int, Any, list[int | None]]] = [
-            (nonterminal, length, action and getattr(actions, action), kept)
-            for nonterminal, length, action, kept in self.tables.rules
+        rules: list[tuple[str, int, Any, list[int]]] = [
+            (nonterminal, length, action and getattr(actions, action), children)
+            for nonterminal, length, action, children in self.tables.rules
         ]
         states = self.states = [self.tables.start_states[start]]
         end = self.tables.end_states[start]
-        values: list[Any] = [None]
+        values: list[Any] = [None]  # This stays, to stand for any absent child.
+        value_at = values.__getitem__
         starts = [0]  # Where each value's tokens begin
+        terminals = terminals_of(self.tokens)
         for position, token in enumerate([*self.tokens, None]):
-            terminal = terminal_of(token) if token else END
+            terminal = terminals[token.text] if token else END
             name = token.text if token and terminal == "NAME" else None
+            actions.stop = position
             while token or states[-1] != end:
-                # Asked anew each time, since a reduction may have closed a scope.
-                move = moves[states[-1]].get("TYPE_NAME" if name in type_names else terminal)
+                if name:  # Asked anew each time, since a reduction may have closed a scope
+                    terminal = "TYPE_NAME" if name in type_names else "NAME"
+                move = moves[states[-1]].get(terminal)
                 if move is None:
                     mistake = Mistake(self.tokens[:position], token, self._accepts, type_names)
                     raise self.sources.error(*mistake.explain())
@@ -76,21 +90,20 @@ class _Parser:
                     values.append(token)
                     starts.append(position)
                     break
-                nonterminal, length, action, kept = rules[~move]
+                nonterminal, length, action, children = rules[~move]
                 if length == 1 and not action:
-                    states[-1] = moves[states[-2]][nonterminal]
+                    states[-1] = _pass_up(states[-2], nonterminal, terminal)
                     continue
-                base = len(states) - length
-                first = actions.start = starts[base] if length else position
-                actions.stop = position
-                if length == 1 and kept == _ONLY_CHILD:  # The commonest by far
-                    values[-1] = action(values[-1])
-                    states[-1] = moves[states[-2]][nonterminal]
-                    continue
-                children = [None if child is None else values[base + child] for child in kept]
-                values[base:] = [action(*children) if action else children[0]]
-                states[base:] = [moves[states[base - 1]][nonterminal]]
-                starts[base:] = [first]
+                if not length:
+                    starts.append(position)
+                    states.append(states[-1])
+                    values.append(None)
+                actions.start = starts[-length or -1]
+                value = action(*map(value_at, children)) if action else values[children[0]]
+                if length > 1:
+                    del values[1 - length :], states[1 - length :], starts[1 - length :]
+                values[-1] = value
+                states[-1] = moves[states[-2]][nonterminal]
         return values[-1]
 
     def _accepts(self, terminal: str) -> bool:

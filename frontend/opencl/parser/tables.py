@@ -20,8 +20,8 @@ class Rule(NamedTuple):
     nonterminal: str
     length: int
     action: str | None
-    # Which of the rule's symbols the action receives; None stands for an absent `[optional]`.
-    children: list[int | None]
+    # Which of the rule's symbols the action receives: -1 is the last, and 0 an absent `[optional]`.
+    children: list[int]
 
 
 class Tables(NamedTuple):
@@ -61,11 +61,11 @@ def _analyse(grammar: str) -> Tables:
 
 
 def _plain_rule(rule: Any) -> Rule:
-    children: list[int | None] = []
-    symbols = enumerate(rule.expansion)
+    children = []
+    symbols = enumerate(rule.expansion, -len(rule.expansion))
     for is_absent in rule.options.empty_indices or [False] * len(rule.expansion):
         if is_absent:
-            children.append(None)
+            children.append(0)
             continue
         position, symbol = next(symbols)
         if rule.options.keep_all_tokens or not (symbol.is_term and symbol.filter_out):

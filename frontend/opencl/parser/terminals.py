@@ -75,6 +75,12 @@ def terminal_of(token: Token) -> str:
     return _TERMINALS.get(token.text) or token.kind.name
 
 
+def terminals_of(tokens: Sequence[Token]) -> dict[str, str]:
+    """By spelling, of which a long program has far fewer than it has tokens."""
+    examples = {token.text: token for token in tokens}
+    return {text: terminal_of(token) for text, token in examples.items()}
+
+
 def normalise(tokens: Sequence[Token], sources: Sources, features: Feature) -> Iterator[Token]:
     """Keywords get one spelling, the pragmas that matter become attributes, and the others go."""
     spellings = _PLAIN_SPELLINGS
@@ -82,9 +88,10 @@ def normalise(tokens: Sequence[Token], sources: Sources, features: Feature) -> I
         spellings = spellings | {"generic": "__generic"}  # Before that, it is anybody's name.
     unroll: list[Token] = []
     packings = [0]  # The stack of `#pragma pack`; zero is the natural layout.
+    pragma = TokenKind.PRAGMA
     for token in tokens:
         text = token.text
-        if token.kind is TokenKind.PRAGMA:
+        if token.kind is pragma:
             word, rest = _FIRST_WORD.findall(text)[0]
             if word in ("unroll", "nounroll"):
                 unroll = _attribute("opencl_unroll_hint", rest if word == "unroll" else 1, token)

@@ -41,7 +41,7 @@ def check_call(context: Context, node: syntax.Call) -> Value:
     while isinstance(callee, syntax.Parenthesised):
         callee = callee.inner
     declared = context.look_up(callee.text) if isinstance(callee, syntax.Name) else None
-    if not isinstance(callee, syntax.Name) or not isinstance(declared, list | None):
+    if not isinstance(callee, syntax.Name) or not (declared is None or isinstance(declared, list)):
         type = context.expression(callee).type
         raise context.error(node.span, f"a value of '{type}' cannot be called")
     name, span = callee

@@ -142,6 +142,8 @@ class Checker(Context):
         self.descend(node.span)
         result: Sequence[Statement] = ()
         match node:
+            case syntax.Assignment():  # The commonest by far
+                result = [self.value(node)]
             case syntax.Declaration():
                 result = check_declaration(self, node)
             case syntax.Assertion():

@@ -22,16 +22,25 @@ def literal(type: CType, number: float, span: Span) -> Literal:
 
 
 def operation(
-    type: CType, span: Span, op: ir.Op, *operands: Value, is_swapped: bool = False
+    type: CType,
+    span: Span,
+    op: ir.Op,
+    *operands: Value,
+    is_swapped: bool = False,
+    no_signed_wrap: bool = False,
 ) -> Value:
-    constants = [operand.constant for operand in operands if isinstance(operand, Literal)]
-    if len(constants) == len(operands):
+    constants = []
+    for operand in operands:
+        if not isinstance(operand, Literal):
+            break
+        constants.append(operand.constant)
+    else:
         folded = fold(op, register_type(type), constants[::-1] if is_swapped else constants)
         if folded and op.form is ir.Form.CONVERT and leaves_range(op, folded, constants):
             return Literal(type, span, folded, typed.Operation(type, span, op, operands))
         if folded:
             return Literal(type, span, folded)
-    return typed.Operation(type, span, op, operands, is_swapped)
+    return typed.Operation(type, span, op, operands, is_swapped, no_signed_wrap)
 
 
 def shuffle(type: CType, span: Span, picks: Sequence[int], *operands: Value) -> Value:

@@ -60,6 +60,7 @@ class Context(ABC):
         # For each struct and name: the member, after any anonymous members around it
         self.member_paths: dict[types.StructType, dict[str, tuple[types.Member, ...]]] = {}
         self.resolved_calls: dict[object, Function | Overload] = {}
+        self.integers: dict[str, typed.Literal] = {}  # Those read so far, by their spelling
         self.externals: dict[str, Symbol] = {}  # Program variables, in whichever scope declared
         self.constant_bytes = 0
         self.may_alias = False  # That attribute has been seen.
@@ -118,7 +119,8 @@ class Context(ABC):
             raise self.error(span, f"the code is nested more than {MAX_NESTING} levels deep")
         if function := self.function:
             function.size += 1
-            function.depth = max(function.depth, self._depth)
+            if self._depth > function.depth:
+                function.depth = self._depth
 
     def ascend(self) -> None:
         self._depth -= 1

@@ -52,6 +52,8 @@ def retype(value: Value, type: CType) -> Value:
 
 def to_scalar(value: Value, to: ScalarType) -> Value:
     """Convert a scalar number, or each component of a vector."""
+    if value.type is to:
+        return value
     source = types.element_of(value.type)
     assert source
     if source is to:

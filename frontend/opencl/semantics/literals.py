@@ -23,6 +23,8 @@ _SIMPLE_ESCAPES = dict(zip(b"abfnrtve", b"\a\b\f\n\r\t\v\x1b", strict=True))
 
 def constant(context: Context, node: syntax.Literal) -> Literal:
     text, span = node
+    if known := context.integers.get(text):
+        return Literal(known.type, span, known.constant)
     if text in ("true", "false"):
         return literal(types.BOOL, text == "true", span)
     if text.endswith("'"):
@@ -30,7 +32,8 @@ def constant(context: Context, node: syntax.Literal) -> Literal:
     if len(text) > MAX_LITERAL_LENGTH:
         raise context.error(span, f"the number has more than {MAX_LITERAL_LENGTH} characters")
     if match := _INTEGER.fullmatch(text.lower()):
-        return _integer(context, match[1], match[2], span)
+        context.integers[text] = _integer(context, match[1], match[2], span)
+        return context.integers[text]
     if match := _DECIMAL_FLOAT.fullmatch(text.lower()) or _HEX_FLOAT.fullmatch(text.lower()):
         return _float(context, match, span)
     hint = f"; write {text[:-1]}.0{text[-1]}" if re.fullmatch("[0-9]+[fFhH]", text) else ""

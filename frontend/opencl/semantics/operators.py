@@ -47,6 +47,7 @@ _OPERATIONS: dict[str, tuple[Op, Op, Op | None]] = {
     ">=": (Op.SLE, Op.ULE, Op.FLE),
 }
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">="})
+_MAY_OVERFLOW = (Op.ADD, Op.SUB, Op.MUL)
 
 
 def unary(context: Context, operator: str, operand: Value, span: Span) -> Value:
@@ -64,14 +65,13 @@ def unary(context: Context, operator: str, operand: Value, span: Span) -> Value:
     if element.is_float:
         return operation(type, span, Op.FNEG, operand)
     zero = literal(type, 0, span)
-    return _mark_overflow(operation(type, span, Op.SUB, operand, zero, is_swapped=True))
+    is_exact = _never_wraps(Op.SUB, type)
+    return operation(type, span, Op.SUB, operand, zero, is_swapped=True, no_signed_wrap=is_exact)
 
 
-def _mark_overflow(value: Value) -> Value:
+def _never_wraps(op: Op, type: CType) -> bool:
     """Signed overflow is undefined in C, so the passes may assume that there is none."""
-    if isinstance(value, typed.Operation) and value.op in (Op.ADD, Op.SUB, Op.MUL):
-        return value._replace(no_signed_wrap=value.type in (INT, types.LONG))
-    return value
+    return op in _MAY_OVERFLOW and type in (INT, types.LONG)
 
 
 def binary(context: Context, operator: str, left: Value, right: Value, span: Span) -> Value:
@@ -105,9 +105,8 @@ def _apply(operator: str, left: Value, right: Value, span: Span) -> Value | None
     if op is None:
         return None
     type = _truth_type(left.type) if operator in _COMPARISONS else left.type
-    return _mark_overflow(
-        operation(type, span, op, left, right, is_swapped=operator in (">", ">="))
-    )
+    is_swapped, is_exact = operator in (">", ">="), _never_wraps(op, type)
+    return operation(type, span, op, left, right, is_swapped=is_swapped, no_signed_wrap=is_exact)
 
 
 def _truth_type(compared: CType) -> Arithmetic:
@@ -207,7 +206,7 @@ def byte_offset(
 
 
 def _element_size(context: Context, element: CType, span: Span) -> int:
-    if element != VOID and not types.is_complete(element):
+    if not types.is_complete(element) and element != VOID:
         raise context.error(span, f"arithmetic on a pointer to the incomplete type '{element}'")
     return element.size
 

@@ -22,25 +22,28 @@ def variable(symbol: Symbol, span: Span) -> Place:
 def value_of(context: Context, operand: Place | Value) -> Value:
     if not isinstance(operand, Place):
         return operand
-    type, span = operand.type, operand.span
-    if isinstance(type, ArrayType):
-        _mark(operand, is_addressed=True)
-        return typed.AddressOf(context.pointer_to(type.element, operand.qualifiers), span, operand)
-    if type == types.VOID and isinstance(operand.source, typed.Pointee):
-        return typed.Sequence(type, span, [operand.source.pointer], None)
-    if not types.is_complete(type):
-        raise context.error(span, f"cannot read a value of the incomplete type '{type}'")
-    if _is_atomic(type):
-        raise context.error(
-            span, f"cannot read '{operand.text}' directly: it is '{type}'; use atomic_load"
-        )
-    match operand.source:
-        case Symbol(constant=typed.Literal() as known) | typed.Declare(
-            Symbol(constant=typed.Literal() as known)
-        ):
-            return known._replace(span=span)
-        case typed.Components(Place(source=Symbol(constant=typed.Literal() as known)), picks):
-            return _pick(known, picks, span)
+    type, span, source = operand.type, operand.span, operand.source
+    if not isinstance(type, types.ScalarType) or type.is_atomic:
+        if isinstance(type, ArrayType):
+            _mark(operand, is_addressed=True)
+            pointer = context.pointer_to(type.element, operand.qualifiers)
+            return typed.AddressOf(pointer, span, operand)
+        if isinstance(source, typed.Pointee) and type == types.VOID:
+            return typed.Sequence(type, span, [source.pointer], None)
+        if not types.is_complete(type):
+            raise context.error(span, f"cannot read a value of the incomplete type '{type}'")
+        if _is_atomic(type):
+            raise context.error(
+                span, f"cannot read '{operand.text}' directly: it is '{type}'; use atomic_load"
+            )
+    symbol = source.symbol if isinstance(source, typed.Declare) else source
+    if isinstance(symbol, Symbol):
+        if symbol.constant:
+            return symbol.constant._replace(span=span)
+    elif isinstance(source, typed.Components):
+        whole = source.whole.source
+        if isinstance(whole, Symbol) and whole.constant:
+            return _pick(whole.constant, source.picks, span)
     return typed.Read(type, span, operand)
 
 
@@ -81,7 +84,7 @@ def _why_read_only(place: Place) -> str | None:
     is_handle = isinstance(type, types.OpaqueType) and (type.is_image or type == types.SAMPLER)
     if is_handle or isinstance(type, ArrayType) or not types.is_complete(type):
         return f"its type is '{type}'"
-    while isinstance(place.source, typed.Components | typed.Subscript):
+    while isinstance(place.source, (typed.Components, typed.Subscript)):
         source = place.source
         if isinstance(source, typed.Components) and len(set(source.picks)) < len(source.picks):
             return "it names a component twice"
@@ -90,7 +93,7 @@ def _why_read_only(place: Place) -> str | None:
 
 
 def _root(place: Place) -> object:
-    while isinstance(place.source, typed.Part | typed.Components | typed.Subscript):
+    while isinstance(place.source, (typed.Part, typed.Components, typed.Subscript)):
         place = place.source.whole
     return place.source
 
@@ -120,7 +123,7 @@ def index(
     if types.is_integer(base.type) and isinstance(subscript.type, PointerType):  # `2[p]`
         base, subscript = subscript, value_of(context, base)
     type = base.type
-    if not isinstance(type, ArrayType | PointerType | VectorType):
+    if not isinstance(type, (ArrayType, PointerType, VectorType)):
         raise context.error(span, f"only an array, pointer or vector takes an index, not '{type}'")
     if not types.is_integer(subscript.type):
         raise context.error(subscript.span, f"an index must be an integer, not '{subscript.type}'")
