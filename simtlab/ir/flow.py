@@ -7,8 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from typing import NamedTuple
 
 from simtlab import ir
@@ -196,15 +195,22 @@ def liveness(
     """`among` limits the answer, and so the work, to those registers."""
     bits = LiveBits(blocks, graph, among)
     live_in, live_out = (
-        {label: set(bits.registers_in(mask)) for label, mask in masks.items()}
-        for masks in (bits.live_in, bits.live_out)
+        {label: bits.registers_in(live) for label, live in by_label.items()}
+        for by_label in (bits.live_in, bits.live_out)
     )
     return Liveness(live_in, live_out)
 
 
+# A set of registers, by their numbers: for each page of numbers that it has any of, a bit for each
+Bits = dict[int, int]
+_PAGE = 2048
+
+
 class LiveBits:
-    """Liveness with an integer for each set, so that thousands of variables in thousands of blocks
-    stay cheap. Only registers that live from one block to another get a bit.
+    """Liveness with a bit for each register that lives from one block to another.
+
+    Bits keep thousands of variables in thousands of blocks cheap. Pages keep a block of a long
+    kernel from paying for all the short-lived registers of the blocks before it.
     """
 
     def __init__(
@@ -214,10 +220,11 @@ class LiveBits:
         among: Collection[ir.Register] | None = None,
     ) -> None:
         self.numbers: dict[ir.Register, int] = {}
-        self.live_in: dict[int, int] = {}
+        self.live_in: dict[int, Bits] = {}
+        self.live_out: dict[int, Bits] = {block.label: {} for block in blocks}
         assigned: dict[int, set[ir.Register | None]] = {}
         for block in blocks:
-            own, exposed = assigned.setdefault(block.label, set()), 0
+            own, exposed = assigned.setdefault(block.label, set()), []
             for instruction in block.instructions:
                 for operand in instruction.operands:
                     if (
@@ -225,39 +232,52 @@ class LiveBits:
                         and operand not in own
                         and (among is None or operand in among)
                     ):
-                        exposed |= 1 << self.numbers.setdefault(operand, len(self.numbers))
+                        self.numbers.setdefault(operand, len(self.numbers))
+                        exposed.append(operand)
                 own.add(instruction.result)
-            self.live_in[block.label] = exposed
+            self.live_in[block.label] = self.bits(exposed)
         self._registers = list(self.numbers)
-        self.live_out = dict.fromkeys(self.live_in, 0)
+        self._spread(graph, {label: self.bits(own) for label, own in assigned.items()})
 
+    def _spread(self, graph: FlowGraph, assigned: dict[int, Bits]) -> None:
         # Going backwards, a graph without loops settles in one round.
         unsettled = set(graph.reverse_postorder)
         while unsettled:
             for label in reversed(graph.reverse_postorder):
                 if label in unsettled:
                     unsettled.remove(label)
-                    after = reduce(or_, map(self.live_in.__getitem__, graph.successors[label]), 0)
-                    self.live_out[label] = after
-                    before = self.live_in[label] | (after & ~self.mask(assigned[label]))
-                    if before != self.live_in[label]:
-                        self.live_in[label] = before
-                        unsettled.update(graph.predecessors[label])
+                    before, after = self.live_in[label], self.live_out[label]
+                    for target in graph.successors[label]:
+                        for page, mask in self.live_in[target].items():
+                            after[page] = after[page] | mask if page in after else mask
+                    for page, mask in after.items():
+                        old = before.get(page, 0)
+                        if (new := old | mask & ~assigned[label].get(page, 0)) != old:
+                            before[page] = new
+                            unsettled.update(graph.predecessors[label])
 
-    def mask(self, registers: Iterable[ir.Register | None]) -> int:
-        mask = 0
+    def is_live_in(self, register: ir.Register, label: int) -> bool:
+        page, bit = divmod(self.numbers[register], _PAGE)
+        return bool(self.live_in[label].get(page, 0) >> bit & 1)
+
+    def bits(self, registers: Iterable[ir.Register | None]) -> Bits:
+        bits: Bits = {}
         for register in registers:
             if register in self.numbers:
-                mask |= 1 << self.numbers[register]
-        return mask
+                page, bit = divmod(self.numbers[register], _PAGE)
+                bits[page] = bits.get(page, 0) | 1 << bit
+        return bits
 
-    def registers_in(self, mask: int) -> list[ir.Register]:
-        found = []
-        while mask:
-            highest = mask.bit_length() - 1
-            found.append(self._registers[highest])
-            mask ^= 1 << highest
-        return found[::-1]
+    def registers_in(self, bits: Bits, among: Bits | None = None) -> set[ir.Register]:
+        found = set()
+        for page, mask in bits.items():
+            if among is not None:
+                mask &= among.get(page, 0)
+            while mask:
+                bit = mask.bit_length() - 1
+                found.add(self._registers[page * _PAGE + bit])
+                mask ^= 1 << bit
+        return found
 
 
 def only_for_checks(kernel: ir.Kernel) -> set[ir.Instruction]:
@@ -322,9 +342,9 @@ def varying_registers(blocks: Sequence[ir.Block], graph: FlowGraph) -> set[ir.Re
                 pending.append(reader.result)
             elif isinstance(reader, ir.Branch) and label in graph.successors:
                 parted, joins = divergent_region(label, graph)
-                written = live.mask(set().union(*(assigned[each] for each in parted)))
+                written = live.bits(set().union(*(assigned[each] for each in parted)))
                 for join in joins:
-                    pending.extend(live.registers_in(written & live.live_in[join]))
+                    pending.extend(live.registers_in(live.live_in[join], among=written))
     return varying
 
 

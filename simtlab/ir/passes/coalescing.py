@@ -87,16 +87,17 @@ def _interference(
     families = {register: linked.find(register) for copy in copies for register in copy}
 
     neighbours: dict[ir.Register, set[ir.Register]] = defaultdict(set)
-    bits = LiveBits(blocks, graph, families.keys())
-    family_masks: dict[ir.Register, int] = defaultdict(int)
-    for register in bits.numbers:
-        family_masks[families[register]] |= bits.mask([register])
+    liveness = LiveBits(blocks, graph, families.keys())
+    members = defaultdict(list)
+    for register, family in families.items():
+        members[family].append(register)
+    family_bits = {family: liveness.bits(registers) for family, registers in members.items()}
     for block in blocks:
         equals = _equal_operands(block, families)
         if not equals:
             continue
         live = {
-            family: set(bits.registers_in(bits.live_out[block.label] & family_masks[family]))
+            family: liveness.registers_in(liveness.live_out[block.label], family_bits[family])
             for family in {families[each.result] for each in equals if each.result}
         }
         for instruction in reversed(block.instructions):

@@ -36,10 +36,9 @@ def _place_phis(blocks: Sequence[ir.Block], graph: FlowGraph) -> Phis:
     locations = {block.label: block.instructions[0].location for block in blocks}
     phis: Phis = {block.label: {} for block in blocks}
     for register, pending in assigned_in.items():
-        bit = 1 << live.numbers[register]
         while pending:
             for join in frontiers[pending.pop()]:
-                if live.live_in[join] & bit and register not in phis[join]:
+                if register not in phis[join] and live.is_live_in(register, join):
                     phis[join][register] = ssa.Phi(register.type, join, locations[join])
                     pending.append(join)
     return phis
