@@ -11,7 +11,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ from simtlab.ir.plain import from_plain, to_plain
 from simtlab.ir.target import Target
 
 MOST_CONSTANT_BYTES = 1 << 20  # In a kernel that is kept
-_ITEMS_PER_LINE = 4096
 
 
 def compile_cached(
@@ -36,7 +34,10 @@ def compile_cached(
     def compiled() -> ir.Module:
         from simtlab.frontend.opencl.pipeline import check_preprocessed, link_units
 
-        return link_units([check_preprocessed(unit, target)], target)
+        nonlocal unit
+        module = link_units([check_preprocessed(unit, target)], target)
+        unit = unit._replace(tokens=())  # They are large, and this runs only once.
+        return module
 
     # The texts fix every span. The tokens also show which of several files an include chose.
     key = _key(target, unit.recipe, unit.sources.texts, [token.text for token in unit.tokens])
@@ -68,8 +69,8 @@ class _Kernels(Mapping[str, ir.Kernel]):
         return self._loaded[name]
 
     def _load(self, name: str) -> ir.Kernel:
-        if nodes := _load(self._keys[name]):
-            return from_plain(nodes)
+        if tables := _load(self._keys[name]):
+            return from_plain(tables)
         kernel = self._compiled().kernels[name]
         if sum(len(each.initial or b"") for each in kernel.allocations) <= MOST_CONSTANT_BYTES:
             _store(self._keys[name], to_plain(kernel))
@@ -101,12 +102,12 @@ def _compiler_version() -> str:
 def _load(key: str) -> list[Any] | None:
     if (data := disk.load(key)) is None:
         return None
-    return [item for line in zlib.decompress(data).splitlines() for item in json.loads(line)]
+    return [json.loads(line) for line in zlib.decompress(data).splitlines()]
 
 
 def _store(key: str, items: Iterable[object]) -> None:
-    """A few at a time, since a long kernel's items would take more memory than compiling it did."""
-    compressor, remaining, pieces = zlib.compressobj(level=1), iter(items), []
-    while batch := list(islice(remaining, _ITEMS_PER_LINE)):
-        pieces.append(compressor.compress(json.dumps(batch, check_circular=False).encode() + b"\n"))
+    """One at a time, since a long kernel's items together would take much memory."""
+    compressor = zlib.compressobj(level=1)
+    lines = (json.dumps(item, check_circular=False, separators=(",", ":")) for item in items)
+    pieces = [compressor.compress(f"{line}\n".encode()) for line in lines]
     disk.store(key, b"".join(pieces) + compressor.flush())

@@ -1,15 +1,20 @@
 """A kernel as plain data that JSON can hold, and back again.
 
-The data is a list of nodes, the first being the kernel. A node is a number, text or None, or else
-`[class name, ...]`: with an enum member's name, bytes in hex, or the numbers of the nodes that it
-holds. Only the IR's own classes can be named, so reading runs no code of the file's choosing.
+The data is a list of tables, `[class name, count, a column for each field]`, whose rows are objects.
+These are numbered through all the tables, from the kernel itself, and refer to each other by
+number: a register is equal only to itself, so what is shared must stay shared. Whole columns are
+converted at once, which is several times faster than a loop over each value.
+
+Only the IR's own classes can be named, so reading runs no code of the file's choosing.
 """
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cache
-from operator import attrgetter
+from itertools import chain, islice
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from simtlab.ir import instructions, locations, ops, program, spans, types, values
@@ -20,72 +25,93 @@ _CLASSES: dict[str, Any] = {"tuple": tuple, "bytes": bytes} | {
     for name, each in vars(module).items()
     if isinstance(each, type) and each.__module__ == module.__name__
 }
-_SIMPLE = (int, bool, str, type(None))
+_SIMPLE = {int, bool, str, type(None)}
+_ROWS = 2048  # In a table at most, so that writing a long kernel takes little memory
 
 
 @cache
-def _field_names(class_name: str) -> tuple[str, ...] | None:
-    """None unless it is a dataclass."""
-    each = _CLASSES[class_name]
-    return (
-        tuple(f.name for f in dataclasses.fields(each)) if dataclasses.is_dataclass(each) else None
-    )
-
-
-@cache
-def _parts_getter(kind: type) -> Callable[[Any], Iterable[Any]] | None:
-    """What gives the values that one of this class holds, if it holds any."""
-    if issubclass(kind, (*_SIMPLE, Enum, bytes)):
-        return None
-    fields = _field_names(kind.__name__)
-    if fields is None:
-        return iter
-    return attrgetter(*fields) if len(fields) > 1 else lambda x: [getattr(x, f) for f in fields]
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind))
 
 
 def to_plain(kernel: program.Kernel) -> Iterator[Any]:
-    # A register is equal only to itself, so what is shared must stay shared.
-    found: list[Any] = [kernel]
-    numbers = {id(kernel): 0}
-    for value in found:  # The list grows as it is walked.
-        kind: type = type(value)
-        if parts_of := _parts_getter(kind):
-            node: Any = [kind.__name__]
-            for part in parts_of(value):
-                node.append(number := numbers.setdefault(id(part), len(found)))
-                if number == len(found):
-                    found.append(part)
-        elif isinstance(value, Enum):
-            node = [kind.__name__, value.name]
-        else:
-            node = [kind.__name__, value.hex()] if isinstance(value, bytes) else value
-        yield node
+    writer = _Writer()
+    writer.column([kernel])
+    while writer.unwritten:
+        rows = writer.unwritten.popleft()
+        kind: type = type(rows[0])
+        columns = (list(map(attrgetter(field), rows)) for field in _field_names(kind))
+        yield [kind.__name__, len(rows), *map(writer.column, columns)]
 
 
-def from_plain(nodes: list[Any]) -> program.Kernel:
+class _Writer:
+    def __init__(self) -> None:
+        self.unwritten: deque[list[Any]] = deque()  # The rows of the tables to come
+        self._numbers: dict[int, int] = {}  # By id
+
+    def column(self, values: list[Any]) -> list[Any]:
+        """The name of their class, then what it takes to make them again."""
+        kinds = list(dict.fromkeys(map(type, values)))
+        if _SIMPLE.issuperset(kinds):
+            return ["simple", values]
+        if len(kinds) > 1:
+            choices = list(map(kinds.index, map(type, values)))
+            groups: list[list[Any]] = [[] for _ in kinds]
+            for choice, value in zip(choices, values, strict=True):
+                groups[choice].append(value)
+            return ["mixed", choices, *map(self.column, groups)]
+        kind, name = kinds[0], kinds[0].__name__
+        if kind is bytes:
+            return [name, list(map(bytes.hex, values))]
+        if issubclass(kind, Enum):
+            return [name, list(map(attrgetter("_name_"), values))]
+        if kind is tuple:
+            return [name, list(map(len, values)), self.column(list(chain.from_iterable(values)))]
+        if issubclass(kind, tuple):
+            parts = (list(map(itemgetter(i), values)) for i in range(len(values[0])))
+            return [name, *map(self.column, parts)]
+        return [name, self._number(values)]
+
+    def _number(self, objects: list[Any]) -> list[int]:
+        numbers, new = self._numbers, []
+        for each in objects:
+            if id(each) not in numbers:
+                numbers[id(each)] = len(numbers)
+                new.append(each)
+        self.unwritten += (new[start : start + _ROWS] for start in range(0, len(new), _ROWS))
+        return list(map(numbers.__getitem__, map(id, objects)))
+
+
+def from_plain(tables: list[Any]) -> program.Kernel:
     # Objects are made empty and filled last, because a struct's members may point to it.
-    objects = {
-        number: object.__new__(_CLASSES[node[0]])
-        for number, node in enumerate(nodes)
-        if isinstance(node, list) and _field_names(node[0]) is not None
-    }
-    made: dict[int, Any] = dict(objects)
-
-    def value_of(number: int) -> Any:
-        if number not in made:
-            made[number] = make(*node) if isinstance(node := nodes[number], list) else node
-        return made[number]
-
-    def make(name: str, *parts: Any) -> Any:
-        if name == "bytes":
-            return bytes.fromhex(*parts)
-        if issubclass(_CLASSES[name], Enum):
-            return _CLASSES[name][parts[0]]
-        return tuple.__new__(_CLASSES[name], map(value_of, parts))
-
-    for number, empty in objects.items():
-        name, *parts = nodes[number]
-        for field, part in zip(_field_names(name) or (), parts, strict=True):
-            object.__setattr__(empty, field, value_of(part))
-    kernel: program.Kernel = made[0]
+    objects = [object.__new__(_CLASSES[name]) for name, count, *_ in tables for _ in range(count)]
+    unfilled = iter(objects)
+    for name, count, *columns in tables:
+        rows = list(islice(unfilled, count))
+        for field, column in zip(_field_names(_CLASSES[name]), columns, strict=True):
+            for row, value in zip(rows, _read(column, objects), strict=True):
+                object.__setattr__(row, field, value)
+    kernel: program.Kernel = objects[0]
     return kernel
+
+
+def _read(column: list[Any], objects: Sequence[Any]) -> Iterator[Any]:
+    """The values that `_Writer.column` was given."""
+    name, first, *others = column
+    if name == "simple":
+        return iter(first)
+    if name == "mixed":
+        groups = [_read(group, objects) for group in others]
+        return (next(groups[choice]) for choice in first)
+    kind = _CLASSES[name]
+    if kind is bytes:
+        return map(bytes.fromhex, first)
+    if issubclass(kind, Enum):
+        return map(kind.__members__.__getitem__, first)
+    if kind is tuple:
+        items = _read(others[0], objects)
+        return (tuple(islice(items, length)) for length in first)
+    if issubclass(kind, tuple):
+        parts = [_read(part, objects) for part in (first, *others)]
+        return (tuple.__new__(kind, row) for row in zip(*parts, strict=True))
+    return map(objects.__getitem__, first)
