@@ -16,6 +16,7 @@ MAX_VARIABLE_BYTES = 256 << 20  # Also of a translation unit's constant data in 
 MAX_LITERAL_LENGTH = 2000  # Characters in a number
 
 _FRAMES_PER_LEVEL = 16
+_MANY_OBJECTS = 50_000
 _interpreter_settings_lock = threading.RLock()
 
 
@@ -34,4 +35,12 @@ def room_to_compile() -> Iterator[None]:
         finally:
             sys.setrecursionlimit(limit)
             if was_collecting:
+                _spare_new_objects()
                 gc.enable()
+
+
+def _spare_new_objects() -> None:
+    """Count a long program's trees as old, or the collector would scan each for nothing, twice."""
+    if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()  # This leaves them in the oldest generation.
