@@ -1,9 +1,9 @@
 """A kernel as plain data that JSON can hold, and back again.
 
-The data is a list of tables, `[class name, count, a column for each field]`, whose rows are objects.
-These are numbered through all the tables, from the kernel itself, and refer to each other by
+The data is a list of tables, `[class name, count, a column for each field]`, with an object in each
+row. Objects are numbered through all the tables, from the kernel itself, and refer to each other by
 number: a register is equal only to itself, so what is shared must stay shared. Whole columns are
-converted at once, which is several times faster than a loop over each value.
+converted at once, which is twice as fast as a loop over each value.
 
 Only the IR's own classes can be named, so reading runs no code of the file's choosing.
 """
@@ -97,11 +97,12 @@ def from_plain(tables: list[Any]) -> program.Kernel:
 
 def _read(column: list[Any], objects: Sequence[Any]) -> Iterator[Any]:
     """The values that `_Writer.column` was given."""
-    name, first, *others = column
+    name, *parts = column
+    first: list[Any] = parts[0]
     if name == "simple":
         return iter(first)
     if name == "mixed":
-        groups = [_read(group, objects) for group in others]
+        groups = [_read(group, objects) for group in parts[1:]]
         return (next(groups[choice]) for choice in first)
     kind = _CLASSES[name]
     if kind is bytes:
@@ -109,9 +110,9 @@ def _read(column: list[Any], objects: Sequence[Any]) -> Iterator[Any]:
     if issubclass(kind, Enum):
         return map(kind.__members__.__getitem__, first)
     if kind is tuple:
-        items = _read(others[0], objects)
+        items = _read(parts[1], objects)
         return (tuple(islice(items, length)) for length in first)
     if issubclass(kind, tuple):
-        parts = [_read(part, objects) for part in (first, *others)]
-        return (tuple.__new__(kind, row) for row in zip(*parts, strict=True))
+        fields = [_read(part, objects) for part in parts]
+        return (tuple.__new__(kind, row) for row in zip(*fields, strict=True))
     return map(objects.__getitem__, first)
