@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 
 _ENCODINGS = ("utf-8", "windows-1252", "latin-1")  # After a byte-order mark, in this order
+# The examples and the profiles. They are UTF-8, so running one need not wait for bs4's import.
+_OWN_FOLDERS = [(Path(__file__).parents[1] / name).resolve() for name in ("kernels", "simulator")]
 
 
 def decode_text(data: bytes) -> str:
@@ -29,6 +31,8 @@ def read_text(path: str | os.PathLike[str], max_bytes: int) -> str:
         raise OSError(errno.EINVAL, "Not a valid file name") from None
     if len(data) > max_bytes:
         raise OSError(errno.EFBIG, f"Larger than the limit of {max_bytes >> 20} MiB")
+    if any(map(Path(path).resolve().is_relative_to, _OWN_FOLDERS)):
+        return normalise(data.decode(errors="replace"))
     return decode_text(data)
 
 

@@ -1,15 +1,20 @@
 import codecs
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import simtlab.simulator
+from simtlab.base import text as text_module
 from simtlab.base.documents import read_json, read_toml
 from simtlab.base.errors import LaunchError
 from simtlab.base.spelling import suggest
 from simtlab.base.text import decode_text, printable, read_text
+from simtlab.examples import FOLDER as EXAMPLES
 
+PROFILES = Path(simtlab.simulator.__file__).with_name("profiles")
 TEXT = "// caf\xe9 \u20ac\nint a;\n"
 
 
@@ -31,6 +36,14 @@ def test_padding_is_dropped(data):
 def test_an_endless_file_is_refused():
     with pytest.raises(OSError, match="limit of 1 MiB"):
         read_text("/dev/zero", 1 << 20)
+
+
+def test_the_examples_and_profiles_are_read_without_the_decoder(monkeypatch):
+    suffixes = (".toml", ".cl", ".h", ".cu")
+    files = [x for each in (EXAMPLES, PROFILES) for x in each.rglob("*") if x.suffix in suffixes]
+    decoded = {file: decode_text(file.read_bytes()) for file in files}
+    monkeypatch.delattr(text_module, "decode_text")
+    assert decoded and {file: read_text(file, 1 << 20) for file in files} == decoded
 
 
 def test_printable():
