@@ -1,7 +1,7 @@
 """From the outcome of a launch to its record in a trace."""
 
-import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from simtlab import ir
+from simtlab.base.options import UnclosedQuoteError, options_in
 from simtlab.ir.printer import format_instructions
 from simtlab.simulator.machine import Machine
 from simtlab.simulator.run import Outcome
@@ -37,7 +38,6 @@ from simtlab.traces.records import (
 
 Table = TypeVar("Table", Issues, AccessTable, Barriers, Transfers)
 Record = TypeVar("Record", bound=Struct)
-_OPTION_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 
 
 def record_launch(outcome: Outcome) -> LaunchRecord:
@@ -70,17 +70,17 @@ def record_launch(outcome: Outcome) -> LaunchRecord:
 
 def spell_options(recipes: Iterable[ir.Recipe]) -> tuple[str, ...]:
     """The build options that shape the code, in one spelling, so that they can be compared."""
-    spelt = {}  # By name, since a macro's last definition holds
+    spelt = {}  # By name, since the last -D or -U of a macro holds
     for recipe in recipes:
-        words = (re.sub("['\"]", "", word) for word in _OPTION_WORD.findall(recipe.options))
-        for word in words:
-            flag = word[:2]
-            value = word[2:] or (next(words, "") if flag in ("-D", "-I") else "")
-            if flag == "-D":
-                name, equals, body = value.partition("=")
-                spelt[name] = f"-D {name}={body if equals else 1}"
-            elif flag not in ("-I", "-w", "-W"):
-                spelt[word] = word
+        with suppress(UnclosedQuoteError):  # Nothing has checked those that come with SPIR-V.
+            for option, operand, _ in options_in(recipe.options):
+                head, equals, body = operand.partition("=")
+                if option == "-D":
+                    spelt[head.partition("(")[0]] = f"-D {head}={body if equals else 1}"
+                elif option == "-U":
+                    spelt[operand] = f"-U {operand}"
+                elif not option.startswith(("-I", "-w", "-W")):
+                    spelt[option] = option
     return tuple(spelt.values())
 
 

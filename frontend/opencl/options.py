@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from simtlab.base.errors import CompileError
+from simtlab.base.options import UnclosedQuoteError, options_in
 from simtlab.base.pasted import SMART_QUOTES, SMART_QUOTES_CAUSE
 from simtlab.base.spelling import suggest
 from simtlab.frontend.sources import Sources
@@ -43,19 +44,6 @@ _SWITCHES = frozenset({
     "-cl-unsafe-math-optimizations", "-g",
 })  # fmt: skip
 _OPERANDS = {"-D": "a macro name", "-U": "a macro name", "-I": "a folder"}
-
-# Quoting is the shell's, but for two things that hosts rely on: a backslash in a path stays, and
-# so do the quotes of a character constant, as in -D SEPARATOR=','.
-_PIECE = re.compile(
-    r"""(?P<space>[\s\0\ufeff\u200b]+)
-      | (?P<character>(?<=[=(,])'(?:\\.|[^'\\])')
-      | "(?P<double_quoted>(?:\\.|[^"\\])*+)"
-      | '(?P<single_quoted>[^']*+)'
-      | \\(?P<escaped>["' ])
-      | (?P<unclosed>["'])
-      | (?P<plain>.)""",
-    re.VERBOSE | re.DOTALL,
-)
 
 
 def parse_options(text: str) -> Options:
@@ -99,36 +87,21 @@ def parse_options(text: str) -> Options:
 
 def split_options(text: str) -> Iterator[tuple[str, str, Span]]:
     """Each option with its operand, whether the two are joined or apart."""
-    words = _words(text)
-    for word, span in words:
-        option, operand = word[:2], word[2:]
-        if option not in _OPERANDS:
-            yield word, "", span
-            continue
-        if not operand:
-            operand, span = next(words, ("", span))
-        if operand.startswith(tuple(SMART_QUOTES)):
-            raise _error(text, span, SMART_QUOTES_CAUSE)
-        if not operand or (option != "-I" and not re.match(r"(?!\d)[\w$]+($|[=(\s])", operand)):
-            raise _error(text, span, f"'{option}' must be followed by {_OPERANDS[option]}")
-        yield option, operand, span
+    try:
+        for option, operand, place in options_in(text):
+            span = Span(OPTIONS_FILE, 1, place.start + 1, len(place))
+            if option in _OPERANDS:
+                _check_operand(option, operand, text, span)
+            yield option, operand, span
+    except UnclosedQuoteError as error:
+        raise _error(text, Span(OPTIONS_FILE, 1, error.position + 1), str(error)) from None
 
 
-def _words(text: str) -> Iterator[tuple[str, Span]]:
-    pieces: list[str] = []
-    start = 0
-    for match in _PIECE.finditer(text + "\n"):
-        kind = str(match.lastgroup)
-        if kind == "unclosed":
-            raise _error(text, Span(OPTIONS_FILE, 1, match.end()), "this quote is never closed")
-        if kind == "double_quoted":
-            pieces.append(match[kind].replace('\\"', '"'))
-        elif kind != "space":
-            pieces.append(match[kind])
-        else:
-            if word := "".join(pieces):
-                yield word, Span(OPTIONS_FILE, 1, start + 1, match.start() - start)
-            pieces, start = [], match.end()
+def _check_operand(option: str, operand: str, text: str, span: Span) -> None:
+    if operand.startswith(tuple(SMART_QUOTES)):
+        raise _error(text, span, SMART_QUOTES_CAUSE)
+    if not operand or (option != "-I" and not re.match(r"(?!\d)[\w$]+($|[=(\s])", operand)):
+        raise _error(text, span, f"'{option}' must be followed by {_OPERANDS[option]}")
 
 
 def _unknown(option: str) -> str:
