@@ -75,6 +75,17 @@ def test_a_register_is_live_until_its_last_use():
     assert not {"early", "square"} & names(live.live_out[graph.loops[0].latch])
 
 
+def test_thousands_of_registers_end_their_lives_one_by_one():
+    count = 5000
+    declared = "".join(f"int v{i} = out[{i}];" for i in range(count))
+    first, second = ("".join(f"out[0] = v{i};" for i in range(odd, count, 2)) for odd in (0, 1))
+    source = f"kernel void k(global int *out) {{ {declared} if (*out) {{ {first} }} {second} }}"
+    blocks = compile_kernel(source, "-cl-opt-disable").blocks
+    live = liveness(blocks, FlowGraph(blocks))
+    assert names(live.live_out[blocks[0].label]) == {"out", *(f"v{i}" for i in range(count))}
+    assert names(live.live_in[blocks[-1].label]) == {"out", *(f"v{i}" for i in range(1, count, 2))}
+
+
 def test_registers_vary_through_data_and_through_control():
     kernel = compile_kernel(
         """kernel void k(global int *out, int n) {
