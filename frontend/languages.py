@@ -36,7 +36,7 @@ class OpenCL(Language[str]):
         return read_text(file, MAX_FILE_SIZE)
 
     def default_machine(self, source: str, file: str, options: str) -> str:
-        from simtlab.frontend.opencl.pipeline import uses_vpu_intrinsics
+        from simtlab.frontend.opencl.dialects import uses_vpu_intrinsics
 
         return "myriad" if uses_vpu_intrinsics(source, file, options) else "vortex"
 

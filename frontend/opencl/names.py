@@ -6,6 +6,7 @@ from simtlab.frontend.opencl.features import Feature, needs
 from simtlab.ir import MemoryOrder, Scope, types
 from simtlab.ir.types import CType, ScalarType
 
+COMPANION_PREFIXES = ("__dma_preload_", "__dma_postwrite_")
 ITEM_DMA_EVENT = types.OpaqueType("item_dma_event_t")
 ORDERS = {
     "memory_order_relaxed": (0, MemoryOrder.RELAXED),

@@ -4,21 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from simtlab import ir
-from simtlab.base.errors import CompileError
 from simtlab.frontend.limits import room_to_compile
-from simtlab.frontend.opencl import builtins
 from simtlab.frontend.opencl.lowering.kernels import lower_kernel
-from simtlab.frontend.opencl.options import Options, parse_options
+from simtlab.frontend.opencl.options import Options
 from simtlab.frontend.opencl.other_languages import recognising_cuda
-from simtlab.frontend.opencl.preprocessor import preprocess
 from simtlab.frontend.opencl.semantics.checker import check_unit
-from simtlab.frontend.opencl.semantics.linking import COMPANION_PREFIXES, Program, link
+from simtlab.frontend.opencl.semantics.linking import Program, link
 from simtlab.frontend.opencl.semantics.typed import Unit
 from simtlab.frontend.opencl.units import NO_HEADERS, PreprocessedUnit, preprocess_unit
 from simtlab.frontend.sources import Sources
 from simtlab.ir.target import Target
-
-_VPU = Target(address_bits=32, has_dma=True, has_shave_builtins=True)
 
 
 class CompiledUnit(NamedTuple):
@@ -60,19 +55,6 @@ def link_units(units: Sequence[CompiledUnit], target: Target) -> ir.Module:
     kernels = _Kernels(program, target, optimise=all(each.options.optimise for each in units))
     warnings = tuple(warning for each in units for warning in each.sources.warnings)
     return ir.Module(kernels, target, sources.texts, warnings, tuple(u.recipe for u in units))
-
-
-def uses_vpu_intrinsics(text: str, file: str, options: str) -> bool:
-    """Whether the program, once preprocessed, names anything that only a VPU has."""
-    names = builtins.VPU_INTRINSICS
-    clues = (*names, *COMPANION_PREFIXES, "include", "##")
-    if not any(clue in text or clue in options for clue in clues):
-        return False
-    try:
-        tokens = preprocess(text, file, parse_options(options), _VPU, Sources())
-    except CompileError:
-        return False  # Compiling will report it.
-    return any(t.text in names or t.text.startswith(COMPANION_PREFIXES) for t in tokens)
 
 
 class _Kernels(Mapping[str, ir.Kernel]):

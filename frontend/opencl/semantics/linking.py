@@ -6,13 +6,13 @@ from typing import NamedTuple
 from simtlab.frontend.limits import MAX_INLINED_SIZE, MAX_NESTING
 from simtlab.frontend.opencl import builtins
 from simtlab.frontend.opencl.builtins.overload import Overload
+from simtlab.frontend.opencl.names import COMPANION_PREFIXES
 from simtlab.frontend.opencl.semantics.context import did_you_mean
 from simtlab.frontend.opencl.semantics.conversions import are_compatible
 from simtlab.frontend.opencl.semantics.typed import Function, Symbol, Unit
 from simtlab.frontend.sources import Sources
 from simtlab.ir.target import Target
 
-COMPANION_PREFIXES = ("__dma_preload_", "__dma_postwrite_")
 _LEVELS_PER_CALL = 2
 
 

@@ -8,11 +8,11 @@ import pytest
 
 import simtlab
 from simtlab.frontend.limits import MAX_NESTING
+from simtlab.frontend.opencl.dialects import uses_vpu_intrinsics
 from simtlab.frontend.opencl.pipeline import (
     compile_source,
     compile_unit,
     link_units,
-    uses_vpu_intrinsics,
 )
 from simtlab.ir.target import Target
 
@@ -107,6 +107,22 @@ def test_large_programs_compile_and_leave_the_interpreter_as_it_was(name):
     before = sys.getrecursionlimit(), gc.isenabled()
     assert compile_source(LARGE[name], "k.cl", "-cl-opt-disable", Target()).kernels["k"].blocks
     assert (sys.getrecursionlimit(), gc.isenabled()) == before
+
+
+def test_compiling_leaves_no_cycles_for_the_collector():
+    """It is off meanwhile, and is seldom shown what a long program leaves."""
+
+    def garbage(loops):
+        source = KERNEL % ("for (int i = 0; i < n; i++) n += i;" * loops)
+        gc.collect()
+        gc.disable()
+        try:
+            compile_source(source, "k.cl", "", Target()).kernels["k"]
+            return gc.collect()
+        finally:
+            gc.enable()
+
+    assert garbage(1) >= garbage(100)
 
 
 @pytest.mark.parametrize("name", TOO_LARGE)
