@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from simtlab import ir
@@ -56,11 +56,12 @@ def _summarise(function: ir.Function, summaries: dict[ir.Function, _Summary | No
     summaries[function] = None  # Until it is done, so that recursion shows
     size, may_store_pointers, returns = 0, False, []
     assigned: set[ir.Register | None] = set()
-    for instruction in (each for block in function.blocks for each in block.instructions):
+    to_integer = ir.Op.POINTER_TO_INTEGER
+    for instruction in chain.from_iterable(block.instructions for block in function.blocks):
         size += 1
         assigned.add(instruction.result)
         if isinstance(instruction, ir.Compute):
-            may_store_pointers |= instruction.op is ir.Op.POINTER_TO_INTEGER
+            may_store_pointers |= instruction.op is to_integer
         elif isinstance(instruction, ir.Store):  # The importer converts its pointers later.
             may_store_pointers |= instruction.type == ir.PTR
         elif isinstance(instruction, ir.Return):

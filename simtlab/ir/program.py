@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from simtlab.ir.instructions import Instruction, Terminator
@@ -98,8 +99,7 @@ class Kernel:
     language: str = "opencl"  # Chooses the words of reports, and never what anything does
 
     def instructions(self) -> Iterator[Instruction]:
-        for block in self.blocks:
-            yield from block.instructions
+        return chain.from_iterable(block.instructions for block in self.blocks)
 
 
 class Recipe(NamedTuple):

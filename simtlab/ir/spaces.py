@@ -13,7 +13,8 @@ from simtlab.ir.types import AddressSpace, PointerType, is_aggregate
 
 
 def resolve_spaces(kernel: ir.Kernel, target: Target) -> ir.Kernel:
-    if not any(map(_is_generic, kernel.instructions())):
+    accesses = (each for each in kernel.instructions() if isinstance(each, ir.Access))
+    if AddressSpace.GENERIC not in (access.space for access in accesses):
         return kernel
     spaces = _Spaces(kernel)
     builder = ir.Builder(target, kernel.blocks[0].terminator.location)

@@ -105,9 +105,11 @@ def _subtract_constant(node: Node, emit: Emitter) -> Value | None:
 
 def _add_constants(node: Node, emit: Emitter) -> Value | None:
     """`(x + 1) + 2` is `x + 3`."""
-    left, right = node.operands
-    inner, second = computed_by(left, Op.ADD), known_integer(right)
-    if not inner or second is None or (first := known_integer(inner.right)) is None:
+    inner, right = node.operands
+    if not isinstance(inner, Node) or inner.op is not node.op:
+        return None
+    first, second = known_integer(inner.right), known_integer(right)
+    if first is None or second is None:
         return None
     is_exact = node.no_signed_wrap and inner.no_signed_wrap and _fits(first + second, node.type)
     return emit.compute(Op.ADD, inner.left, first + second, no_signed_wrap=is_exact)

@@ -9,6 +9,7 @@ different value that is needed.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from simtlab import ir
 from simtlab.ir.editing import rebuild
@@ -82,9 +83,9 @@ def _interference(
 ) -> dict[ir.Register, set[ir.Register]]:
     """Only registers in one family, linked by copies, could merge. Other pairs are left out."""
     linked = _Sets()
-    for copy in copies:
-        linked.unite(*copy)
-    families = {register: linked.find(register) for copy in copies for register in copy}
+    for result, source in copies:
+        linked.unite(source, result)
+    families = {each: linked.find(each) for each in dict.fromkeys(chain.from_iterable(copies))}
 
     neighbours: dict[ir.Register, set[ir.Register]] = defaultdict(set)
     liveness = LiveBits(blocks, graph, families.keys())

@@ -15,7 +15,7 @@ def remove_dead_code(function: ssa.Function) -> None:
                 needed.add(operand)
                 pending.append(operand)
     for block in function.blocks.values():
-        block.phis = [phi for phi in block.phis if phi in needed]
+        block.keep_phis(needed.__contains__)
         block.code = [node for node in block.code if node in needed]
 
 

@@ -5,6 +5,7 @@ operands already in their simplest form.
 """
 
 from collections.abc import Hashable
+from functools import partial
 
 from simtlab import ir
 from simtlab.ir.editing import own_fields
@@ -32,7 +33,7 @@ class _Simplifier(ssa.Emitter):
             sources = self._live_sources(block)
             if sources or block.label == self._graph.entry:
                 if block.phis:
-                    block.phis = [phi for phi in block.phis if not self._is_trivial(phi, sources)]
+                    block.keep_phis(partial(self._is_needed, sources))
                 self._visit(block)
             else:
                 block.targets = ()
@@ -58,18 +59,18 @@ class _Simplifier(ssa.Emitter):
                 )
         return sources if is_entered else set()
 
-    def _is_trivial(self, phi: ssa.Phi, sources: set[int]) -> bool:
-        """If it gives one value whichever way control comes, replace it with that."""
+    def _is_needed(self, sources: set[int], phi: ssa.Phi) -> bool:
+        """One that gives the same value whichever way control comes is replaced with that."""
         values = set()
         for source, value in zip(phi.sources, phi.operands, strict=True):
             if source in sources:
                 values.add(self._latest(value))
         values.discard(phi)
         if len(values) != 1 or sources.isdisjoint(self._visited):
-            return False
+            return True
         self._replacements[phi] = values.pop()
         self._changed.add(phi)
-        return True
+        return False
 
     def _visit(self, block: ssa.Block) -> None:
         self.block = block.label
@@ -130,16 +131,19 @@ def _expression(node: ssa.Node) -> Hashable:
     """Equal for two pure nodes only if they compute the same thing."""
     instruction, operands = node.instruction, node.operands
     if node.op:
-        if node.op in algebra.COMMUTATIVE:
-            left, right = operands
-            # Of two undefined operands the checker names one as the origin, so their order counts.
-            is_ordered = ssa.may_be_undefined(right) and ssa.may_be_undefined(left)
-            if not is_ordered:
-                return node.op, node.type, node.no_signed_wrap, frozenset(operands)
+        if node.op in algebra.COMMUTATIVE and not _has_fixed_order(*operands):
+            return node.op, node.type, node.no_signed_wrap, frozenset(operands)
         return node.op, node.type, node.no_signed_wrap, *operands
     kind: type = type(instruction)
     fields = tuple(getattr(instruction, name) for name in own_fields(kind))
     return kind, node.type, fields, *operands
+
+
+def _has_fixed_order(left: ssa.Value, right: ssa.Value) -> bool:
+    if isinstance(right, ir.Constant):
+        return not isinstance(left, ir.Constant)  # The rules put a lone constant on the right.
+    # Of two undefined operands the checker names one as the origin, so their order counts.
+    return ssa.may_be_undefined(left) and ssa.may_be_undefined(right)
 
 
 def _simplify_branch(block: ssa.Block, condition: ssa.Value) -> None:

@@ -7,7 +7,7 @@ variable meet, a Phi picks the value of the path that was taken.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import chain
 
 from simtlab import ir
@@ -113,6 +113,14 @@ class Block:
         self.targets = original.terminator.targets
         self.phis: list[Phi] = []
         self.code: list[Node] = []  # The terminator is last.
+
+    def keep_phis(self, is_kept: Callable[[Phi], bool]) -> None:
+        phis, self.phis = self.phis, []
+        for phi in phis:
+            if is_kept(phi):
+                self.phis.append(phi)
+            else:
+                phi.operands = []  # It may be in a cycle, which only the collector could free.
 
     def append(self, node: Node) -> None:
         """Put a node at the end, before the terminator."""

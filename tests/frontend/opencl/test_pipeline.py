@@ -113,7 +113,7 @@ def test_compiling_leaves_no_cycles_for_the_collector():
     """It is off meanwhile, and is seldom shown what a long program leaves."""
 
     def garbage(loops):
-        source = KERNEL % ("for (int i = 0; i < n; i++) n += i;" * loops)
+        source = KERNEL % ("for (int i = 0; i < n; i++) { *p += 1; n = n; }" * loops)
         gc.collect()
         gc.disable()
         try:
@@ -122,7 +122,8 @@ def test_compiling_leaves_no_cycles_for_the_collector():
         finally:
             gc.enable()
 
-    assert garbage(1) >= garbage(100)
+    garbage(1)  # The first time also imports.
+    assert garbage(1) == garbage(100)
 
 
 @pytest.mark.parametrize("name", TOO_LARGE)
