@@ -13,8 +13,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cache
-from itertools import chain, islice
-from operator import attrgetter, itemgetter
+from itertools import chain, islice, repeat
+from operator import attrgetter, is_, itemgetter
 from typing import Any
 
 from simtlab.ir import instructions, locations, ops, program, spans, types, values
@@ -50,7 +50,9 @@ class _Writer:
         self._numbers: dict[int, int] = {}  # By id
 
     def column(self, values: list[Any]) -> list[Any]:
-        """The name of their class, then what it takes to make them again."""
+        """The name of their class or of a pattern, then what it takes to make them again."""
+        if len(values) > 1 and all(map(is_, values, repeat(values[0]))):
+            return ["repeated", self.column(values[:1]), len(values)]
         kinds = list(dict.fromkeys(map(type, values)))
         if _SIMPLE.issuperset(kinds):
             return ["simple", values]
@@ -101,6 +103,8 @@ def _read(column: list[Any], objects: Sequence[Any]) -> Iterator[Any]:
     first: list[Any] = parts[0]
     if name == "simple":
         return iter(first)
+    if name == "repeated":
+        return repeat(next(_read(first, objects)), parts[1])
     if name == "mixed":
         groups = [_read(group, objects) for group in parts[1:]]
         return (next(groups[choice]) for choice in first)
