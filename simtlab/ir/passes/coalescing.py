@@ -120,11 +120,13 @@ def _equal_operands(
 ) -> dict[ir.Instruction, set[ir.Operand]]:
     """For each assignment, the operands that the block has left with the same value."""
     equals: dict[ir.Instruction, set[ir.Operand]] = {}
-    holders: dict[ir.Operand, set[ir.Operand]] = {}  # Operands with one value share one set.
+    # Operands with one value share one set. Each family has its own, or the sets would grow with
+    # every variable that starts at zero.
+    holders_by_family: dict[ir.Register, dict[ir.Operand, set[ir.Operand]]] = defaultdict(dict)
     for instruction in block.instructions:
         result = instruction.result
         if result and result in families:
-            source = _copied(instruction)
+            source, holders = _copied(instruction), holders_by_family[families[result]]
             holders.pop(result, set()).discard(result)
             same = holders.setdefault(source, {source}) if source else set()
             equals[instruction] = same.copy()
