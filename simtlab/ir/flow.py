@@ -251,9 +251,12 @@ class LiveBits:
                         for page, mask in self.live_in[target].items():
                             after[page] = after[page] | mask if page in after else mask
                     for page, mask in after.items():
-                        old = before.get(page, 0)
-                        if (new := old | mask & ~assigned[label].get(page, 0)) != old:
-                            before[page] = new
+                        if page in assigned[label]:
+                            mask &= ~assigned[label][page]
+                        if page in before:
+                            mask |= before[page]
+                        if mask != before.get(page, 0):  # An untouched page stays shared.
+                            before[page] = mask
                             unsettled.update(graph.predecessors[label])
 
     def is_live_in(self, register: ir.Register, label: int) -> bool:

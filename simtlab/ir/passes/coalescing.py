@@ -83,8 +83,8 @@ def _interference(
 ) -> dict[ir.Register, set[ir.Register]]:
     """Only registers in one family, linked by copies, could merge. Other pairs are left out."""
     linked = _Sets()
-    for result, source in copies:
-        linked.unite(source, result)
+    for copy in copies:
+        linked.unite(*copy)
     families = {each: linked.find(each) for each in dict.fromkeys(chain.from_iterable(copies))}
 
     neighbours: dict[ir.Register, set[ir.Register]] = defaultdict(set)
