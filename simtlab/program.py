@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from simtlab import ir
 from simtlab.base.errors import CompileError, LaunchError
@@ -29,6 +29,8 @@ from simtlab.traces.windows import choose_window
 DEFAULT_MAX_STEPS = 100_000_000
 MOST_THREADS = 256
 UNNAMED = "<source>"
+
+TimingChoice = bool | Literal["sampled"]
 
 
 @dataclass(eq=False, repr=False)
@@ -62,14 +64,14 @@ class CompiledProgram:
         args: Arguments,
         *,
         check: bool | CheckOptions = True,
-        timing: bool = True,
+        timing: TimingChoice = True,
         trace: FilePath | None = None,
         max_steps: int | None = DEFAULT_MAX_STEPS,
         max_cycles: int | None = None,
         global_offset: Sizes | None = None,
         seed: int | None = None,
         window: Window | None = None,
-        threads: int = 1,
+        threads: int | None = None,
         shared_bytes: int = 0,
         symbols: Symbols | None = None,
     ) -> Result:
@@ -78,9 +80,10 @@ class CompiledProgram:
         `local_size=None` picks a group size. `trace` is a file to write. `max_steps` bounds the
         instructions of any one warp, and `max_cycles` the launch's modelled cycles. A `seed`
         chooses another legal schedule, which is not timed. `window` is the part of the launch that
-        the trace holds in detail. Without checks and timing, several `threads` can share the
-        work-groups. `shared_bytes` sizes CUDA's `extern __shared__` array, and `symbols` gives
-        values to the program's variables.
+        the trace holds in detail. `timing="sampled"` estimates the cycles from some of the groups.
+        `threads` is the most to use: a long timed launch takes two unless it is 1, and without
+        checks and timing several can share the work-groups. `shared_bytes` sizes CUDA's
+        `extern __shared__` array, and `symbols` gives values to the program's variables.
         """
         window = choose_window(window, trace is not None)
         switches = make_switches(check, timing, seed, window, threads, max_cycles)
@@ -200,16 +203,15 @@ def _refusal(cause: str, file: str = UNNAMED) -> CompileError:
 
 def make_switches(
     check: bool | CheckOptions,
-    timing: bool,
+    timing: TimingChoice,
     seed: int | None,
     window: Window | None = None,
-    threads: int = 1,
+    threads: int | None = None,
     max_cycles: int | None = None,
 ) -> Switches:
-    if isinstance(timing, str):
-        raise LaunchError(
-            f"timing is True or False, not {timing!r:.60}: every group is timed, or none"
-        )
+    is_sampled = isinstance(timing, str)
+    if is_sampled:
+        _check_sampling(timing, seed, window, max_cycles)
     if max_cycles is not None:
         if not (isinstance(max_cycles, numbers.Integral) and max_cycles > 0):
             raise LaunchError(
@@ -219,17 +221,39 @@ def make_switches(
             raise LaunchError("a limit on cycles needs timing on, and no seed")
     if seed is not None and not isinstance(seed, numbers.Integral):
         raise LaunchError(f"the seed must be a whole number, not {seed!r}")
-    if not (isinstance(threads, numbers.Integral) and 1 <= threads <= MOST_THREADS):
+    if threads is not None and not (
+        isinstance(threads, numbers.Integral) and 1 <= threads <= MOST_THREADS
+    ):
         raise LaunchError(
             f"threads must be a whole number from 1 to {MOST_THREADS}, not {threads!r}"
         )
-    if threads > 1 and (check or timing or seed is not None):
-        raise LaunchError(
-            "threads compute results only: turn off checks and timing, and give no seed"
-        )
     checks = check if isinstance(check, CheckOptions) else CheckOptions() if check else None
     seed, max_cycles = None if seed is None else int(seed), max_cycles and int(max_cycles)
-    return Switches(checks, bool(timing), window, seed, int(threads), max_cycles=max_cycles)
+    return Switches(
+        checks,
+        bool(timing),
+        window,
+        seed,
+        threads and int(threads),
+        max_cycles=max_cycles,
+        is_sampled=is_sampled,
+    )
+
+
+def _check_sampling(
+    timing: object, seed: int | None, window: Window | None, max_cycles: int | None
+) -> None:
+    if timing != "sampled":
+        raise LaunchError(f'timing is True, False or "sampled", not {timing!r:.60}')
+    if seed is not None:
+        raise LaunchError("a run with a seed is not timed, so it cannot be sampled")
+    if max_cycles is not None:
+        raise LaunchError("a limit on cycles needs every group timed, so it cannot be sampled")
+    if window and (window.groups is not None or window.cycles is not None):
+        raise LaunchError(
+            "a sample has its own groups and cycles, so a window cannot choose them; time the "
+            "whole launch, or leave them out"
+        )
 
 
 def find_kernel(program: CompiledProgram, name: str) -> ir.Kernel:

@@ -3,6 +3,18 @@
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
+from typing import NamedTuple
+
+
+class Status(NamedTuple):
+    """How far a launch has come."""
+
+    kernel: str
+    groups_done: int
+    groups: int
+    warp_instructions: int
+    fraction: float  # Of its work, as far as the groups so far tell
+    could_sample: bool = False  # It is timed in full, and long enough for a sample to be quicker.
 
 
 class Listener:
@@ -14,7 +26,7 @@ class Listener:
         logging.getLogger("simtlab").warning("simtlab: compiling %s, once for this machine", title)
         yield
 
-    def running(self, kernel: str, groups_done: int, groups: int, warp_instructions: int) -> None:
+    def running(self, status: Status) -> None:
         """Called many times a second during a launch."""
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from simtlab.simulator import progress
 from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.endless.lookahead import LookAhead
+from simtlab.simulator.endless.lookahead import LookAhead, PlainSchedule, Schedule
 from simtlab.simulator.endless.slicing import may_wait_for_other_groups
-from simtlab.simulator.engine.fusion.tiering import fuse_hot_blocks
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel, WarpStatus
 from simtlab.simulator.findings.verdict import finish_checks, judge
@@ -21,11 +21,15 @@ from simtlab.simulator.sizes import check_memory
 
 if TYPE_CHECKING:
     from simtlab.simulator.checks.checker import Checker
+    from simtlab.simulator.sampling.sampler import Sampler
     from simtlab.simulator.threads import Team
+    from simtlab.simulator.timing.model import Timer
     from simtlab.simulator.timing.records import Timing, Window
 
 # Python looks up after about this many instructions, for Ctrl-C and progress.
 SLICE = 1 << 17
+SLICES_OF_A_LONG_RUN = 64
+_NOT_SAMPLED = "Every group was timed, as a sample would not give a sure estimate sooner."
 
 
 class Switches(NamedTuple):
@@ -34,9 +38,10 @@ class Switches(NamedTuple):
     window: Window | None = None  # The part of the run for which timing keeps every event
     # Chooses another legal schedule, in which work-items run one by one. It is not timed.
     seed: int | None = None
-    threads: int = 1  # More only when nothing above is wanted
+    threads: int | None = None  # The most to use. None leaves out those that could change a result.
     print_to: Sink | None = None  # Takes printf's bytes as they come, instead of the Outcome.
     max_cycles: int | None = None  # A timed launch that takes longer ends with a finding.
+    is_sampled: bool = False  # Timing is of some groups, and scaled up.
 
 
 class Outcome(NamedTuple):
@@ -56,13 +61,15 @@ class LaunchInterrupted(KeyboardInterrupt):
 
 def simulate(launch: Launch, switches: Switches) -> Outcome:
     check_memory(launch)
-    if switches.threads > 1:
+    is_timed = switches.timing and switches.seed is None
+    is_plain = not (switches.checks or is_timed) and switches.seed is None
+    if is_plain and switches.threads and switches.threads > 1:
         from simtlab.simulator.threads import Team, groups_are_independent
 
         if groups_are_independent(launch.kernel):
             return _simulate_on_threads(launch, Team(launch, switches.threads))
-    is_timed = switches.timing and switches.seed is None
-    engine = _make_engine(launch, switches, is_timed)
+    engine, sampler = _prepare_sampling(launch, switches) if is_timed else (None, None)
+    engine = engine or _make_engine(launch, switches, is_timed)
     checker = reruns = timer = None
     if switches.checks:
         from simtlab.simulator.checks.checker import Checker
@@ -70,26 +77,50 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
 
         checker = Checker(engine, switches.checks)
         reruns = Reruns(checker)
-    if is_timed:
+    if is_timed and not sampler:
         from simtlab.simulator.timing.model import Timer
 
-        timer = Timer(engine, switches.window, switches.max_cycles)
+        timer = Timer(engine, switches.window, switches.max_cycles, switches.threads != 1)
 
     output = bytearray()
-    try:
-        _run_to_end(
-            engine, timer.advance if timer else engine.advance, switches.print_to or output.extend
-        )
-    except KeyboardInterrupt:
-        raise LaunchInterrupted(describe_position(engine)) from None
+    _run_to_end(engine, timer, switches.print_to or output.extend, not switches.is_sampled)
     if reruns:
         reruns.settle()
     record_written_bytes(launch, checker)
     verdict = judge(engine, checker)
     verdict.findings.extend(timer.findings() if timer else ())
-    return Outcome(
-        launch, *verdict, bytes(output), timer.report() if timer else None, bool(checker)
-    )
+    timing = _time_sample(sampler) if sampler else timer.report() if timer else None
+    if timing and switches.is_sampled and not timing.timed_groups:
+        timing.caveats.insert(0, _NOT_SAMPLED)
+    return Outcome(launch, *verdict, bytes(output), timing, bool(checker))
+
+
+def _prepare_sampling(launch: Launch, switches: Switches) -> tuple[Engine | None, Sampler | None]:
+    """The engine for the untimed run, and what times a sample after it."""
+    if switches.is_sampled:
+        from simtlab.simulator.sampling.sampler import Sampler, groups_run_alone, is_worth_sampling
+
+        if is_worth_sampling(launch):
+            level = LogLevel.CHECKS if switches.checks else LogLevel.OFF
+            engine = Engine(launch, log_level=level, weighs_groups=True)
+            if groups_run_alone(engine):
+                return engine, Sampler(engine, switches.window, switches.threads != 1, _show_sample)
+    return None, None
+
+
+def _show_sample(timer: Timer) -> None:
+    engine = timer.engine
+    engine.fuse_hot_blocks()
+    name, groups = f"timing a sample of {engine.launch.kernel.name}", timer.model.sample.size
+    progress.listener.get().running(_status([engine], groups)._replace(kernel=name))
+
+
+def _time_sample(sampler: Sampler) -> Timing:
+    if timing := sampler.estimate():
+        return timing
+    timer = sampler.timer_for(None)
+    _run_to_end(timer.engine, timer, lambda _: None, may_suggest_sampling=False)
+    return timer.report()
 
 
 def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
@@ -122,23 +153,52 @@ def _engine_with_all_slots(launch: Launch, level: LogLevel, seed: int | None) ->
     return engine
 
 
-def _run_to_end(engine: Engine, advance: Callable[[int], bool], print_to: Sink) -> None:
-    look_ahead = LookAhead(engine, lambda: _between_slices(engine))
-    while not engine.control.stop and not advance(SLICE):
-        serve_printf(engine, print_to)
-        _between_slices(engine)
-        if engine.launch.max_steps is not None and not engine.control.stop:
-            look_ahead.stop_if_endless()
-    fuse_hot_blocks(engine.code, [engine.state])
+def _run_to_end(
+    engine: Engine, timer: Timer | None, print_to: Sink, may_suggest_sampling: bool
+) -> None:
+    schedule: Schedule = timer or PlainSchedule(engine)
+    could_sample = False
+    look_ahead = LookAhead(engine, schedule, lambda: _between_slices(engine))
+    try:
+        for slices in itertools.count(1):
+            if schedule.advance(SLICE):
+                break
+            if slices == SLICES_OF_A_LONG_RUN and timer and may_suggest_sampling:
+                from simtlab.simulator.sampling.sampler import groups_run_alone, is_worth_sampling
+
+                could_sample = is_worth_sampling(engine.launch) and groups_run_alone(engine)
+            serve_printf(engine, print_to)
+            _between_slices(engine, could_sample=could_sample)
+            if engine.launch.max_steps is not None:
+                look_ahead.stop_if_endless()
+        schedule.settle()
+    except KeyboardInterrupt:
+        raise LaunchInterrupted(describe_position(engine)) from None
+    finally:
+        if timer:
+            timer.dismiss_helper()
+    engine.fuse_hot_blocks()
     serve_printf(engine, print_to)
 
 
-def _between_slices(*engines: Engine) -> None:
-    fuse_hot_blocks(engines[0].code, [engine.state for engine in engines])
-    launch = engines[0].launch
-    done = sum(engine.control.groups_finished for engine in engines)
-    steps = sum(engine.control.steps for engine in engines)
-    progress.listener.get().running(launch.kernel.name, done, launch.ndrange.group_count, steps)
+def _between_slices(*engines: Engine, could_sample: bool = False) -> None:
+    for engine in engines:
+        engine.fuse_hot_blocks()
+    status = _status(engines, engines[0].launch.ndrange.group_count)
+    progress.listener.get().running(status._replace(could_sample=could_sample))
+
+
+def _status(engines: Sequence[Engine], groups: int) -> progress.Status:
+    controls = [engine.control for engine in engines]
+    done, steps = (
+        sum(each.groups_finished for each in controls),
+        sum(each.steps for each in controls),
+    )
+    # The resident groups count for their steps so far, as if they were like those that are done.
+    started = done + sum(engine.state.slots.size for engine in engines)
+    worth = done * steps / max(1, sum(each.finished_steps for each in controls))
+    fraction = min(worth, started, groups) / groups
+    return progress.Status(engines[0].launch.kernel.name, done, groups, steps, fraction)
 
 
 def record_written_bytes(launch: Launch, checker: Checker | None) -> None:

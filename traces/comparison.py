@@ -24,6 +24,7 @@ class Side(NamedTuple):
     kernel: str
     machine: str
     cycles: int
+    is_estimate: bool
     verdict: str  # Of the longest launch
     objections: list[Objection]
     causes: dict[str, int]
@@ -93,6 +94,7 @@ def _side(name: str, run: Document) -> Side:
         kernel=name_kernels(launches),
         machine=launches[0].machine.name,
         cycles=sum(timing.cycles for timing in timings),
+        is_estimate=any(timing.timed_groups for timing in timings),
         verdict=verdict(max(timings, key=lambda timing: timing.cycles).bound),
         objections=objections_to(run),
         causes=add_up(row.causes for row in rows),
@@ -107,7 +109,11 @@ def _headline(old: Side, new: Side) -> str:
         if side.objections
     ]:
         return f"No speed to compare: first put right {' and '.join(dict.fromkeys(faults))}"
-    before, after = old.cycles, new.cycles
+    is_estimate = old.is_estimate or new.is_estimate
+    return _describe_change(old.cycles, new.cycles) + ", by estimate" * is_estimate
+
+
+def _describe_change(before: int, after: int) -> str:
     if before == after:
         return "The same number of modelled cycles"
     fewer, more = sorted((before, after))

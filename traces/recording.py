@@ -125,6 +125,7 @@ def _timing(timing: model.Timing, machine: Machine) -> TimingRecord:
         advice=[_copy(Advice, each) for each in timing.advice],
         caveats=timing.caveats,
         busy_unit=timing.busy_unit,
+        timed_groups=timing.timed_groups,
         plan_notes=[_copy(Remark, each) for each in timing.plan_notes],
         plan_listing=[_copy(Remark, each) for each in timing.plan_listing],
         occupancy=_copy(Occupancy, timing.occupancy),

@@ -178,6 +178,7 @@ class TimingRecord(Struct):
     busy_unit: str = ""  # The one that most `unit_busy` cycles wait for
     plan_notes: list[Remark] = []  # What the compiler did to loops, branches and accesses
     plan_listing: list[Remark] = []  # The machine's instructions, in their blocks
+    timed_groups: int | None = None  # If the totals are an estimate, from so many groups
 
 
 class LaunchRecord(Struct):

@@ -20,6 +20,7 @@ def line_table(launches: Sequence[LaunchRecord]) -> list[dict[str, object]]:
             "cycles": {cause.name: row.causes.get(cause.name, 0) for cause in launch.timing.causes},
             "counters": row.counters,
         }
+        | ({"is_estimate": True} if launch.timing.timed_groups else {})
         for number, launch in enumerate(launches, 1)
         if launch.timing
         for row in line_rows(launch)

@@ -43,7 +43,8 @@ class Trace:
         self.cycles = sum(timing.cycles for timing in self.timings) if self.timings else None
 
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in _SHOWN)
+        shown = (*_SHOWN, "is_estimate") if self.is_estimate else _SHOWN
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in shown)
         return f"{type(self).__name__}({fields})"
 
     def __eq__(self, other: object) -> bool:
@@ -62,6 +63,11 @@ class Trace:
         all_met = all(each.met for each in self.expectations)
         is_warned = any(each.is_strict and each.warnings for each in self.records)
         return all_met and not is_warned and (expects_findings or not self.findings)
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether any of the cycles and counts are scaled up from a sample of the groups."""
+        return any(timing.timed_groups for timing in self.timings)
 
     @property
     def objections(self) -> list[Objection]:

@@ -106,6 +106,10 @@ def describe_sizes(launch: LaunchRecord) -> str:
     return f"{spell(whole)} {words.item}s in {words.short_group}s of {spell(group)}"
 
 
+def spell_cycles(cycles: int | None, is_estimate: bool) -> str:
+    return f"{'~' * is_estimate}{cycles:,}"
+
+
 def describe_window(window: WindowRecord) -> str:
     """What the detail leaves out, or nothing if it is whole."""
     if not window.is_partial:

@@ -14,7 +14,7 @@ from simtlab.traces.lines import LineRow
 from simtlab.traces.page import comparison_page
 from simtlab.traces.records import LaunchRecord
 from simtlab.traces.trace import load_trace, require_timing
-from simtlab.traces.wording import MODELLED, counter_label, label, plain, short_names
+from simtlab.traces.wording import MODELLED, counter_label, label, plain, short_names, spell_cycles
 
 LINES_SHOWN = 24
 SETTINGS_SHOWN = 6
@@ -54,7 +54,7 @@ def _show(screen: Screen, comparison: Comparison, launch: LaunchRecord) -> None:
     for title, side in sides.items():
         screen.labelled(
             title,
-            (f"{side.cycles:,}", "bold"),
+            (spell_cycles(side.cycles, side.is_estimate), "bold"),
             f" cycles: {side.name}, {side.kernel} on {side.machine}. {side.verdict}.",
         )
     screen.labelled("Change", (comparison.headline, "bold"))

@@ -30,7 +30,7 @@ from simtlab.simulator.machine import configure_machine
 from simtlab.simulator.results import Finding
 from simtlab.terminal.findings import show_finding
 from simtlab.terminal.screen import Piece, Screen, heading
-from simtlab.traces.wording import plural
+from simtlab.traces.wording import plural, spell_cycles
 
 if TYPE_CHECKING:
     from simtlab.debugger.hosts import HostDebugger
@@ -92,16 +92,20 @@ def execute(arguments: argparse.Namespace, debugger: "HostDebugger | None" = Non
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command:
         raise Error("name the host program, as in `simtlab exec -- ./my_program`")
-    is_timed = arguments.timing or bool(arguments.trace or arguments.max_cycles)
+    is_timed = arguments.timing or arguments.sample or bool(arguments.trace or arguments.max_cycles)
     if is_timed and arguments.seed is not None:
         raise Error(
-            "a run with --seed is not timed, so it cannot take --timing, --trace or --max-cycles"
+            "a run with --seed is not timed, so it cannot take --timing, --sample, --trace or "
+            "--max-cycles"
         )
     display = _Display()
     journal = Journal(
         lambda default: configure_machine(arguments.machine or default, dict(arguments.set)),
         make_switches(
-            targets.checks_of(arguments), is_timed, arguments.seed, max_cycles=arguments.max_cycles
+            targets.checks_of(arguments),
+            "sampled" if arguments.sample else is_timed,
+            arguments.seed,
+            max_cycles=arguments.max_cycles,
         ),
         DEFAULT_MAX_STEPS if arguments.max_steps is ... else arguments.max_steps,
         _recorder(arguments),
@@ -202,7 +206,8 @@ def _show_summary(screen: Screen, journal: Journal, status: int) -> None:
         rows += [
             [
                 readable_name(name),
-                *(f"{n:,}" * (name != HOST) for n in (tally.launches, *[tally.cycles] * is_timed)),
+                f"{tally.launches:,}" * (name != HOST),
+                *[spell_cycles(tally.cycles, tally.is_estimate) * (name != HOST)] * is_timed,
                 _describe(tally),
             ]
             for name, tally in journal.tallies.items()

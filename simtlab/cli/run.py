@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-timing", action="store_true", help="skip the timing model")
     targets.add_timing_arguments(add)
     add("--seed", type=int, metavar="N", help="run another legal schedule, which is not timed")
-    add("--threads", type=int, default=1, metavar="N", help="share the groups, for results only")
+    add("--threads", type=int, metavar="N", help="the most to use; by default, two for timing")
     add = parser.add_argument_group("output").add_argument
     add("--trace", type=Path, metavar="FILE", help="write a trace, for `simtlab view`")
     add("--out", type=Path, metavar="DIR", help="save each buffer after the run as DIR/NAME.npy")
@@ -72,13 +72,15 @@ def _window_of(arguments: argparse.Namespace) -> Window | None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    if arguments.sample and arguments.no_timing:
+        raise LaunchError("--sample is a way of timing, so it cannot go with --no-timing")
     plan = targets.load_target(arguments)
     for warning in warnings_of(plan):
         print(printable(warning), file=sys.stderr)
     window = choose_window(_window_of(arguments), arguments.trace is not None)
     switches = make_switches(
         targets.checks_of(arguments),
-        not arguments.no_timing,
+        "sampled" if arguments.sample else not arguments.no_timing,
         arguments.seed,
         window,
         arguments.threads,
@@ -154,6 +156,7 @@ def result_data(result: Result) -> dict[str, Any]:
         "objections": list(map(str, result.objections)),
         "output": result.output,
         "cycles": result.cycles,
+        "is_estimate": result.is_estimate,
         "caveats": result.caveats,
         "bound": result.bound,
         "advice": result.advice,

@@ -22,7 +22,7 @@ from simtlab.sweeps.results import Point, describe, spell, summarise
 from simtlab.sweeps.runner import Plan, run_sweep
 from simtlab.terminal.progress import showing_progress
 from simtlab.terminal.screen import LABEL_WIDTH, Piece, Screen, heading
-from simtlab.traces.wording import MODELLED, plural
+from simtlab.traces.wording import MODELLED, plural, spell_cycles
 
 FAULTS_SHOWN = 6  # Points for each reason
 
@@ -119,6 +119,7 @@ def _run(arguments: argparse.Namespace, grid: Grid, inputs: set[FilePath]) -> Sw
             arguments.fresh,
             report,
             arguments.max_cycles,
+            "sampled" if arguments.sample else True,
         )
         path = find_launch(arguments.target)
         try:
@@ -159,7 +160,7 @@ def _show_ranking(screen: Screen, sweep: Sweep) -> None:
         cells = [
             str(point.rank),
             *map(spell, point.parameters.values()),
-            f"{point.cycles:,}",
+            spell_cycles(point.cycles, point.is_estimate),
             f"{(point.cycles or 0) / (points[0].cycles or 1):.2f}x",
             f"{point.counters['bank_conflicts']:,}",
             f"{point.bound}" + f" ({point.silenced:,} silenced)" * bool(point.silenced),

@@ -57,6 +57,7 @@ def add_step_limit(add: Callable[..., object]) -> None:
 
 
 def add_timing_arguments(add: Callable[..., object]) -> None:
+    add("--sample", action="store_true", help="estimate the cycles, by timing only some groups")
     add(
         "--max-cycles",
         type=_limit,

@@ -13,6 +13,7 @@ from simtlab.ir import types
 from simtlab.ir.spans import Span
 from simtlab.simulator.checks.pending import WHOLE_GROUP
 from simtlab.simulator.engine.addresses import pointer_at
+from simtlab.simulator.engine.paths import pc_of_lane
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.naming import name_element
 from simtlab.simulator.stepping.lines import LineTable
@@ -90,7 +91,7 @@ class View:
         number, lane = divmod(item, self.engine.lanes)
         if self.state_of(item) is LaneState.ACTIVE:
             return int(self.engine.state.warps[number].pc)
-        return int(self.engine.state.lane_pcs[number, lane])
+        return pc_of_lane(self.engine.state, number, lane)
 
     def items_of(self, warp: int) -> range:
         first = warp * self.engine.lanes

@@ -63,7 +63,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.launches = 0
-        self.cycles = 0
+        self.cycles, self.is_estimate = 0, False
         # For each cause, the launches that had it
         self.findings: Counter[Cause] = Counter()
         self.warnings: Counter[Cause] = Counter()
@@ -254,6 +254,7 @@ class Journal:
         self._tally(outcome.silenced, tally.silenced)
         if outcome.timing:
             tally.cycles += outcome.timing.cycles
+            tally.is_estimate |= bool(outcome.timing.timed_groups)
             self.remarks |= {caveat: caveat for caveat in outcome.timing.caveats}
         if findings or warnings:
             note = self._note(command.call_stack, "the host launches the kernel here")

@@ -120,7 +120,7 @@ class _Watchdog(progress.Listener):
     def building(self, title: str) -> AbstractContextManager[None]:  # type: ignore[override]
         return self._display.building(title)
 
-    def running(self, kernel: str, groups_done: int, groups: int, warp_instructions: int) -> None:
+    def running(self, status: progress.Status) -> None:
         self._caller.stop_if_unwanted()
 
 

@@ -15,6 +15,7 @@ from simtlab.launches.numbers import Array
 from simtlab.program import (
     DEFAULT_MAX_STEPS,
     CompiledProgram,
+    TimingChoice,
     find_kernel,
     make_switches,
     prepare_launch,
@@ -84,13 +85,13 @@ class LaunchPlan:
         self,
         *,
         check: bool | CheckOptions = True,
-        timing: bool = True,
+        timing: TimingChoice = True,
         trace: FilePath | None = None,
         max_steps: StepLimit = ...,
         max_cycles: int | None = None,
         seed: int | None = None,
         window: Window | None = None,
-        threads: int = 1,
+        threads: int | None = None,
     ) -> Result:
         """Run every launch in turn, on fresh buffers. The switches are those of `Program.run`."""
         window = choose_window(window, trace is not None)

@@ -8,7 +8,7 @@ from simtlab.sweeps.page import render_page
 from simtlab.sweeps.results import Point, Ranking
 from simtlab.sweeps.tasks import Measurement
 
-_REMARKS = ("objection", "warnings", "silenced")
+_REMARKS = ("objection", "warnings", "silenced", "is_estimate")
 
 
 class Sweep(Ranking):

@@ -23,7 +23,13 @@ _FIELDS = {
     "causes": dict,
     "caveats": list,
 }
-_OPTIONAL_FIELDS = {"occupancy": dict, "objection": str | None, "warnings": int, "silenced": int}
+_OPTIONAL_FIELDS = {
+    "occupancy": dict,
+    "objection": str | None,
+    "warnings": int,
+    "silenced": int,
+    "is_estimate": bool,
+}
 
 
 def default_journal(target: Path) -> Path | None:

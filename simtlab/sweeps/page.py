@@ -61,8 +61,9 @@ def _headline(sweep: Ranking, axes: Sequence[str]) -> str:
         for point in sweep.points
         if point.rank == 1
     ]
+    cycles = wording.spell_cycles(best.cycles, best.is_estimate)
     title = "Fastest" if len(winners) == 1 else f"{len(winners):,} tie for fastest"
-    return f"{title}, in <b>{best.cycles:,}</b> modelled cycles: {'; '.join(winners)}"
+    return f"{title}, in <b>{cycles}</b> modelled cycles: {'; '.join(winners)}"
 
 
 def _shares(point: Point) -> dict[str, float]:
@@ -92,7 +93,9 @@ def _rows(
     rows = []
     for point in points:
         cells = [point.rank or "", *(spell(point.parameters[axis]) for axis in axes)]
-        cells.append("" if point.cycles is None else f"{point.cycles:,}")
+        cells.append(
+            "" if point.cycles is None else wording.spell_cycles(point.cycles, point.is_estimate)
+        )
         if point.rank and best:
             ratio = (point.cycles or 0) / (best.cycles or 1)
             cells += [

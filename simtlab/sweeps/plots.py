@@ -6,6 +6,7 @@ from html import escape
 
 from simtlab.base.text import printable
 from simtlab.sweeps.results import Point, describe, spell
+from simtlab.traces.wording import spell_cycles
 
 WIDTH, HEIGHT = 420, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 6, 12, 46
@@ -127,7 +128,8 @@ def _line(
         if point.cycles is not None:
             x, y = round(xs[spell(point.parameters[axis])], 1), y_of(point.cycles)
             fault = point.failure or point.objection or ""
-            tip = f"{describe(point.parameters)}: {point.cycles:,} cycles. {fault}"
+            cycles = spell_cycles(point.cycles, point.is_estimate)
+            tip = f"{describe(point.parameters)}: {cycles} cycles. {fault}"
             marks.append(f"<g><title>{html_text(tip.strip())}</title>{_mark(point, x, y)}</g>")
             path += f"{'L' if is_joined else 'M'}{x} {y}" * bool(point.rank)
         is_joined = bool(point.rank)

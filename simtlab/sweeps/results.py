@@ -24,6 +24,7 @@ class Point:
     warnings: int = 0
     silenced: int = 0
     occupancy: dict[str, int | str] = field(default_factory=dict, repr=False)
+    is_estimate: bool = False
 
     @property
     def passed(self) -> bool:

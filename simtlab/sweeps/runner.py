@@ -7,7 +7,7 @@ import importlib.util
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from simtlab.base.errors import Error, LaunchError
 from simtlab.base.files import FilePath
@@ -43,6 +43,7 @@ class Plan(NamedTuple):
     fresh: bool
     progress: ProgressCallback | None
     max_cycles: int | None
+    timing: Literal[True, "sampled"]
 
 
 def sweep(
@@ -56,6 +57,7 @@ def sweep(
     check: bool | CheckOptions = True,
     max_steps: StepLimit = ...,
     max_cycles: int | None = None,
+    timing: Literal[True, "sampled"] = True,
     scheduler: str | None = None,
     workers: int | None = None,
     journal: FilePath | bool = True,
@@ -80,7 +82,9 @@ def sweep(
     ]
     grid = Grid(axes, {} if machine is None else name_machines(machine), options)
     path = find_launch(target)
-    plan = Plan(check, max_steps, scheduler, workers, journal, fresh, progress, max_cycles)
+    if timing not in (True, "sampled"):
+        raise LaunchError(f'a sweep\'s timing is True or "sampled", not {timing!r:.60}')
+    plan = Plan(check, max_steps, scheduler, workers, journal, fresh, progress, max_cycles, timing)
     return run_sweep(path, lambda overrides: read_launch(path, overrides), grid, plan)
 
 
@@ -94,7 +98,9 @@ def run_sweep(
     if plan.workers and plan.scheduler is not None:
         raise LaunchError("a scheduler has workers of its own; give either it or their number")
     choices = list(grid)
-    switches = make_switches(plan.check, timing=True, seed=None, max_cycles=plan.max_cycles)
+    switches = make_switches(
+        plan.check, plan.timing, seed=None, threads=1, max_cycles=plan.max_cycles
+    )
     with contextlib.ExitStack() as stack:
         run = _Run(target, grid.size, plan, stack)
         for index, choice in enumerate(choices):

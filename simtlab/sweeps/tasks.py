@@ -96,6 +96,7 @@ def run_task(task: Task) -> Measurement:
         "objection": str(result.objections[0]) if result.objections else None,
         "warnings": len(result.warnings),
         "silenced": len(result.silenced),
+        "is_estimate": result.is_estimate,
     }
 
 

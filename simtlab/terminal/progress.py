@@ -12,7 +12,8 @@ from simtlab.simulator import progress
 
 _QUIET_SECONDS = 0.5  # Anything quicker needs no progress.
 _REDRAW_SECONDS = 0.1
-_BAR_WIDTH = 20
+_LONG_SECONDS = 3
+_BAR_WIDTH = 12
 
 
 class ProgressLine(progress.Listener):
@@ -22,6 +23,8 @@ class ProgressLine(progress.Listener):
         self._is_shown = False
         self._started = time.monotonic()
         self._next_draw = self._started + _QUIET_SECONDS
+        self._latest = progress.Status("", 0, 0, 0, 0)
+        self._paced_from: tuple[float, int] | None = None  # A time, and the instructions by then
 
     @contextlib.contextmanager
     def building(self, title: str) -> Iterator[None]:
@@ -44,9 +47,23 @@ class ProgressLine(progress.Listener):
             ticker.join()
             self.clear()
 
-    def running(self, kernel: str, groups_done: int, groups: int, warp_instructions: int) -> None:
-        counts = f"{groups_done:,}/{groups:,} groups, {warp_instructions / 1e6:,.1f}M instructions"
-        self.show(f"{kernel}: {counts}", groups_done / groups)
+    def running(self, status: progress.Status) -> None:
+        now, (kernel, done, groups, instructions, fraction, could_sample) = time.monotonic(), status
+        if kernel != self._latest.kernel or instructions < self._latest.warp_instructions:
+            self._paced_from = None
+        self._latest = status
+        parts = [f"{kernel}: {done:,}/{groups:,} groups"]
+        if fraction and self._paced_from is None:
+            self._paced_from = now, instructions
+        elif fraction and self._paced_from and now > self._paced_from[0] + _QUIET_SECONDS:
+            pace = max(1, instructions - self._paced_from[1]) / (now - self._paced_from[0])
+            left = instructions * (1 / fraction - 1) / pace
+            parts.append(f"about {_spell_seconds(left)} left")
+        if could_sample and now > self._started + _LONG_SECONDS:
+            parts.append("--sample is quicker")
+        else:
+            parts.append(f"{instructions / 1e6:,.1f}M instructions")
+        self.show(", ".join(parts), fraction)
 
     def show(self, text: str, fraction: float | None = None) -> None:
         now = time.monotonic()
@@ -63,6 +80,10 @@ class ProgressLine(progress.Listener):
         if self._is_shown:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
             self._is_shown = False
+
+
+def _spell_seconds(seconds: float) -> str:
+    return f"{max(1, seconds):.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} min"
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from simtlab.terminal.screen import LABEL_WIDTH, Piece, Screen, heading
 from simtlab.traces.objections import describe_doubt
 from simtlab.traces.records import Occupancy
 from simtlab.traces.trace import Trace
-from simtlab.traces.wording import label, plural
+from simtlab.traces.wording import label, plural, spell_cycles
 
 CAUSES_SHOWN = 5
 LINES_SHOWN = 5
@@ -21,9 +21,14 @@ _NEGLIGIBLE = 0.005  # A share that would print as 0%
 
 
 def show_timing(screen: Screen, result: Trace) -> None:
-    screen.labelled(
-        "Cycles", (f"{result.cycles:,}", "bold"), " modelled cycles, not time on hardware"
-    )
+    cycles, kind = spell_cycles(result.cycles, result.is_estimate), " modelled cycles"
+    if result.is_estimate:
+        kind += (
+            " (an estimate)"
+            if result.launches
+            else f" (an estimate, from {result.timings[0].timed_groups:,} groups)"
+        )
+    screen.labelled("Cycles", (cycles, "bold"), f"{kind}, not time on hardware")
     if result.objections:
         screen.labelled("", (describe_doubt(result.objections), "bold red"))
     screen.labelled("", (" ".join(result.caveats), "dim"))
@@ -52,7 +57,12 @@ def show_timing(screen: Screen, result: Trace) -> None:
 
 def _show_launches(screen: Screen, result: Trace) -> None:
     rows: list[list[Piece]] = [
-        [f"{number}", launch.kernel, f"{launch.cycles:,}", (f"{launch.bound}", "dim")]
+        [
+            f"{number}",
+            launch.kernel,
+            spell_cycles(launch.cycles, launch.is_estimate),
+            (f"{launch.bound}", "dim"),
+        ]
         for number, launch in enumerate(result.launches[:LAUNCHES_SHOWN], 1)
     ]
     screen.table(rows, "><><", label="Launches")

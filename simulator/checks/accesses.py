@@ -26,6 +26,13 @@ from simtlab.simulator.checks.registers import (
     worse,
     worst_code,
 )
+from simtlab.simulator.checks.shortcuts import (
+    ALL_DEFINED,
+    UNKNOWN,
+    offset_bits,
+    scan_array,
+    stays_on,
+)
 from simtlab.simulator.checks.state import CheckState
 from simtlab.simulator.checks.steps import EXPECTED, VALUE, AccessKind, Step
 from simtlab.simulator.checks.undefined import report_uses
@@ -33,9 +40,10 @@ from simtlab.simulator.checks.watching import lanes_that_use, watch_result
 from simtlab.simulator.checks.witnesses import make_witness
 from simtlab.simulator.engine.pointers import OFFSET_BITS, allocation_of, make_pointer
 from simtlab.simulator.engine.state import Event
-from simtlab.simulator.native import call_hook, native
+from simtlab.simulator.native import call_hook, native, native_apart, native_inline
 from simtlab.simulator.native.primitives import (
     address_of,
+    as_index,
     copy_bytes,
     has_lane,
     lane_bit,
@@ -45,7 +53,31 @@ from simtlab.simulator.native.primitives import (
 )
 
 
-@native
+@native_inline
+def needs_no_check(state: CheckState, warp: ShadowWarp, step: Step, event: Event) -> bool:
+    """For a warp whose registers are all defined."""
+    shortcut, mask = state.shortcuts.rows[as_index(event.pc)], event.mask
+    if not shortcut.origin or warp.strays or event.effective != mask:
+        return False
+    pointers = values_of(event, state.registers.operands[step.first_operand])
+    if not stays_on(shortcut, step, pointers, mask, warp.lanes):
+        return False
+    if state.pending.has_transfers and state.pending.groups[warp.slot].side_count:
+        return False
+    area = state.tracked.areas[shortcut.allocation]
+    if shortcut.zone:
+        if state.slots[warp.slot].has_diverged:
+            return False
+        if state.shortcuts.scans[warp.slot, shortcut.zone] == UNKNOWN:
+            size = state.allocations[shortcut.allocation].size
+            scan_array(state.shortcuts, area, warp, shortcut.zone, size)
+        if state.shortcuts.scans[warp.slot, shortcut.zone] == ALL_DEFINED:
+            return True
+    access = WarpAccess(event.pc, mask, shortcut.allocation, pointers, shortcut.origin, step.size)
+    return undefined_lanes(area, warp, access) == 0
+
+
+@native_apart
 def check_access(state: CheckState, warp: ShadowWarp, step: Step, event: Event) -> None:
     pointer = state.registers.operands[step.first_operand]
     pointers = values_of(event, pointer)
@@ -61,12 +93,12 @@ def check_access(state: CheckState, warp: ShadowWarp, step: Step, event: Event) 
         _set_aside(state, warp, step, event, event.mask & ~remaining)
     while remaining:
         leader = read_i64(pointers, lowest_lane(remaining)) + step.offset
-        allocation = allocation_of(leader, state.allocations.size)
+        allocation = as_index(allocation_of(leader, state.allocations.size))
         origin = make_pointer(allocation, 0) - step.offset
-        mask, offset_bits = _lanes_within(pointers, origin, remaining, warp.lanes)
+        mask, bits = _lanes_within(pointers, origin, remaining, warp.lanes)
         remaining &= ~mask
         access = WarpAccess(event.pc, mask, allocation, pointers, origin, step.size)
-        if offset_bits & step.misaligned_bits:
+        if bits & step.misaligned_bits:
             _report_misaligned(state.records, warp, access, step.misaligned_bits)
         if state.pending.groups[warp.slot].side_count:
             check_touches(
@@ -76,8 +108,12 @@ def check_access(state: CheckState, warp: ShadowWarp, step: Step, event: Event) 
             check_guard(state.guards, state.records, warp, access, step.touch)
             if state.aliases.areas[allocation].has_cells:
                 check_aliases(state.aliases, state.races, warp, step, access)
-        if state.races.members[allocation].zone:
-            _check_order(state, warp, step, event, access, offset_bits)
+        if _may_race(state, warp, step, allocation):
+            _check_order(state, warp, step, event, access, bits)
+        elif not (state.guards[allocation].is_active or step.is_watched):
+            shortcut = state.shortcuts.rows[event.pc]
+            shortcut.origin, shortcut.allocation = origin, allocation
+            shortcut.zone = state.races.members[allocation].zone
         suspects = undefined_lanes(state.tracked.areas[allocation], warp, access)
         if suspects or warp.marked_registers:
             follow_access(state, warp, step, event, access, suspects)
@@ -86,6 +122,14 @@ def check_access(state: CheckState, warp: ShadowWarp, step: Step, event: Event) 
 
 
 @native
+def _may_race(state: CheckState, warp: ShadowWarp, step: Step, allocation: int) -> bool:
+    zone = state.races.members[allocation].zone
+    if zone and step.is_quiet and not state.races.zones[zone].is_global:
+        return state.slots[warp.slot].has_diverged != 0
+    return zone != 0
+
+
+@native_apart
 def _set_aside(state: CheckState, warp: ShadowWarp, step: Step, event: Event, lanes: int) -> None:
     """These lanes are at fault, or have an undefined address. Nothing more is checked."""
     pointer = state.registers.operands[step.first_operand]
@@ -107,11 +151,7 @@ def _set_aside(state: CheckState, warp: ShadowWarp, step: Step, event: Event, la
 @native
 def _lanes_within(pointers: int, origin: int, candidates: int, width: int) -> tuple[int, int]:
     """Those whose pointer is into the origin's allocation, and all the bits of their offsets."""
-    bits = 0
-    if without_lowest_lane(candidates) == 0:
-        return candidates, read_i64(pointers, lowest_lane(candidates)) - origin
-    for lane in range(width):  # Without a branch, this becomes a few vector instructions.
-        bits |= read_i64(pointers, lane) - origin & -(candidates >> lane & 1)
+    bits = offset_bits(pointers, origin, candidates, width)
     if bits >> OFFSET_BITS - 1 == 0:
         return candidates, bits
     mask = bits = 0
@@ -125,7 +165,7 @@ def _lanes_within(pointers: int, origin: int, candidates: int, width: int) -> tu
     return mask, bits
 
 
-@native
+@native_apart
 def _report_misaligned(
     records: Records, warp: ShadowWarp, access: WarpAccess, misaligned_bits: int
 ) -> None:
@@ -140,14 +180,14 @@ def _report_misaligned(
             row.pointer = make_pointer(access.allocation, offset)
 
 
-@native
+@native_apart
 def _check_order(
     state: CheckState,
     warp: ShadowWarp,
     step: Step,
     event: Event,
     access: WarpAccess,
-    offset_bits: int,
+    bits: int,
 ) -> None:
     order, slot, kind = state.races.order, warp.slot, step.access_kind
     values = 0
@@ -172,7 +212,7 @@ def _check_order(
         part = WarpAccess(
             access.pc, lanes, access.allocation, access.pointers, access.origin, access.size
         )
-        check_races(state.races, part, Accessor(slot, kind, witness, values), offset_bits)
+        check_races(state.races, part, Accessor(slot, kind, witness, values), bits)
     if step.is_atomic and order.spaces:
         _synchronise(state, warp, step, access, failed)
 
@@ -187,7 +227,7 @@ def _failed_swaps(state: CheckState, warp: ShadowWarp, step: Step, event: Event)
     return failed
 
 
-@native
+@native_apart
 def _synchronise(
     state: CheckState, warp: ShadowWarp, step: Step, access: WarpAccess, failed: int
 ) -> None:

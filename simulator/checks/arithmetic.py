@@ -12,13 +12,14 @@ from simtlab.simulator.checks.registers import (
 )
 from simtlab.simulator.checks.steps import Step
 from simtlab.simulator.engine.state import Event
-from simtlab.simulator.native import native
+from simtlab.simulator.native import native, native_apart
 from simtlab.simulator.native.primitives import (
     first_lanes,
     is_below,
     lane_bit,
     lowest_lane,
     read_i32,
+    read_i64,
     read_integer,
     without_lowest_lane,
 )
@@ -61,12 +62,24 @@ def check_subscript(
     records: Records, warp: ShadowWarp, step: Step, event: Event, index: ShadowOperand
 ) -> None:
     values, outside = values_of(event, index), 0
-    if index.element_size == 4:  # With the size known, the loop becomes a few vector instructions.
+    if index.element_size == 4:  # With the size known, these loops become vector instructions.
+        last = min(step.length, 1 << 31) - 1
         for lane in range(warp.lanes):
-            outside |= int(not is_below(read_i32(values, lane), step.length))
+            outside |= (read_i32(values, lane) | last - read_i32(values, lane)) & 1 << 31
+    elif index.element_size == 8:
+        for lane in range(warp.lanes):
+            outside |= (read_i64(values, lane) | step.length - 1 - read_i64(values, lane)) >> 63
     else:
         outside = 1
-    remaining = event.mask & ~marked_lanes(warp, index) if outside else 0
+    if outside:
+        _report_subscripts(records, warp, step, event, index)
+
+
+@native_apart
+def _report_subscripts(
+    records: Records, warp: ShadowWarp, step: Step, event: Event, index: ShadowOperand
+) -> None:
+    values, remaining = values_of(event, index), event.mask & ~marked_lanes(warp, index)
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)

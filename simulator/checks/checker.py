@@ -84,6 +84,7 @@ class Checker:
             state.registers,
             state.tracked,
             state.meetings,
+            state.shortcuts,
             state.aliases,
             state.races.order,
         )

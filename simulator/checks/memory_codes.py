@@ -41,7 +41,7 @@ from simtlab.simulator.checks.undefined import (
 )
 from simtlab.simulator.engine.pointers import allocation_of, make_pointer, offset_of
 from simtlab.simulator.engine.state import Event
-from simtlab.simulator.native import native
+from simtlab.simulator.native import native, native_apart, native_inline
 from simtlab.simulator.native.primitives import (
     address_of,
     fill_bytes,
@@ -72,20 +72,34 @@ def _is_defined(codes: int, size: int) -> bool:
     return byte == size
 
 
-@native
+@native_inline
 def undefined_lanes(area: Area, warp: ShadowWarp, access: WarpAccess) -> int:
     """Those that reach a byte which is not defined."""
-    start, stride = codes_in_memory(area, warp.slot, warp.first_item), area.item_stride
-    found, remaining = 0, access.mask if area.codes else 0
+    if not area.codes:
+        return 0
+    start = codes_in_memory(area, warp.slot, warp.first_item) - access.origin
+    return _search_lanes(start, area.item_stride, access.pointers, access.mask, access.size)
+
+
+@native_apart
+def _search_lanes(start: int, stride: int, pointers: int, remaining: int, size: int) -> int:
+    codes, lanes = 0, remaining if size == 4 else 0
+    while lanes:  # Mostly there is none, which this shows without a branch.
+        lane = lowest_lane(lanes)
+        lanes = without_lowest_lane(lanes)
+        codes |= read_i32(start + lane * stride + read_i64(pointers, lane), 0)
+    if size == 4 and codes == 0:
+        return 0
+    found = 0
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        if not _is_defined(start + lane * stride + offset_in(access, lane), access.size):
+        if not _is_defined(start + lane * stride + read_i64(pointers, lane), size):
             found |= lane_bit(lane)
     return found
 
 
-@native
+@native_apart
 def follow_access(
     state: CheckState, warp: ShadowWarp, step: Step, event: Event, access: WarpAccess, suspects: int
 ) -> None:
@@ -124,7 +138,15 @@ def follow_access(
                     value.bits_offset,
                 )
             else:
-                fill_bytes(codes_reached(area, warp, access, lane), DEFINED, access.size)
+                _define(codes_reached(area, warp, access, lane), access.size)
+
+
+@native
+def _define(codes: int, size: int) -> None:
+    if size == 4:  # A constant size spares a library call.
+        fill_bytes(codes, DEFINED, 4)
+    else:
+        fill_bytes(codes, DEFINED, size)
 
 
 @native

@@ -1,6 +1,6 @@
 """The functions that the engine calls as it runs."""
 
-from simtlab.simulator.checks.accesses import check_access
+from simtlab.simulator.checks.accesses import check_access, needs_no_check
 from simtlab.simulator.checks.arithmetic import (
     check_divisor,
     check_index,
@@ -16,6 +16,7 @@ from simtlab.simulator.checks.meetings import (
     end_meeting,
     start_meetings,
 )
+from simtlab.simulator.checks.pages import clear_part
 from simtlab.simulator.checks.pending import start_copies
 from simtlab.simulator.checks.propagation import propagate
 from simtlab.simulator.checks.records import Problem
@@ -32,14 +33,15 @@ from simtlab.simulator.checks.registers import (
 from simtlab.simulator.checks.samplers import check_sampler
 from simtlab.simulator.checks.state import CheckState
 from simtlab.simulator.checks.steering import end_steering, steer
-from simtlab.simulator.checks.steps import Action, Step
+from simtlab.simulator.checks.steps import Action, Duty, Step
 from simtlab.simulator.checks.undefined import report_uses, reset_array, undefine_register
 from simtlab.simulator.checks.watching import age_watched_values
 from simtlab.simulator.engine.pointers import allocation_of
 from simtlab.simulator.engine.state import Event
-from simtlab.simulator.native import call_hook, native
+from simtlab.simulator.native import call_hook, native, native_apart
 from simtlab.simulator.native.primitives import (
     address_of,
+    as_index,
     fill_bytes,
     lane_bit,
     lowest_lane,
@@ -55,6 +57,7 @@ def group_started(state: CheckState, slot: int) -> None:
         call_hook(order.hooks.start_group, slot)
     start_clock(order.layout, order.clocks[slot], group)
     start_meetings(state.meetings, slot)
+    clear_part(state.shortcuts.scans, slot)
     start_copies(state.pending, slot)
     slot_bytes = state.tracked.slot_bytes
     fill_bytes(address_of(codes) + slot * slot_bytes, NEVER_WRITTEN, slot_bytes)
@@ -79,6 +82,7 @@ def barrier_released(state: CheckState, slot: int, is_divergent: int) -> None:
         clock.flags = BOTH_FENCES
     previous = max(clock.last_barrier, clock.last_wait, 1)
     pass_barrier(order.layout, clock)
+    clear_part(state.shortcuts.scans, slot)
     if order.hooks.share_at_barrier:
         call_hook(order.hooks.share_at_barrier, slot)
     if state.learnt_uses.size:
@@ -91,19 +95,24 @@ def warp_ran(state: CheckState, number: int, count: int) -> None:
     warp = registers.warps[number]
     for index in range(count):
         event = state.events[index]
-        step = state.steps[event.pc]
-        if warp.marked_registers == 0:
-            if step.only_propagates and not (step.checks_range and event.out_of_range):
-                continue
-        elif marked_lanes(warp, registers.operands[STEERING]):
+        pc, is_defined = as_index(event.pc), warp.marked_registers == 0
+        if is_defined and state.duties[pc] + (event.out_of_range != 0) < Duty.ALWAYS.value:
+            continue
+        step = state.steps[pc]
+        if not is_defined and marked_lanes(warp, registers.operands[STEERING]):
             end_steering(state, warp, event)
         if step.action == Action.ACCESS:
-            check_access(state, warp, step, event)
+            if not (is_defined and needs_no_check(state, warp, step, event)):
+                check_access(state, warp, step, event)
+        elif step.action == Action.SUBSCRIPT:
+            check_subscript(
+                state.records, warp, step, event, registers.operands[step.first_operand]
+            )
         else:
             _check_other(state, number, index, step, event)
 
 
-@native
+@native_apart
 def _check_other(state: CheckState, number: int, index: int, step: Step, event: Event) -> None:
     registers, action = state.registers, step.action
     warp, first = registers.warps[number], registers.operands[step.first_operand]
@@ -113,9 +122,7 @@ def _check_other(state: CheckState, number: int, index: int, step: Step, event: 
         taken = event.effective if action == Action.DECIDE else event.mask
         count_trips(state.meetings, warp, step.edge, taken)
         count_trips(state.meetings, warp, step.other_edge, event.mask & ~taken)
-    if action == Action.SUBSCRIPT:
-        check_subscript(state.records, warp, step, event, first)
-    elif action == Action.SAMPLE:
+    if action == Action.SAMPLE:
         check_sampler(state.records, warp, step, event, first)
     elif action == Action.COMPUTE:
         propagate(registers, warp, step, event)

@@ -50,7 +50,7 @@ def lazy_integers(*shape: int) -> Integers:
 
 
 @native
-def clear_part(array: Integers | Table[Any], index: int) -> None:
+def clear_part(array: Integers | Bytes | Table[Any], index: int) -> None:
     """`array[index] = 0`"""
     if array.size:
         fill_bytes(address_of(array) + index * array.strides[0], 0, array.strides[0])

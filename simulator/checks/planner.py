@@ -10,6 +10,7 @@ from simtlab.ir.points_to import Target
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.checks.flows import Flows, sets_private_variable
 from simtlab.simulator.checks.options import CheckOptions
+from simtlab.simulator.checks.quiet import quiet_loads
 from simtlab.simulator.checks.samplers import SAMPLERS, sampler_fault
 from simtlab.simulator.checks.steps import (
     TOUCH_ATOMIC,
@@ -17,6 +18,7 @@ from simtlab.simulator.checks.steps import (
     TOUCH_WRITE,
     AccessKind,
     Action,
+    Duty,
     KnownUse,
     Plan,
     Rule,
@@ -109,6 +111,7 @@ class _Planner:
         self.loops = {
             loop: n for n, loop in enumerate(self.flows.loops_that_can_skip_a_barrier(), 1)
         }
+        self.quiet = quiet_loads(kernel, self.flows.points_to)
         self.lists: list[int] = []
         self.uses: set[tuple[Target, AccessKind]] = set()
 
@@ -120,9 +123,9 @@ class _Planner:
             self._fill(step, instruction)
         idle = Action.NOTHING, Action.COMPUTE, Action.DECIDE
         counts_trips = (column(steps, Step.edge) | column(steps, Step.other_edge)) != 0
-        column(steps, Step.only_propagates)[:] = (
-            np.isin(column(steps, Step.action), idle) & ~counts_trips
-        )
+        only_propagates = np.isin(column(steps, Step.action), idle) & ~counts_trips
+        idle_duties = column(steps, Step.checks_range) * Duty.IF_OUT_OF_RANGE
+        duties = np.where(only_propagates, idle_duties, Duty.ALWAYS).astype(np.uint8)
         outer_loops = np.array([0, *(self._counted(loop.parent) for loop in self.loops)])
         lists = np.array(self.lists, np.int64)
         for starts in (column(steps, Step.picks), column(steps, Step.arms)):
@@ -130,7 +133,7 @@ class _Planner:
         accesses = np.flatnonzero(column(steps, Step.action) == Action.ACCESS)
         subscripts = np.flatnonzero(column(steps, Step.action) == Action.SUBSCRIPT)
         column(steps, Step.access_pc)[subscripts] = accesses[np.searchsorted(accesses, subscripts)]
-        return Plan(steps, lists, outer_loops, self.uses, self.known_uses)
+        return Plan(steps, duties, lists, outer_loops, self.uses, self.known_uses)
 
     def _fill(self, step: Step, instruction: ir.Instruction) -> None:
         kind = type(instruction)
@@ -212,6 +215,7 @@ class _Planner:
             step.access_kind = AccessKind.WRITE
         elif access.location in self.guesses:
             step.access_kind = AccessKind.ATOMIC_READ
+        step.is_quiet = access in self.quiet
         reads = access.result is not None
         step.touch = TOUCH_READ * reads | (
             TOUCH_ATOMIC if step.is_atomic and step.writes else TOUCH_WRITE * step.writes

@@ -22,13 +22,13 @@ from simtlab.simulator.checks.witnesses import (
 from simtlab.simulator.checks.zones import Zone, target_numbers
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.registers import round_up
-from simtlab.simulator.native import Bytes, Integers, Row, Table, column, new_table
+from simtlab.simulator.native import Bytes, Index, Integers, Row, Table, column, new_table
 
 
 class Member(Row):
     """Where an allocation lies. Zone 0 stands for all the memory where no race is possible."""
 
-    zone: int
+    zone: Index
     offset: int
 
 

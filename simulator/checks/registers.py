@@ -16,7 +16,7 @@ from simtlab.simulator.engine.instance import WIDEST_ACCESS, Engine
 from simtlab.simulator.engine.log import constants_end
 from simtlab.simulator.engine.registers import round_up
 from simtlab.simulator.engine.state import Event, Operand, Warp
-from simtlab.simulator.native import Bytes, Integers, Row, Table, column, native, new_table
+from simtlab.simulator.native import Bytes, Index, Integers, Row, Table, column, native, new_table
 from simtlab.simulator.native.primitives import (
     copy_bytes,
     fill_bytes,
@@ -43,7 +43,7 @@ POINTER_BYTES = 8
 
 
 class ShadowWarp(Row):
-    slot: int
+    slot: Index
     group: int
     first_item: int
     lanes: int

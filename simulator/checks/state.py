@@ -14,6 +14,7 @@ from simtlab.simulator.checks.planner import plan_checks
 from simtlab.simulator.checks.race_shadows import Races, watch_races
 from simtlab.simulator.checks.records import Records, no_records
 from simtlab.simulator.checks.registers import Registers, shadow_registers
+from simtlab.simulator.checks.shortcuts import Shortcuts, no_shortcuts
 from simtlab.simulator.checks.steps import Step
 from simtlab.simulator.checks.undefined import Definedness, track_definedness
 from simtlab.simulator.checks.zones import list_zones, target_numbers
@@ -24,6 +25,7 @@ from simtlab.simulator.native import NO_HOOK, Bytes, Hook, Table, column, table_
 
 class CheckState(NamedTuple):
     steps: Table[Step]
+    duties: Bytes
     events: Table[Event]  # These four are the engine's.
     slots: Table[Slot]
     warps: Table[Warp]
@@ -36,6 +38,7 @@ class CheckState(NamedTuple):
     aliases: Aliases
     learnt_uses: Bytes  # As in a Watch
     meetings: Meetings
+    shortcuts: Shortcuts
     pending: PendingCopies
     stored_vectors: Bytes  # [lane, byte]: scratch
     transfer_ran: Hook[[int, int]] = NO_HOOK  # These two are in transfers.py.
@@ -64,6 +67,7 @@ def initial_state(engine: Engine, options: CheckOptions, watch: Watch | None) ->
     known = watch.uses if watch and not watch.is_learning else no_uses
     return CheckState(
         steps=plan.steps,
+        duties=plan.duties,
         events=engine.state.events,
         slots=engine.state.slots,
         warps=engine.state.warps,
@@ -76,6 +80,7 @@ def initial_state(engine: Engine, options: CheckOptions, watch: Watch | None) ->
         guards=guards,
         aliases=aliases,
         learnt_uses=learnt,
+        shortcuts=no_shortcuts(engine),
         meetings=track_meetings(engine, plan),
         pending=track_copies(engine, plan.steps),
         stored_vectors=np.zeros(engine.lanes * WIDEST_ACCESS, np.uint8),

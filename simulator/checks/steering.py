@@ -20,7 +20,7 @@ from simtlab.simulator.checks.steps import Step
 from simtlab.simulator.checks.undefined import codes_in_memory, fill_codes
 from simtlab.simulator.engine.pointers import allocation_of, offset_of
 from simtlab.simulator.engine.state import Event
-from simtlab.simulator.native import native
+from simtlab.simulator.native import native, native_apart
 from simtlab.simulator.native.primitives import (
     lane_bit,
     lowest_lane,
@@ -44,7 +44,7 @@ def steer(registers: Registers, warp: ShadowWarp, step: Step, event: Event, lane
             write_i64(warp.branches, lane, event.pc)
 
 
-@native
+@native_apart
 def end_steering(state: CheckState, warp: ShadowWarp, event: Event) -> None:
     steering = state.registers.operands[STEERING]
     steered = marked_lanes(warp, steering) & event.mask

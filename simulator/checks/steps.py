@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from simtlab import ir
 from simtlab.ir.points_to import Target
-from simtlab.simulator.native import Integers, Row, Table
+from simtlab.simulator.native import Bytes, Index, Integers, Row, Table
 
 
 class Action(IntEnum):
@@ -27,6 +27,14 @@ class Action(IntEnum):
     FENCE = auto()
     TRANSFER = auto()
     WAIT = auto()
+
+
+class Duty(IntEnum):
+    """When a step has work, while all of a warp's registers are defined."""
+
+    NEVER = 0
+    IF_OUT_OF_RANGE = 1
+    ALWAYS = 2
 
 
 class AccessKind(IntEnum):
@@ -78,9 +86,8 @@ TOUCH_READ, TOUCH_WRITE, TOUCH_ATOMIC = 1, 2, 4
 
 class Step(Row):
     action: Action
-    only_propagates: bool  # It has no work while all of a warp's registers are defined.
     checks_range: bool  # The engine says which lanes are out of range.
-    first_operand: int  # These eight are as in the engine's Instruction.
+    first_operand: Index  # These eight are as in the engine's Instruction.
     operand_count: int
     result: int
     offset: int
@@ -108,6 +115,7 @@ class Step(Row):
     writes: bool
     is_copy: bool
     is_watched: bool  # See watching.py.
+    is_quiet: bool  # See quiet.py.
     is_restrict: bool
     parameter: int  # The one that its pointer surely derives from, counted from 1
     scalar: int  # If C's rule on aliasing applies: a number for its type
@@ -149,6 +157,7 @@ class KnownUse(NamedTuple):
 
 class Plan(NamedTuple):
     steps: Table[Step]
+    duties: Bytes  # [pc]: a Duty
     lists: Integers  # What the steps' `picks` and `arms` point into
     outer_loops: Integers  # [counted loop]: the next around it, or 0
     uses: set[tuple[Target, AccessKind]]  # How the kernel may use each array

@@ -10,7 +10,7 @@ no group has finished for a while, these are tried on the group that has run lon
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,21 +36,48 @@ FEWEST_TRIPS, MOST_TRIPS = 8, 1100  # In the search for a repeat. An 8-bit count
 FEWEST_WARPS_TO_RUN_ONE = 4  # With fewer, a kernel that does end would lose too much time.
 
 
+class Schedule(Protocol):
+    """What drives the engine."""
+
+    def advance(self, work: int) -> bool:
+        """Go on for about so much work, and say whether the launch is over."""
+
+    def progress(self) -> tuple[int, int]:
+        """Groups finished, and work done."""
+
+    def settle(self) -> None:
+        """Bring the engine to rest."""
+
+
+class PlainSchedule:
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._control = engine, engine.control
+
+    def advance(self, work: int) -> bool:
+        return self._engine.advance(work) or bool(self._control.stop)
+
+    def progress(self) -> tuple[int, int]:
+        return self._control.groups_finished, self._control.work
+
+    def settle(self) -> None:
+        """Between slices it always is."""
+
+
 class LookAhead:
-    def __init__(self, engine: Engine, on_slice: Callable[[], None]) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, schedule: Schedule, on_slice: Callable[[], None]) -> None:
+        self.engine, self.schedule = engine, schedule
         self.on_slice = on_slice
         self.patience = WORK_BEFORE_LOOKING
-        self.groups_finished = 0
-        self.work_when_one_finished = 0
+        self.last_seen_finished = self.work_when_one_finished = 0
+        self.groups_finished = 0  # As the present look began
 
     def stop_if_endless(self) -> None:
         """Stops the engine now if it is heading for its step limit. Else nothing changes."""
         engine, control = self.engine, self.engine.control
-        if control.groups_finished != self.groups_finished:
-            self.groups_finished = control.groups_finished
-            self.work_when_one_finished = control.work
-        waited = control.work - self.work_when_one_finished
+        finished, work = self.schedule.progress()
+        if finished != self.last_seen_finished:
+            self.last_seen_finished, self.work_when_one_finished = finished, work
+        waited = work - self.work_when_one_finished
         if waited < self.patience:
             return
         instructions = engine.code.instructions
@@ -60,7 +87,9 @@ class LookAhead:
         if waited < sum(array.nbytes for array in engine.changing_arrays()) // BYTES_PER_WORK:
             return
         self.patience *= 8
-        if (longest := self._longest_running(self._resident_slots())) is None:
+        self.schedule.settle()
+        self.groups_finished = control.groups_finished
+        if control.stop or (longest := self._longest_running(self._resident_slots())) is None:
             return
         is_slow = control.log_level != LogLevel.OFF
         is_slow |= any(isinstance(each, ir.Print) for each in instructions)
@@ -134,9 +163,7 @@ class LookAhead:
         warps = engine.state.warps[numbers]
         for field in (Warp.status, Warp.pc, Warp.active, Warp.parked, Warp.sleeping, Warp.spins):
             yield column(warps, field)
-        # The pcs of active lanes are left over from earlier.
-        is_active = column(warps, Warp.active)[:, None] >> np.arange(engine.lanes) & 1
-        yield np.where(is_active, 0, engine.state.lane_pcs[numbers])
+        yield engine.pcs_of_lanes(numbers)
         for register in deciding.registers - engine.code.temporaries:
             if engine.code.places[register] >= 0:
                 yield engine.read_register_of_all(register)[numbers]
@@ -194,7 +221,6 @@ class LookAhead:
         """Of any lane that has not returned."""
         engine, numbers = self.engine, self._warp_numbers(slots)
         warps = engine.state.warps[numbers]
-        waiting = column(warps, Warp.lanes) & ~column(warps, Warp.active)
-        is_waiting = waiting[:, None] >> np.arange(engine.lanes) & 1
-        pcs = np.where(is_waiting, engine.state.lane_pcs[numbers], column(warps, Warp.pc)[:, None])
+        has_item = column(warps, Warp.lanes)[:, None] >> np.arange(engine.lanes) & 1
+        pcs = np.where(has_item, engine.pcs_of_lanes(numbers), column(warps, Warp.pc)[:, None])
         return int(pcs.min())

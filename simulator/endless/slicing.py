@@ -30,7 +30,7 @@ def control_slice(engine: Engine, pc: int) -> ControlSlice:
     }
     for at in reversed(targets):  # Loops lead back to earlier code.
         pc = min([pc, *targets[at]]) if at >= pc else pc
-    memory = _MemoryUse(engine)
+    memory = MemoryUse(engine)
     writers: dict[object, list[int]] = defaultdict(list)  # By register, and by region
     guards: dict[int, list[int]] = defaultdict(list)  # The plain `if`s around each pc
     pending = []
@@ -80,7 +80,7 @@ def _plain_if(
     return range(branch + 1, join)
 
 
-class _MemoryUse:
+class MemoryUse:
     """The numbers of the regions that each instruction may touch."""
 
     def __init__(self, engine: Engine) -> None:

@@ -6,7 +6,13 @@ a collective are all that will come to it. Only at a barrier do lanes ever wait 
 
 from simtlab.simulator.engine.access import count_fault
 from simtlab.simulator.engine.log import operand_address
-from simtlab.simulator.engine.paths import release_lanes, resume_earliest, set_lane_pcs, wake_lanes
+from simtlab.simulator.engine.paths import (
+    pc_of_lane,
+    release_lanes,
+    resume_earliest,
+    set_lane_pcs,
+    wake_lanes,
+)
 from simtlab.simulator.engine.state import EngineState, Event, FaultKind, Instruction, Warp
 from simtlab.simulator.native import native
 from simtlab.simulator.native.primitives import (
@@ -50,7 +56,7 @@ def ballot(engine: EngineState, warp: Warp, instruction: Instruction) -> None:
 def read_lanes(engine: EngineState, warp: Warp, instruction: Instruction) -> int:
     """Gives the lanes whose source is a partner."""
     lanes, value = engine.geometry.lanes, engine.operands[instruction.first_operand]
-    sources, found = _address(engine, warp, instruction.second_operand), 0
+    sources, found = _address(engine, warp, instruction.first_operand + 1), 0
     for lane in range(lanes):
         source = read_i32(sources, lane)
         if is_below(source, lanes) and has_lane(_partners(engine, warp, instruction, lane), source):
@@ -77,7 +83,7 @@ def reduce(engine: EngineState, warp: Warp, instruction: Instruction) -> None:
     """The instruction's handler is for one lane, and combines two scratch words into the first."""
     size = engine.operands[instruction.result].element_size
     values = _address(engine, warp, instruction.first_operand)
-    identities = _address(engine, warp, instruction.second_operand)
+    identities = _address(engine, warp, instruction.first_operand + 1)
     words, combined, remaining = engine.scratch_words, 0, warp.active
     while remaining:
         lane = lowest_lane(remaining)
@@ -140,7 +146,7 @@ def finished_lanes(engine: EngineState, number: int) -> int:
     while remaining:
         lane = lowest_lane(remaining)
         remaining = without_lowest_lane(remaining)
-        if engine.instructions[engine.lane_pcs[number, lane]].only_returns:
+        if engine.instructions[pc_of_lane(engine, number, lane)].only_returns:
             finished |= lane_bit(lane)
     return finished
 
@@ -154,7 +160,7 @@ def _record_absence(engine: EngineState, number: int, pc: int, present: int, abs
             count_lanes(present),
             count_lanes(present | absent),
         )
-        fault.other_pc = engine.lane_pcs[number, lane]
+        fault.other_pc = pc_of_lane(engine, number, lane)
 
 
 @native
@@ -168,7 +174,7 @@ def meet_at_warp_barrier(engine: EngineState, number: int, event: Event, pc: int
     absent = warp.awaited & ~warp.at_warp_barrier & ~finished_lanes(engine, number)
     event.effective = 0
     if absent & warp.parked:
-        return resume_earliest(engine, number)
+        return resume_earliest(engine, warp)
     event.effective = warp.at_warp_barrier
     return open_warp_barrier(engine, number, absent)
 

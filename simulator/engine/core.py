@@ -27,9 +27,10 @@ from simtlab.simulator.engine.state import (
     WarpStatus,
 )
 from simtlab.simulator.engine.transfers import start_transfers
-from simtlab.simulator.native import call_hook, native
+from simtlab.simulator.native import call_hook, native, native_apart, native_inline
 from simtlab.simulator.native.primitives import (
     address_of,
+    as_index,
     call_address,
     lowest_lane,
     read_i64,
@@ -70,11 +71,11 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
         budget = min(budget, LOG_CAPACITY)
     payload = address_of(engine.payloads)
     payloads_end = payload + engine.payloads.size
-    pc, steps = warp.pc, 0
+    pc, steps = as_index(warp.pc), 0
 
     while steps < budget:
-        instruction, mask = engine.instructions[pc], warp.active
-        first_event = steps if logs else 0
+        instruction, mask = engine.instructions[as_index(pc)], warp.active
+        first_event = as_index(steps) if logs else 0
         room = payloads_end - payload
         run = (
             fused_run(engine, instruction, mask, budget - steps, room)
@@ -86,16 +87,16 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
             payload += instruction.run_bytes if logs else 0
             steps += instruction.run_length
             pc += instruction.run_length
-            if engine.instructions[pc - 1].kind == Kind.BRANCH:
-                engine.events[steps - 1 if logs else 0].effective = taken
-                pc = _leave_block(engine, number, pc - 1, taken)
+            if engine.instructions[as_index(pc - 1)].kind == Kind.BRANCH:
+                engine.events[as_index(steps - 1) if logs else 0].effective = taken
+                pc = _leave_block(engine, warp, as_index(pc - 1), taken)
             continue
 
         kind, event = instruction.kind, engine.events[first_event]
         if logs:
             if instruction.logged_bytes > room:
                 break
-            _log(engine, warp, event, pc, payload)
+            _log(engine, warp, event, as_index(pc), payload)
             payload += instruction.logged_bytes
         steps += 1
 
@@ -104,15 +105,15 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
             more = _compute_on(engine, warp, pc + 1, 0 if logs else budget - steps)
             pc, steps = pc + 1 + more, steps + more
         elif kind == Kind.LOAD or kind == Kind.STORE or kind == Kind.ATOMIC:
-            _access(engine, warp, event, pc)
+            _access(engine, warp, event, as_index(pc))
             pc += 1
         elif kind == Kind.MARKER:
             pc += 1
         elif kind == Kind.BRANCH:
             event.effective = mask & _call_handler(engine, warp, instruction, mask)
-            pc = _leave_block(engine, number, pc, event.effective)
+            pc = _leave_block(engine, warp, as_index(pc), event.effective)
         elif kind == Kind.JUMP:
-            pc = _leave_block(engine, number, pc, mask)
+            pc = _leave_block(engine, warp, as_index(pc), mask)
         else:
             pc = _execute_rare(engine, number, event, pc)
             # A transfer can take as long as many instructions, so the driver gets to look up.
@@ -130,7 +131,7 @@ def _compute_on(engine: EngineState, warp: Warp, pc: int, budget: int) -> int:
     """A quicker loop for plain arithmetic that nobody logs. Gives how many instructions it ran."""
     mask, count = warp.active, 0
     while count < budget:
-        instruction = engine.instructions[pc + count]
+        instruction = engine.instructions[as_index(pc + count)]
         if instruction.kind != Kind.COMPUTE or instruction.run_length:
             break
         _call_handler(engine, warp, instruction, mask)
@@ -138,13 +139,13 @@ def _compute_on(engine: EngineState, warp: Warp, pc: int, budget: int) -> int:
     return count
 
 
-@native
-def _leave_block(engine: EngineState, number: int, pc: int, taken: int) -> int:
+@native_inline
+def _leave_block(engine: EngineState, warp: Warp, pc: int, taken: int) -> int:
     """By a branch or a jump. Gives the next pc."""
-    count_visit(engine, engine.warps[number], pc)
-    following = branch(engine, number, engine.instructions[pc], taken)
+    count_visit(engine, warp, pc)
+    following = branch(engine, warp, engine.instructions[pc], taken)
     if engine.geometry.has_independent_lanes:
-        return share_the_warp(engine, number, pc, following)
+        return share_the_warp(engine, warp.number, pc, following)
     return following
 
 
@@ -164,7 +165,7 @@ def _access(engine: EngineState, warp: Warp, event: Event, pc: int) -> None:
             log_operand(engine, warp, engine.operands[instruction.result], event.payload)
 
 
-@native
+@native_apart
 def _execute_rare(engine: EngineState, number: int, event: Event, pc: int) -> int:
     """Gives the next pc."""
     control, warp, instruction = engine.control[0], engine.warps[number], engine.instructions[pc]

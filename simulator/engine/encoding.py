@@ -302,7 +302,6 @@ class _Encoder:
             if level is not LogLevel.NEVER:
                 logged_bytes += round_up(operand.type.size * self.lanes, 8)
         row.first_operand, row.operand_count, row.logged_bytes = first, count, logged_bytes
-        row.second_operand = first + 1
         row.result = first + count if instruction.result else -1
 
     def _add_handler(

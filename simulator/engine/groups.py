@@ -64,7 +64,7 @@ def start_group(engine: EngineState, slot_number: int, group: int) -> None:
         warp.pc = 0
         warp.lanes = first_lanes(min(geometry.lanes, max(slot.item_count - warp.first_item, 0)))
         warp.active = warp.lanes
-        warp.parked = warp.sleeping = warp.spins = 0
+        warp.parked = warp.paths = warp.sleeping = warp.spins = 0
         warp.earliest_parked_pc = NO_PC
         warp.at_barrier = warp.at_warp_barrier = warp.awaited = 0
         warp.steps = 0
@@ -110,10 +110,10 @@ def stop_lanes(engine: EngineState, number: int, pc: int, kind: int) -> int:
             slot.barrier_pc = pc
         if slot.barrier_pc == pc:
             slot.arrived_items += count_lanes(warp.active)
-    if not warp.parked:
+    if warp.sleeping and not warp.parked:
         wake_lanes(engine, number)
     if warp.parked:
-        return resume_earliest(engine, number)
+        return resume_earliest(engine, warp)
     warp.active = 0
     if warp.at_warp_barrier:  # Their partners have gone by.
         return open_warp_barrier(engine, number, warp.awaited & ~warp.at_warp_barrier)
@@ -130,8 +130,8 @@ def release_or_finish(engine: EngineState, slot_number: int) -> None:
     if slot.barrier_pc < 0:
         if engine.observer[0].group_finished:
             call_hook(engine.observer[0].group_finished, slot_number)
+        _count_finished(engine, slot_number)
         slot.group = -1
-        control.groups_finished += 1
         return
 
     is_divergent = slot.arrived_items != slot.item_count and _is_anyone_absent(engine, slot_number)
@@ -155,6 +155,17 @@ def release_or_finish(engine: EngineState, slot_number: int) -> None:
         slot.running_warps += 1
     slot.barrier_pc = -1
     slot.arrived_items = 0
+
+
+@native
+def _count_finished(engine: EngineState, slot_number: int) -> None:
+    control, count, steps = engine.control[0], engine.geometry.warps_per_group, 0
+    for number in range(slot_number * count, (slot_number + 1) * count):
+        steps += engine.warps[number].steps
+    control.groups_finished += 1
+    control.finished_steps += steps
+    if engine.work_at_ends.size:
+        engine.work_at_ends[engine.slots[slot_number].group] = control.weighed_work
 
 
 @native

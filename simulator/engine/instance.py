@@ -13,6 +13,7 @@ from simtlab.simulator.engine import state as tables
 from simtlab.simulator.engine.core import run_warp
 from simtlab.simulator.engine.encoding import Variant, encode
 from simtlab.simulator.engine.fusion.calls import finish_store_for_run, resolve_for_run
+from simtlab.simulator.engine.fusion.tiering import fuse_hot_blocks
 from simtlab.simulator.engine.groups import start_group
 from simtlab.simulator.engine.log import constants_end
 from simtlab.simulator.engine.memory import Memory, aligned_zeros
@@ -50,6 +51,8 @@ class Engine:
         slots: int = 1,
         log_level: LogLevel = LogLevel.OFF,
         seed: int | None = None,
+        *,
+        weighs_groups: bool = False,
     ) -> None:
         """With a seed, each work-item is a warp of its own, and they run in a random order.
 
@@ -66,7 +69,8 @@ class Engine:
         self.regions = self._memory.regions
         warp_count = slots * self.warps_per_group
         self._registers = aligned_zeros(warp_count * self.code.warp_bytes, "the registers")
-        self.state = self._initial_state(slots)
+        self.state = self._initial_state(slots, weighs_groups)
+        self._known_visits = self.state.visits.copy()  # Those that `code.visits` includes
         self.control = self.state.control[0]
         self.control.log_level = log_level
         self.schedule_groups(range(launch.ndrange.group_count))
@@ -131,6 +135,11 @@ class Engine:
         """Go on with the plain schedule, and say whether the launch is complete."""
         return bool(self.run_groups(steps))
 
+    def fuse_hot_blocks(self) -> None:
+        visits = self.state.visits.copy()
+        fuse_hot_blocks(self.code, visits - self._known_visits)
+        self._known_visits = visits
+
     def read_operand(self, warp: int, operand: ir.Operand) -> NDArray[Any]:
         """A view of an operand's bits, as unsigned integers by [component, lane]."""
         place = self.code.places[operand]
@@ -174,6 +183,19 @@ class Engine:
     def lanes_of(self, mask: int) -> list[int]:
         return [lane for lane in range(self.lanes) if int(mask) >> lane & 1]
 
+    def pcs_of_lanes(self, numbers: Integers) -> Integers:
+        """By [warp, lane], for these warps."""
+        warps, paths = self.state.warps[numbers], self.state.paths[numbers]
+        pcs, lanes = self.state.lane_pcs[numbers], np.arange(self.lanes)
+        depths = column(warps, Warp.paths)
+        places = [(column(warps, Warp.pc), column(warps, Warp.active))]
+        for depth in range(depths.max()):
+            masks = column(paths, tables.Path.mask)[:, depth] * (depth < depths)
+            places.append((column(paths, tables.Path.pc)[:, depth], masks))
+        for pc, mask in places:
+            pcs = np.where(mask[:, None] >> lanes & 1, pc[:, None], pcs)
+        return pcs
+
     def unfinished_warps(self) -> Iterator[int]:
         statuses = column(self.state.warps, Warp.status)
         yield from map(int, np.flatnonzero(statuses != WarpStatus.DONE))
@@ -190,16 +212,20 @@ class Engine:
         progress += [
             as_array(state.observer),
             state.lane_pcs,
+            as_array(state.paths),
             state.quantities,
             state.transfer_counts,
+            state.visits,
+            state.work_at_ends,
         ]
         return [*progress, as_array(state.faults), self._registers, state.slot_memory, *buffers]
 
-    def _initial_state(self, slots: int) -> EngineState:
+    def _initial_state(self, slots: int, weighs_groups: bool) -> EngineState:
         launch, ndrange = self.launch, self.launch.ndrange
         per_group = self.warps_per_group
         numbers = np.arange(slots * per_group)
         warps = new_table(Warp, numbers.size)
+        column(warps, Warp.number)[:] = numbers
         column(warps, Warp.slot)[:] = numbers // per_group
         column(warps, Warp.first_item)[:] = numbers % per_group * self.lanes
         registers = self._registers.ctypes.data + numbers * self.code.warp_bytes
@@ -223,6 +249,7 @@ class Engine:
             constants=self._constants_with(self._memory.argument_values()),
             warps=warps,
             lane_pcs=np.zeros((numbers.size, self.lanes), np.int64),
+            paths=new_table(tables.Path, numbers.size, self.lanes),
             slots=new_table(tables.Slot, slots),
             allocations=self._memory.table,
             address_ranges=self._memory.address_ranges,
@@ -239,6 +266,8 @@ class Engine:
             scratch=np.zeros((self.lanes + 1, WIDEST_ACCESS), np.uint8),
             scratch_words=np.zeros(self.lanes + 1, np.int64),
             visits=np.zeros((len(self.code.instructions), 2), np.int64),
+            weights=np.zeros(len(self.code.instructions), np.int64),
+            work_at_ends=np.zeros(ndrange.group_count * weighs_groups, np.int64),
             windows=new_table(tables.Window, len(self.code.instructions)),
             run_context=new_table(tables.RunContext, 1),
         )

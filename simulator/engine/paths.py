@@ -9,9 +9,15 @@ So lanes that spin, waiting for others of their own warp, would spin for ever. I
 lanes are independent, they go to sleep instead until the others have had a turn.
 """
 
-from simtlab.simulator.engine.state import EngineState, Instruction
-from simtlab.simulator.native import native
-from simtlab.simulator.native.primitives import has_lane, lane_bit
+from simtlab.simulator.engine.state import EngineState, Instruction, Warp
+from simtlab.simulator.native import native, native_apart, native_inline
+from simtlab.simulator.native.primitives import (
+    as_index,
+    has_lane,
+    lane_bit,
+    lowest_lane,
+    without_lowest_lane,
+)
 
 NO_PC = 1 << 62
 SPINS_BEFORE_SLEEPING = 16
@@ -25,52 +31,63 @@ def set_lane_pcs(engine: EngineState, number: int, mask: int, pc: int) -> None:
 
 
 @native
-def branch(engine: EngineState, number: int, instruction: Instruction, taken: int) -> int:
+def pc_of_lane(engine: EngineState, number: int, lane: int) -> int:
+    """For one that is not active."""
+    for depth in range(engine.warps[number].paths):
+        if has_lane(engine.paths[number, depth].mask, lane):
+            return engine.paths[number, depth].pc
+    return int(engine.lane_pcs[number, lane])
+
+
+@native_inline
+def branch(engine: EngineState, warp: Warp, instruction: Instruction, taken: int) -> int:
     """Send the active lanes on, and give the pc to run next."""
-    warp = engine.warps[number]
     earlier, later = instruction.target, instruction.other_target
     leaders, others = taken, warp.active & ~taken
     if leaders == 0 or (others != 0 and later < earlier):
         earlier, later, leaders, others = later, earlier, others, leaders
     if others:
-        _park(engine, number, others, later)
+        _park(engine, warp, others, later)
         warp.active = leaders
-    return jump(engine, number, earlier)
+    return jump(engine, warp, earlier)
 
 
-@native
-def jump(engine: EngineState, number: int, target: int) -> int:
-    warp = engine.warps[number]
+@native_inline
+def jump(engine: EngineState, warp: Warp, target: int) -> int:
     if target < warp.earliest_parked_pc:
         return target
-    _park(engine, number, warp.active, target)
-    return resume_earliest(engine, number)
+    _park(engine, warp, warp.active, target)
+    return resume_earliest(engine, warp)
 
 
 @native
-def _park(engine: EngineState, number: int, mask: int, pc: int) -> None:
-    warp = engine.warps[number]
-    set_lane_pcs(engine, number, mask, pc)
+def _park(engine: EngineState, warp: Warp, mask: int, pc: int) -> None:
+    paths, depth = engine.paths[warp.number, :], as_index(warp.paths)
+    while depth > 0 and paths[depth - 1].pc < pc:
+        depth -= 1
+    if depth > 0 and paths[depth - 1].pc == pc:
+        paths[depth - 1].mask |= mask
+    else:
+        for above in range(as_index(warp.paths), depth, -1):
+            paths[above] = paths[above - 1]
+        paths[depth].pc, paths[depth].mask = pc, mask
+        warp.paths += 1
     warp.parked |= mask
     warp.earliest_parked_pc = min(warp.earliest_parked_pc, pc)
 
 
 @native
-def resume_earliest(engine: EngineState, number: int) -> int:
+def resume_earliest(engine: EngineState, warp: Warp) -> int:
     """Make the earliest of the parked lanes the active ones, and give their pc."""
-    warp = engine.warps[number]
-    lane_pcs = engine.lane_pcs[number]
-    pc: int = warp.earliest_parked_pc
-    active = 0
-    for lane in range(engine.geometry.lanes):
-        active |= lane_bit(lane) if lane_pcs[lane] == pc else 0
-    warp.active = active & warp.parked
-    warp.parked &= ~active
-    _find_earliest_parked(engine, number)
-    return pc
+    warp.paths -= 1
+    path = engine.paths[warp.number, warp.paths]
+    warp.active = path.mask
+    warp.parked &= ~path.mask
+    warp.earliest_parked_pc = engine.paths[warp.number, warp.paths - 1].pc if warp.paths else NO_PC
+    return path.pc
 
 
-@native
+@native_apart
 def share_the_warp(engine: EngineState, number: int, left: int, pc: int) -> int:
     """The warp has gone from the terminator at `left` to `pc`. Gives the pc to run instead."""
     warp = engine.warps[number]
@@ -84,40 +101,33 @@ def share_the_warp(engine: EngineState, number: int, left: int, pc: int) -> int:
         if warp.parked and not engine.instructions[warp.earliest_parked_pc].needs_partners:
             set_lane_pcs(engine, number, warp.active, pc)
             warp.sleeping, warp.sleeping_pc = warp.sleeping | warp.active, pc
-            return resume_earliest(engine, number)
+            return resume_earliest(engine, warp)
     if warp.sleeping and (
         is_tired or pc <= warp.sleeping_pc or engine.instructions[pc].needs_partners
     ):
         wake_lanes(engine, number)
-        return jump(engine, number, pc)
+        return jump(engine, warp, pc)
     return pc
 
 
 @native
 def wake_lanes(engine: EngineState, number: int) -> None:
     warp = engine.warps[number]
-    if warp.sleeping:
-        warp.parked, warp.sleeping = warp.parked | warp.sleeping, 0
-        _find_earliest_parked(engine, number)
+    _park_each(engine, warp, warp.sleeping, 0)
+    warp.sleeping = 0
 
 
 @native
 def release_lanes(engine: EngineState, number: int, waiting: int) -> int:
     """Move each waiting lane past the barrier that it is at, and give the pc to run next."""
-    for lane in range(engine.geometry.lanes):
-        if has_lane(waiting, lane):
-            engine.lane_pcs[number, lane] += 1
-    engine.warps[number].parked |= waiting
-    _find_earliest_parked(engine, number)
-    return resume_earliest(engine, number)
+    _park_each(engine, engine.warps[number], waiting, 1)
+    return resume_earliest(engine, engine.warps[number])
 
 
-@native
-def _find_earliest_parked(engine: EngineState, number: int) -> None:
-    parked = engine.warps[number].parked
-    lane_pcs = engine.lane_pcs[number]
-    earliest = NO_PC
-    if parked:
-        for lane in range(engine.geometry.lanes):
-            earliest = min(earliest, lane_pcs[lane] if has_lane(parked, lane) else NO_PC)
-    engine.warps[number].earliest_parked_pc = earliest
+@native_apart
+def _park_each(engine: EngineState, warp: Warp, lanes: int, distance: int) -> None:
+    """So far beyond where it has stopped."""
+    while lanes:
+        lane = lowest_lane(lanes)
+        lanes = without_lowest_lane(lanes)
+        _park(engine, warp, lane_bit(lane), engine.lane_pcs[warp.number, lane] + distance)

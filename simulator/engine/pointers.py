@@ -23,14 +23,14 @@ ADDRESS_GUARD = 1 << 14
 
 @native
 def make_pointer(allocation: int, offset: int) -> int:
-    signed_tag = (allocation * NUMBER_TO_TAG + TAGS // 2) % TAGS - TAGS // 2
+    signed_tag = (allocation * NUMBER_TO_TAG + TAGS // 2 & TAGS - 1) - TAGS // 2
     return (signed_tag << OFFSET_BITS) + OFFSET_BIAS + offset
 
 
 @native
 def allocation_of(pointer: int, allocation_count: int) -> int:
     """0 for a null or wild pointer."""
-    number = (pointer >> OFFSET_BITS) * TAG_TO_NUMBER % TAGS
+    number = (pointer >> OFFSET_BITS) * TAG_TO_NUMBER & TAGS - 1
     return number if number < allocation_count else 0
 
 

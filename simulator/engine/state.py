@@ -10,7 +10,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from simtlab import ir
-from simtlab.simulator.native import NO_HOOK, Bytes, Hook, Int32, Integers, Row, Table
+from simtlab.simulator.native import NO_HOOK, Bytes, Hook, Index, Int32, Integers, Row, Table
 
 QUANTITIES = tuple(ir.Quantity)
 
@@ -64,13 +64,12 @@ class Instruction(Row):
     handler: int = 0  # Its address
     handler_arguments: int = 0  # The address of the places that the handler reads and writes
     spare_lanes: int = 0  # All ones if the handler may overwrite inactive lanes too, else 0
-    result: int = 0  # An index into `operands`, or -1
-    first_operand: int = 0  # Likewise
-    second_operand: int = 0
+    first_operand: Index = 0  # An index into `operands`
+    result: int = 0  # Likewise, or -1
     operand_count: int = 0
     logged_bytes: int = 0  # The size of its payload in the log
-    target: int = 0  # JUMP, BRANCH: a pc
-    other_target: int = 0  # BRANCH: the pc for lanes whose condition is zero
+    target: Index = 0  # JUMP, BRANCH: a pc
+    other_target: Index = 0  # BRANCH: the pc for lanes whose condition is zero
     offset: int = 0  # Accesses: bytes past the pointer
     size: int = 0  # Accesses: bytes for each lane
     polls: int = 0  # 1 for an atomic or volatile access, by which a warp may be waiting for another
@@ -112,12 +111,14 @@ class WarpStatus(IntEnum):
 
 class Warp(Row):
     status: WarpStatus
+    number: Index
+    paths: Index  # How many it has in the state's table of that name
     slot: int
     first_item: int
     registers: int  # Their address
     quantities: int  # The addresses of its own part of the state's tables of these names
     item_values: int
-    pc: int  # Of the active lanes. The others' are in `lane_pcs`.
+    pc: Index  # Of the active lanes. The others' are in `paths` or `lane_pcs`.
     active: int  # The mask of the lanes that run now
     parked: int  # Lanes that took another path, and wait their turn
     earliest_parked_pc: int
@@ -131,6 +132,13 @@ class Warp(Row):
     awaited: int  # By the lanes at a warp barrier
     steps: int
     has_polled: int
+
+
+class Path(Row):
+    """The parked lanes of a warp that wait at one pc."""
+
+    pc: int
+    mask: int
 
 
 class Slot(Row):
@@ -255,7 +263,9 @@ class Control(Row):
     log_level: LogLevel
     steps: int  # Of all warps
     work: int  # Steps plus an allowance for bytes moved in bulk: a measure of the host's time
+    weighed_work: int
     groups_finished: int
+    finished_steps: int  # Of those groups
     distinct_faults: int  # The rows of `faults` in use
     # While either of these is set, whoever drives the engine must return to Python.
     stopped_warp: int = -1  # The one that ended the launch early, or -1
@@ -297,7 +307,8 @@ class EngineState(NamedTuple):
     operands: Table[Operand]
     constants: Bytes  # And kernel arguments, shared by all warps
     warps: Table[Warp]
-    lane_pcs: Integers  # [warp, lane], for lanes that are parked, at a barrier or done
+    lane_pcs: Integers  # [warp, lane], for lanes that sleep, are at a barrier or are done
+    paths: Table[Path]  # [warp, n]: from the highest pc down
     slots: Table[Slot]
     allocations: Table[Allocation]
     address_ranges: Table[AddressRange]  # Rising; the first is empty.
@@ -311,6 +322,8 @@ class EngineState(NamedTuple):
     lane_words: Integers  # [lane]: host addresses or results, on their way to a handler
     scratch: Bytes  # [lane, byte]: what a faulting access touches instead, and a row of idle bytes
     scratch_words: Integers  # [lane], and at least two
-    visits: Integers  # [pc, whether all lanes were active]: runs of a terminator, not yet counted
+    visits: Integers  # [pc, whether all lanes were active]: runs of a terminator
+    weights: Integers  # [pc]: what each of those adds to `Control.weighed_work`
+    work_at_ends: Integers  # [group]: that sum as it finished. It is empty unless asked for.
     windows: Table[Window]  # [pc]
     run_context: Table[RunContext]  # One row

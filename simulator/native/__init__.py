@@ -10,7 +10,7 @@ With SIMTLAB_UNCOMPILED=1 the same functions run as Python, where pdb and covera
 
 from simtlab.simulator.native.bits import BitField, bit_fields, pack, unpack
 from simtlab.simulator.native.entry import Entry, Module
-from simtlab.simulator.native.marks import native
+from simtlab.simulator.native.marks import native, native_apart, native_inline
 from simtlab.simulator.native.primitives import NO_HOOK, Hook, call_hook
 from simtlab.simulator.native.tables import (
     Bytes,
@@ -22,8 +22,10 @@ from simtlab.simulator.native.tables import (
     as_array,
     column,
     field_offset,
+    new_integers,
     new_table,
     table_of,
+    view_as,
 )
 
 __all__ = [
@@ -44,8 +46,12 @@ __all__ = [
     "column",
     "field_offset",
     "native",
+    "native_apart",
+    "native_inline",
+    "new_integers",
     "new_table",
     "pack",
     "table_of",
     "unpack",
+    "view_as",
 ]

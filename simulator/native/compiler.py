@@ -129,12 +129,49 @@ def _call_hook(builder: Any, hook: Any, *arguments: Any) -> Any:
     return _call_address(builder, code, state, *arguments)
 
 
+def _rotate_right(builder: Any, mask: Any, count: Any) -> Any:
+    shift = builder.module.declare_intrinsic("llvm.fshr", [I64], llvm.FunctionType(I64, [I64] * 3))
+    return builder.call(shift, [mask, mask, count])
+
+
+def _either(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    choice = builder.select(builder.icmp_unsigned("!=", condition, I64(0)), if_true, if_false)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+def _prefetcher(is_write: bool) -> Callable[..., Any]:
+    def emit(builder: Any, address: Any) -> None:
+        pointer = I8.as_pointer()
+        signature = llvm.FunctionType(llvm.VoidType(), [pointer, I32, I32, I32])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], signature)
+        nearest_cache, of_data = I32(3), I32(1)
+        target = builder.inttoptr(address, pointer)
+        builder.call(prefetch, [target, I32(int(is_write)), nearest_cache, of_data])
+
+    return emit
+
+
+def _publish(builder: Any, address: Any, value: Any) -> None:
+    builder.store_atomic(value, builder.inttoptr(address, I64.as_pointer()), "release", 8)
+
+
+def _acquire(builder: Any, address: Any) -> Any:
+    return builder.load_atomic(builder.inttoptr(address, I64.as_pointer()), "acquire", 8)
+
+
 def _without_lowest_lane(builder: Any, mask: Any) -> Any:
     return builder.and_(mask, builder.sub(mask, I64(1)))
 
 
 _define(primitives.call_hook, types.int64, _call_hook)
 _define(primitives.without_lowest_lane, types.int64, _without_lowest_lane)
+_define(primitives.rotate_right, types.int64, _rotate_right)
+_define(primitives.either, types.int64, _either)
+_define(primitives.prefetch, types.void, _prefetcher(is_write=False))
+_define(primitives.prefetch_to_write, types.void, _prefetcher(is_write=True))
+_define(primitives.publish_i64, types.void, _publish)
+_define(primitives.acquire_i64, types.int64, _acquire)
 _define(primitives.expect_below, types.void, lambda builder, value, limit: None)
 _define(primitives.lane_bit, types.int64, lambda builder, lane: builder.shl(I64(1), lane))
 _define(primitives.lowest_lane, types.int64, lambda builder, mask: builder.cttz(mask, TRUE))

@@ -8,12 +8,25 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 MARKED: set[Callable[..., Any]] = set()
+LLVM_ATTRIBUTES: dict[Callable[..., Any], str] = {}
 
 
 def native(function: Function) -> Function:
     """Allow native code to call `function`. It stays an ordinary Python function too."""
     MARKED.add(function)
     return function
+
+
+def native_apart(function: Function) -> Function:
+    """`native`, but never inlined, so that it does not crowd the registers of a hot caller."""
+    LLVM_ATTRIBUTES[function] = "noinline"
+    return native(function)
+
+
+def native_inline(function: Function) -> Function:
+    """`native`, and always inlined, however large it is."""
+    LLVM_ATTRIBUTES[function] = "alwaysinline"
+    return native(function)
 
 
 def fingerprint(*entries: Callable[..., Any]) -> str:
@@ -29,6 +42,7 @@ def fingerprint(*entries: Callable[..., Any]) -> str:
         function = pending.pop()
         code = function.__code__
         parts.append(f"{function.__qualname__} {function.__defaults__} {_describe_code(code)}")
+        parts.append(LLVM_ATTRIBUTES.get(function, ""))
         for value in _named_values(code, function.__globals__):
             if not isinstance(value, FunctionType):
                 parts.append(_describe_constant(value))

@@ -40,6 +40,12 @@ def without_lowest_lane(mask: int) -> int:
     return ctypes.c_int64(int(mask) & int(mask) - 1).value
 
 
+def rotate_right(mask: int, count: int) -> int:
+    """By `count` modulo 64."""
+    bits, count = int(mask) & _ALL_BITS, int(count) % 64
+    return ctypes.c_int64((bits >> count | bits << 64 - count) & _ALL_BITS).value
+
+
 def count_lanes(mask: int) -> int:
     return (int(mask) & _ALL_BITS).bit_count()
 
@@ -47,6 +53,11 @@ def count_lanes(mask: int) -> int:
 def is_below(value: int, limit: int) -> bool:
     """`0 <= value < limit` as one unsigned comparison. The limit is not negative."""
     return 0 <= value < limit
+
+
+def either(condition: bool, if_true: int, if_false: int) -> int:
+    """A choice without a branch, for a condition that the CPU cannot predict."""
+    return if_true if condition else if_false
 
 
 def expect_below(value: int, limit: int) -> None:
@@ -100,6 +111,23 @@ def fill_bytes(destination: int, byte: int, count: int) -> None:
     ctypes.memset(int(destination), int(byte), int(count))
 
 
+def prefetch(address: int) -> None:
+    """A hint that these bytes will soon be read."""
+
+
+def prefetch_to_write(address: int) -> None:
+    """Likewise, that they will soon be written."""
+
+
+def publish_i64(address: int, value: int) -> None:
+    """Another thread that reads this value with `acquire_i64` sees all writes before it too."""
+    write_i64(address, 0, value)
+
+
+def acquire_i64(address: int) -> int:
+    return read_i64(address, 0)
+
+
 def call_address(address: int, *arguments: int) -> int:
     """Call machine code that takes and returns 64-bit integers."""
     signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(arguments))
@@ -141,3 +169,9 @@ def has_lane(mask: int, lane: int) -> bool:
 def first_lanes(count: int) -> int:
     """The mask of lanes 0 to count - 1."""
     return -1 if count >= 64 else ~(-1 << count)
+
+
+@native
+def as_index(number: int) -> int:
+    """For one that is not negative. As an index it is then spared numba's test for that."""
+    return number & 0xFFFFFFFF

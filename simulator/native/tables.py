@@ -33,7 +33,10 @@ Int32 = Annotated[int, np.int32]
 Index = Annotated[int, np.uint32]  # Unsigned, which spares each use the test for a negative index
 
 # The C library would clear a table of such a size at once, of which a small launch uses a page.
-_SIZES_TO_MAP = range(1 << 17, 1 << 25)
+_SMALLEST_TO_MAP = 1 << 17
+# Two threads slow each other if their tables share a line of the CPU's cache.
+_MARGIN = 64
+_INTEGER = np.dtype(np.int64)
 _STORED_AS = {float: np.float64, bool: np.bool_}
 
 if TYPE_CHECKING:
@@ -67,13 +70,18 @@ class Row(_Element):
     DTYPE: ClassVar[np.dtype[np.void]]
     DEFAULTS: ClassVar[dict[str, float]] = {}
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, size: int = 0) -> None:
+        """`size` pads a row to that many bytes."""
         own = get_annotations(cls, eval_str=True)
         cls.DEFAULTS = cls.DEFAULTS | {name: vars(cls).get(name, 0) for name in own}
         for name, annotation in own.items():
             setattr(cls, name, _Field(name, annotation))
         fields = [(name, getattr(cls, name).stored_as) for name in cls.DEFAULTS]
-        cls.DTYPE = np.dtype((cls, np.dtype(fields, align=True)))
+        layout = np.dtype(fields, align=True)
+        if size:
+            names, formats = zip(*fields, strict=True)
+            layout = np.dtype({"names": names, "formats": formats, "itemsize": size}, align=True)
+        cls.DTYPE = np.dtype((cls, layout))
         for name, (_, offset, *_) in (cls.DTYPE.fields or {}).items():
             getattr(cls, name).offset = offset
 
@@ -105,11 +113,21 @@ class Table(Generic[R]):
         def __len__(self) -> int: ...
 
 
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    size = int(math.prod(shape)) * dtype.itemsize
+    if size >= _SMALLEST_TO_MAP:
+        return np.ndarray(shape, dtype, mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
+    return np.ndarray(shape, dtype, np.zeros(size + 2 * _MARGIN, np.uint8), _MARGIN)
+
+
+def new_integers(*shape: int) -> Integers:
+    """Zeros."""
+    return _zeros(shape, _INTEGER)
+
+
 def new_table(row_type: type[R], *shape: int) -> Table[R]:
     """Every row has its fields' defaults."""
-    size = int(math.prod(shape)) * row_type.DTYPE.itemsize
-    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY) if size in _SIZES_TO_MAP else None
-    table = np.ndarray(shape, row_type.DTYPE, pages) if pages else np.zeros(shape, row_type.DTYPE)
+    table = _zeros(shape, row_type.DTYPE)
     for name, default in row_type.DEFAULTS.items():
         if default:
             table[name] = default
@@ -120,6 +138,11 @@ def table_of(row_type: type[R], rows: Iterable[R]) -> Table[R]:
     """A table with copies of these rows."""
     content = bytearray().join(cast("Iterable[bytes]", rows))
     return cast("Table[R]", np.frombuffer(content, row_type.DTYPE))
+
+
+def view_as(row_type: type[R], table: Table[Any]) -> Table[R]:
+    """The same memory, as rows of another type and the same size."""
+    return cast("Table[R]", as_array(table).view(row_type.DTYPE))
 
 
 def column(table: Table[R], field: float) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
 from numba.core.compiler_machinery import PassManager
 from numba.core.typing import templates
 
-from simtlab.simulator.native.marks import MARKED
+from simtlab.simulator.native.marks import LLVM_ATTRIBUTES, MARKED
 
 CONTEXT = registry.cpu_target.target_context
 
@@ -60,7 +60,10 @@ class Translation(codegen.JITCodeLibrary):  # type: ignore[misc]
                 CONTEXT.typing_context, CONTEXT, self, argument_types, None, _flags(), {}
             )
             with CONTEXT.push_code_library(self):
-                self._functions[function, argument_types] = pipeline.compile_extra(function)
+                made = self._functions[function, argument_types] = pipeline.compile_extra(function)
+            if attribute := LLVM_ATTRIBUTES.get(function):
+                definition = self._final_module.get_function(made.fndesc.llvm_func_name)
+                definition.add_function_attribute(attribute)
         return self._functions[function, argument_types]
 
     def add_llvm_module(self, module: Any) -> None:

@@ -9,7 +9,16 @@ from simtlab.simulator.machine import Machine
 from simtlab.simulator.native import Integers, native
 from simtlab.simulator.native.primitives import count_lanes, has_lane, lane_bit, lowest_lane
 from simtlab.simulator.timing.division import remainder
-from simtlab.simulator.timing.state import Lanes
+
+
+class Lanes(NamedTuple):
+    """Room for working on one access."""
+
+    addresses: Integers  # [lane]
+    served_by: Integers  # [lane]
+    depths: Integers  # [bank]
+    words: Integers  # [bank, depth]
+    segments: Integers
 
 
 class BankRule(NamedTuple):

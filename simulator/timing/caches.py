@@ -5,7 +5,8 @@ and does not allocate on a write; the second writes back. Both evict the least r
 """
 
 from simtlab.simulator.native import native
-from simtlab.simulator.native.primitives import count_lanes, first_lanes, lowest_lane
+from simtlab.simulator.native.primitives import as_index, count_lanes, first_lanes, lowest_lane
+from simtlab.simulator.timing.channel import Line
 from simtlab.simulator.timing.division import remainder
 from simtlab.simulator.timing.dram import access_dram, occupy_dram
 from simtlab.simulator.timing.records import Cause
@@ -16,7 +17,6 @@ from simtlab.simulator.timing.state import (
     Cache,
     Hardware,
     Hierarchy,
-    Line,
     Request,
     Shared,
     Way,
@@ -39,16 +39,18 @@ def find_way(cache: Cache, number: int, line: int) -> Way:
         index = (line * GOLDEN_RATIO & 0xFFFFFFFF) * sets >> 32
     else:
         index = remainder(line, sets)
-    ways = cache.ways[number, index, :]
-    oldest, newest = 0, 0
-    for position in range(ways.size):
-        way = ways[position]
-        newest = max(newest, way.used)
-        if way.tag == line + 1 or (ways[oldest].tag != line + 1 and way.used < ways[oldest].used):
-            oldest = position
-    found = ways[oldest]
-    found.used = newest + 1
-    return found
+    ways = cache.ways[as_index(number), as_index(index), :]
+    position, tag = 0, ways[0].tag
+    while tag != line + 1 and tag != 0 and position + 1 < ways.size:
+        position += 1
+        tag = ways[position].tag
+    found, front = ways[position], ways[0]
+    present, dirty, filled = found.present, found.dirty, found.filled
+    while position > 0:
+        ways[position] = ways[position - 1]
+        position -= 1
+    front.tag, front.present, front.dirty, front.filled = tag, present, dirty, filled
+    return front
 
 
 @native

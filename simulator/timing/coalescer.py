@@ -7,11 +7,8 @@ from simtlab.simulator.native.primitives import (
     lowest_lane,
     without_lowest_lane,
 )
-from simtlab.simulator.timing.state import (
-    Clock,
-    Lanes,
-    Line,
-)
+from simtlab.simulator.timing.banks import Lanes
+from simtlab.simulator.timing.channel import Line
 
 
 @native
@@ -49,63 +46,35 @@ def fewest_segments(mask: int, size: int, segment_bytes: int, count: int) -> int
 
 
 @native
-def list_lines(
-    lanes: Lanes, count: int, segments_per_line: int, lines: Table[Line], clock: Clock
-) -> int:
-    """Gather `lanes.segments` into a linked list of Lines, and give its head."""
+def list_lines(lanes: Lanes, count: int, segments_per_line: int, lines: Table[Line]) -> int:
+    """Gather `lanes.segments` into `lines`, and give their number."""
     shift = lowest_lane(segments_per_line)
-    head, tail, highest = -1, -1, -1
-    for index in range(count):
-        number = lanes.segments[index] >> shift
-        node = -1 if number > highest else tail if lines[tail].number == number else head
-        while node >= 0 and lines[node].number != number:
-            node = lines[node].next
-        if node < 0:
-            node = _new_line(lines, clock, number)
-            if tail < 0:
-                head = node
-            else:
-                lines[tail].next = node
-            tail, highest = node, max(highest, number)
-        lines[node].segments |= lane_bit(lanes.segments[index] & segments_per_line - 1)
-    return head
+    end, index, highest = 0, 0, -1
+    for position in range(count):
+        segment = lanes.segments[position]
+        number = segment >> shift
+        if number > highest:
+            index, highest = end, number
+        elif lines[index].number != number:
+            index = 0
+            while index < end and lines[index].number != number:
+                index += 1
+        line = lines[index]
+        if index == end:
+            line.number, line.segments, line.repeats = number, 0, 0
+            end += 1
+        line.segments |= lane_bit(segment & segments_per_line - 1)
+    return end
 
 
 @native
-def count_repeats(lanes: Lanes, mask: int, line_bytes: int, lines: Table[Line], node: int) -> None:
-    """For an atomic: in each line, the lanes whose word another lane has already taken."""
-    shift = lowest_lane(line_bytes)
-    while node >= 0:
-        line, remaining, words = lines[node], mask, 0
-        while remaining:
-            address = lanes.addresses[lowest_lane(remaining)]
-            remaining = without_lowest_lane(remaining)
-            if address >> shift == line.number:
-                word = lane_bit((address & line_bytes - 1) >> 2)
-                line.repeats += 1 if words & word else 0
-                words |= word
-        node = line.next
-
-
-@native
-def _new_line(lines: Table[Line], clock: Clock, number: int) -> int:
-    node = clock.free_line
-    if node >= 0:
-        clock.free_line = lines[node].next
-    else:
-        node = clock.lines_made
-        clock.lines_made += 1
-    clock.lines_in_use += 1
-    line = lines[node]
-    line.number, line.segments, line.repeats, line.next = number, 0, 0, -1
-    return node
-
-
-@native
-def free_line(lines: Table[Line], clock: Clock, node: int) -> int:
-    """Gives the next of its list."""
-    following = lines[node].next
-    lines[node].next = clock.free_line
-    clock.free_line = node
-    clock.lines_in_use -= 1
-    return following
+def count_repeats(lanes: Lanes, mask: int, line_bytes: int, line: Line) -> None:
+    """For an atomic."""
+    shift, words = lowest_lane(line_bytes), 0
+    while mask:
+        address = lanes.addresses[lowest_lane(mask)]
+        mask = without_lowest_lane(mask)
+        if address >> shift == line.number:
+            word = lane_bit((address & line_bytes - 1) >> 2)
+            line.repeats += 1 if words & word else 0
+            words |= word

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -46,10 +46,8 @@ class MachineCode(NamedTuple):
     listing: list[Remark]
     flops: Integers  # [pc]: for each lane
     entries: int  # Of a scoreboard
-    patterns: int
+    slots: int  # The most of one block
     sites: int
-    longest_remainder: int  # In sections
-    runs_per_event: int  # The most blocks that one instruction of the log can take a warp through
     lined_accesses: int  # The most of one block that go through the caches
 
 
@@ -70,26 +68,28 @@ class _Encoder:
         self.sections: list[Section] = []
         self.slots: dict[Node | Copy, int] = {}
         self.sites: dict[int, int] = {}
-        self.patterns = self.longest_remainder = 0
+        self.kinds: dict[tuple[Path, Kind, int], int] = {}
+        self.with_items: list[int] = []
         self.remainders: dict[Copy, int] = {}
+        self.sources = {n for block in plan.blocks for node in block.nodes for n in node.sources}
         self.has_buffer = self.machine.look_ahead > 1
         # A lone warp has nobody to give way to.
         self.lead = NO_LIMIT if self.has_buffer else LEAD if self.machine.warps > 1 else 0
 
     def encode(self, dimensions: int) -> MachineCode:
         blocks = self.plan.blocks
-        self._add_section(self._launcher(dimensions), 0)
+        self._add_section(self._launcher(dimensions))
         counts = [self._number_slots(block) for block in blocks]
         rows = {node: self._operation(node) for block in blocks for node in block.nodes}
         # The remainders come first, so that the rest lie in the order of the code.
-        for block, slots in zip(blocks, counts, strict=True):
-            self._add_remainders(block, rows, slots)
+        for block in blocks:
+            self._add_remainders(block, rows)
         stretches: list[Stretch] = []
         accesses: list[int] = []
         stretch_at = np.zeros(len(self.instructions), np.int64)
-        for block, slots in zip(blocks, counts, strict=True):
+        for block in blocks:
             numbers = {node: len(self.operations) + n for n, node in enumerate(block.nodes)}
-            section = self._add_section([rows[node] for node in block.nodes], slots)
+            section = self._add_section([rows[node] for node in block.nodes])
             for copy in block.copies:
                 own = [numbers[node] for node in copy.nodes if node.place]
                 stretches.append(self._stretch(copy, block, section, len(accesses), len(own)))
@@ -99,28 +99,31 @@ class _Encoder:
             table_of(Operation, self.operations),
             table_of(Section, self.sections),
             table_of(Stretch, stretches),
-            np.array(accesses, np.int64),
+            np.array(accesses, np.uint32),
+            np.array(self.with_items, np.uint32),
             stretch_at,
         )
         flops = np.array([*map(flops_of, self.instructions), 0], np.int64)
         entries = FIRST_ENTRY + 1 + max(self.plan.allocation.entries.values(), default=0)
         lined = max(sum(map(_has_lines, block.nodes)) for block in blocks)
-        counted = (
-            self.patterns,
-            len(self.sites),
-            self.longest_remainder,
-            _runs_per_event(blocks),
-            lined,
-        )
+        counted = max(counts), len(self.sites), lined
         return MachineCode(
             self.plan, tables, notes(self.plan), listing(self.plan), flops, entries, *counted
         )
 
-    def _add_section(self, operations: Sequence[Operation], slots: int, previous: int = -1) -> int:
-        first = len(self.operations)
+    def _add_section(self, operations: Sequence[Operation], previous: int = -1) -> int:
+        first, first_item = len(self.operations), len(self.with_items)
         self.operations += operations
-        end = len(self.operations)
-        self.sections.append(Section(first=first, end=end, slots=slots, previous=previous))
+        self.with_items += (n for n, each in enumerate(operations, first) if each.has_item)
+        self.sections.append(
+            Section(
+                first=first,
+                end=len(self.operations),
+                first_item=first_item,
+                end_item=len(self.with_items),
+                previous=previous,
+            )
+        )
         return len(self.sections) - 1
 
     def _number_slots(self, block: Block) -> int:
@@ -132,7 +135,7 @@ class _Encoder:
         self.slots.update({each: slot for slot, each in enumerate(holders)})
         return len(holders)
 
-    def _add_remainders(self, block: Block, rows: dict[Node, Operation], slots: int) -> None:
+    def _add_remainders(self, block: Block, rows: dict[Node, Operation]) -> None:
         exits = [copy for copy in block.copies[:-1] if copy.leaves_like]
         if not exits:
             return
@@ -151,10 +154,9 @@ class _Encoder:
                 nodes, last = sorted(chain(*together), key=lambda node: node.position), whole
             step = self._control(Action.BRANCH, copy.pcs[-1], STEPPING_INSTRUCTIONS)
             last = self.remainders[copy] = self._add_section(
-                [*map(rows.__getitem__, nodes), step], slots, last
+                [*map(rows.__getitem__, nodes), step], last
             )
             whole = last if (trip + 1) % REMAINDER_TRIPS == 0 else whole
-        self.longest_remainder = max(self.longest_remainder, len(exits))
 
     def _stretch(self, copy: Copy, block: Block, section: int, first: int, count: int) -> Stretch:
         ways = zip(copy.successors, (copy.leaves_like or copy).successors, strict=True)
@@ -201,6 +203,7 @@ class _Encoder:
         row.first_source, row.second_source, row.third_source = first, second, third
         result = node.phi or node
         row.result = FIRST_ENTRY + entries[result] if result in entries else DISCARDED
+        row.awaits = row.polls and node in self.sources
         return row
 
     def _compute(self, node: Node) -> Operation:
@@ -215,6 +218,8 @@ class _Encoder:
             stalls=cost.stalls,
             lead=self.lead,
             slot=self.slots.get(node.copy, -1),
+            has_item=node.copy in self.slots and cost.instructions > 0,
+            may_skip=cost.instructions == 0,
         )
 
     def _control(self, action: Action, pc: int, instructions: int) -> Operation:
@@ -249,7 +254,7 @@ class _Encoder:
             AddressSpace.PRIVATE: Path.BANKS if machine.local_memory_holds_private else Path.STACK,
             AddressSpace.CONSTANT: Path.CONSTANT if machine.constant_interval else Path.GLOBAL,
         }
-        self.patterns += 1
+        path = paths.get(place.space, Path.GLOBAL)
         return Operation(
             action=Action[node.kind.name],
             pc=node.pc,
@@ -258,10 +263,12 @@ class _Encoder:
             slot=self.slots.get(node, -1),
             polls=not node.is_spill and isinstance(access, ir.Access) and access.polls,
             is_spill=node.is_spill,
-            path=paths.get(place.space, Path.GLOBAL),
+            has_item=True,
+            may_skip=node.is_hoisted,
+            path=path,
             size=place.size,
             shift=place.offset if node.is_spill else node.shift,
-            pattern=self.patterns - 1,
+            kind=self.kinds.setdefault((path, node.kind, place.size), len(self.kinds)),
             site=0 if node.is_spill else self.sites.setdefault(node.pc, len(self.sites)),
             loop_bit=_bit(node.copy.loop) if node.is_hoisted else 0,
         )
@@ -287,13 +294,7 @@ class _Encoder:
 
 
 def _has_lines(node: Node) -> bool:
-    return bool(node.place and node.place.space is not AddressSpace.LOCAL and not node.is_spill)
-
-
-def _runs_per_event(blocks: Sequence[Block]) -> int:
-    """Two, for the block before and its own, and those without IR that lie between."""
-    is_empty = (not any(copy.pcs for copy in block.copies) for block in blocks)
-    return 2 + max((len([*run]) for empty, run in groupby(is_empty) if empty), default=0)
+    return bool(node.place and node.place.space is not AddressSpace.LOCAL)
 
 
 def _bit(loop: Loop | None) -> int:

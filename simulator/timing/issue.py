@@ -5,83 +5,109 @@ A warp's operations start in the plan's order. On a machine with an instruction 
 """
 
 from simtlab.simulator.engine.state import WarpStatus
-from simtlab.simulator.native import native
-from simtlab.simulator.native.primitives import count_lanes
-from simtlab.simulator.timing.accesses import digest_spill
-from simtlab.simulator.timing.dispatch import stop_warp
+from simtlab.simulator.native import native, native_apart, native_inline
+from simtlab.simulator.native.primitives import count_lanes, either, read_i64, write_i64
+from simtlab.simulator.timing.chunks import take_chunk, take_entry
+from simtlab.simulator.timing.dispatch import order_or_yield, stop_warp
 from simtlab.simulator.timing.dma import time_transfer, time_wait
 from simtlab.simulator.timing.memory import time_access
 from simtlab.simulator.timing.recorder import record_issue
 from simtlab.simulator.timing.records import Cause
-from simtlab.simulator.timing.stamps import blame, cause_of, cycle_of, delayed, pc_of, stamp
-from simtlab.simulator.timing.state import Context, Hardware, Model, Run, Scheduler
+from simtlab.simulator.timing.stamps import (
+    BLAME_MASK,
+    blame,
+    cause_of,
+    cycle_of,
+    delayed,
+    pc_of,
+    stamp,
+    with_cause,
+)
+from simtlab.simulator.timing.state import Context, Hardware, Model, Scheduler
 from simtlab.simulator.timing.tables import Action, Operation, Path, is_access
-from simtlab.simulator.timing.trees import sample_wait
+from simtlab.simulator.timing.waiting import sample_wait
 
 
-@native
-def run_context(model: Model, number: int, context: Context, horizon: int) -> None:
-    """Issue its next operation on scheduler `number`, and more while it need not give way.
+@native_inline
+def run_context(model: Model, scheduler: Scheduler, context: Context, horizon: int) -> bool:
+    """Issue its next operation, and more while it need not give way. Gives False for no chunk.
 
     A warp keeps the scheduler through a run of arithmetic, which touches nothing that others
     share. A warp that is alone in its socket keeps it until the cycle `horizon`.
     """
-    machine, scheduler = model.machine[0], model.schedulers[number]
-    scoreboard, cycle = model.scoreboards[context.number], scheduler.next_cycle
-    has_issued = False
+    machine, cycle = model.machine[0], scheduler.next_cycle
+    is_due = context.is_prepared
     while True:
-        if context.operation == context.end_operation:
-            if context.head == context.tail:
-                return
-            _begin_run(model, context)
-            continue
-        operation = model.code.operations[context.operation]
-        first, second = scoreboard[operation.first_source], scoreboard[operation.second_source]
-        operands = max(first, second, scoreboard[operation.third_source])
-        if operation.instructions == 0 or (
-            operation.loop_bit and _row(model, context, operation) < 0
-        ):
-            if operation.instructions == 0:
-                scoreboard[operation.result] = operands
-            context.operation += 1
-            continue
-
-        operands = max(operands, context.started)
-        context.ready = max(context.ready, delayed(operands, -operation.lead))
-        if context.operation > model.hierarchy.cores[scheduler.core].fetched_operation:
-            _fetch_new_code(model, context, operation, cycle)
-        ready = cycle_of(context.ready)
+        if is_due and _issue(model, scheduler, context, cycle):
+            return True
+        has_issued = is_due or context.has_issued
+        context.is_prepared = _prepare(model, scheduler, context)
+        context.has_issued = has_issued and not context.is_prepared
+        if not context.is_prepared:
+            return False
+        ready, is_due = cycle_of(context.ready), True
         if has_issued:
             free = scheduler.free_tick >> machine.tick_bits
             cycle = max(free, ready)
-            is_greedy = ready <= free and operation.action == Action.COMPUTE
-            if cycle >= horizon or not (is_greedy or machine.has_lone_warps):
-                return
+            is_greedy = (ready <= free) & (
+                model.operations[context.operation].action == Action.COMPUTE
+            )
+            if not ((cycle < horizon) & (is_greedy | machine.has_lone_warps)):
+                return True
         elif ready > cycle:
-            return
-        has_issued = True
-        scoreboard[operation.result] = _issue(model, number, context, operation, cycle, operands)
+            return True
 
 
-@native
+@native_inline
+def _prepare(model: Model, scheduler: Scheduler, context: Context) -> bool:
+    """Find its next operation, and when that is ready. Gives False if there is no chunk yet."""
+    while True:
+        if context.operation == context.end_operation:
+            if context.runs_left:
+                _begin_run(model, context)
+            elif not context.has_ordered:
+                order_or_yield(model, context)
+            elif not take_chunk(model, context):
+                return False
+            continue
+        operation, scoreboard = model.operations[context.operation], context.scoreboard
+        operands = max(
+            read_i64(scoreboard, operation.first_source),
+            read_i64(scoreboard, operation.second_source),
+            read_i64(scoreboard, operation.third_source),
+        )
+        if not (operation.may_skip and _skip(model, context, operation, operands)):
+            break
+    context.operands = max(operands, context.started)
+    context.ready = max(context.ready, delayed(context.operands, -operation.lead))
+    if context.operation > model.hierarchy.cores[scheduler.core].fetched_operation:
+        _fetch_new_code(model, context, operation, scheduler.next_cycle)
+    return True
+
+
+@native_inline
 def _begin_run(model: Model, context: Context) -> None:
-    run, rows = model.runs[context.head], model.slot_rows[context.number]
-    section = model.code.sections[run.section]
-    context.head += 1
-    context.operation, context.end_operation = section.first, section.end
-    for slot in range(section.slots):
-        rows[slot] = -1
-    for row in range(run.first_access, run.end_access):
-        rows[model.queued[row].slot] = row
+    context.run = take_entry(model, context)
+    run = model.channel.runs[context.run]
+    context.runs_left -= 1
+    context.operation, context.end_operation = run.first, run.end
+    context.mask, context.last_instructions = run.mask, run.instructions
 
 
-@native
-def _row(model: Model, context: Context, operation: Operation) -> int:
-    """Its row of `queued`, or -1 if no lane ran it."""
-    return int(model.slot_rows[context.number, operation.slot])
+@native_inline
+def _skip(model: Model, context: Context, operation: Operation, operands: int) -> bool:
+    """Pass over one that has no instructions, or a hoisted load after its loop's first trip."""
+    if operation.instructions == 0:
+        write_i64(context.scoreboard, operation.result, operands)
+    elif model.channel.items[context.entry].mask == 0:
+        take_entry(model, context)
+    else:
+        return False
+    context.operation += 1
+    return True
 
 
-@native
+@native_apart
 def _fetch_new_code(model: Model, context: Context, operation: Operation, cycle: int) -> None:
     """The first warp of a core to reach an instruction may have to wait for it to arrive."""
     machine, core = model.machine[0], model.hierarchy.cores[context.core]
@@ -95,83 +121,77 @@ def _fetch_new_code(model: Model, context: Context, operation: Operation, cycle:
         context.ready = max(context.ready, arrival)
 
 
-@native
-def _issue(
-    model: Model, number: int, context: Context, operation: Operation, cycle: int, operands: int
-) -> int:
-    """Gives the stamp of the result."""
-    machine, scheduler, run = (
-        model.machine[0],
-        model.schedulers[number],
-        model.runs[context.head - 1],
-    )
+@native_inline
+def _issue(model: Model, scheduler: Scheduler, context: Context, cycle: int) -> bool:
+    """Gives whether its warp has stopped, at a barrier or at its end."""
+    machine, operation = model.machine[0], model.operations[context.operation]
     pc, action, tally = operation.pc, operation.action, model.ledger.issued[context.operation]
-    count = _take_instructions(context, operation, run)
-    mask, row, record = run.mask, -1, -1
-    if operation.slot >= 0:
-        row = _row(model, context, operation)
-        mask = model.queued[row].mask if row >= 0 else 0
-    elif operation.is_spill:
-        row = digest_spill(model, context, operation, mask)
-    tally.warps += count
-    tally.lanes += count * count_lanes(mask)
-    now = _take_issue_slots(model, number, context, cycle, pc, count)
+    count = _take_instructions(context, operation)
+    now = _take_issue_slots(model, scheduler, context, cycle, pc, count)
+    mask, record = context.mask, -1
 
-    start = max(operands, stamp(now, blame(pc, Cause.UNIT_BUSY)))
+    start = max(context.operands, stamp(now, blame(pc, Cause.UNIT_BUSY)))
     ready = stamp(now + count * machine.fetch_interval, blame(pc, Cause.FETCH))
     if action == Action.COMPUTE:
-        units = model.units[number]
-        turn = max(units[operation.unit], stamp(now, 0))
-        units[operation.unit] = stamp(cycle_of(turn) + operation.busy, blame(pc, Cause.UNIT_BUSY))
-        start = max(start, turn)
-        # An operation that mostly waited, for memory or its unit, passes the blame on to that.
-        passes_on = (
-            cycle_of(start) - now > operation.latency and cause_of(start) != Cause.DEPENDENCY
-        )
-        reason = start if passes_on else blame(pc, Cause.DEPENDENCY)
-        result = stamp(cycle_of(start) + operation.latency, reason)
-        ready = max(ready, result) if operation.stalls else ready
+        if operation.has_item:
+            mask = model.channel.items[take_entry(model, context)].mask
+        start, result = _time_arithmetic(model, scheduler, operation, now, start)
+        ready = max(ready, either(operation.stalls, result, 0))
     elif not is_access(action):
         result = _time_stop(model, scheduler, context, operation, now, start)
         ready = max(ready, result)
-    elif row >= 0:
-        record = model.queued[row].record
-        start, result = time_access(model, scheduler, operation, model.queued[row], now, start)
-        if machine.blocking_loads and action != Action.STORE and operation.path != Path.BANKS:
-            ready = max(ready, result)
-        if operation.polls:
-            scheduler.owes_turn = context.has_polled = 1
     else:
-        result = start
+        item = model.channel.items[take_entry(model, context)]
+        mask, record, result = item.mask, item.record, start
+        if mask:
+            start, result = time_access(model, scheduler, context, operation, item, now, start)
+            if machine.blocking_loads and action != Action.STORE and operation.path != Path.BANKS:
+                ready = max(ready, result)
+            scheduler.owes_turn |= operation.polls
 
+    tally.warps += count
+    tally.lanes += count * count_lanes(mask)
+    write_i64(context.scoreboard, operation.result, result)
+    cycles = count >> machine.tick_bits
     if context.is_watched:
-        group, cycles = model.slots[context.slot].group, count >> machine.tick_bits
+        group = model.slots[context.slot].group
         record_issue(
             model.recorder, context, group, pc, mask, record, now, cycles, cycle_of(result)
         )
-    context.started = delayed(start, count >> machine.tick_bits)
+    context.started = delayed(start, cycles)
     context.ready = _limit_look_ahead(machine, context, ready, count)
     if action == Action.BARRIER or action == Action.RETURN:
-        _reach_barrier_or_end(model, context, operation, run.warp_status)
-    return result
+        return _reach_barrier_or_end(model, context, operation)
+    return False
 
 
-@native
-def _take_instructions(context: Context, operation: Operation, run: Run) -> int:
+@native_inline
+def _take_instructions(context: Context, operation: Operation) -> int:
     """How many issue now. If they are its last, the context moves on to the next operation."""
-    count = operation.instructions
-    if context.operation + 1 == context.end_operation:
-        count += run.instructions
-    if operation.is_repeated:
-        context.repeats += 1
-        if context.repeats < count:
-            return 1
-        context.repeats, count = 0, 1
-    context.operation += 1
-    return count
+    is_last = context.operation + 1 == context.end_operation
+    count = operation.instructions + either(is_last, context.last_instructions, 0)
+    has_more = operation.is_repeated & (context.repeats + 1 < count)
+    context.repeats = either(has_more, context.repeats + 1, 0)
+    context.operation += 1 - has_more
+    return either(operation.is_repeated, 1, count)
 
 
-@native
+@native_inline
+def _time_arithmetic(
+    model: Model, scheduler: Scheduler, operation: Operation, now: int, start: int
+) -> tuple[int, int]:
+    """Gives the stamps at which it starts, and of its result."""
+    unit, pc = scheduler.first_unit + operation.unit, operation.pc
+    turn = max(model.units[unit], stamp(now, 0))
+    model.units[unit] = stamp(cycle_of(turn) + operation.busy, blame(pc, Cause.UNIT_BUSY))
+    start = max(start, turn)
+    # An operation that mostly waited, for memory or its unit, passes the blame on to that.
+    passes_on = (cycle_of(start) - now > operation.latency) & (cause_of(start) != Cause.DEPENDENCY)
+    reason = either(passes_on, start, blame(pc, Cause.DEPENDENCY))
+    return start, stamp(cycle_of(start) + operation.latency, reason)
+
+
+@native_inline
 def _time_stop(
     model: Model, scheduler: Scheduler, context: Context, operation: Operation, now: int, start: int
 ) -> int:
@@ -179,64 +199,64 @@ def _time_stop(
     if operation.action == Action.TRANSFER:
         return time_transfer(model, scheduler, context, operation.pc, now, cycle_of(start))
     if operation.action == Action.WAIT:
-        return time_wait(model, context, operation.pc, model.runs[context.head - 1].copy_event)
+        return time_wait(model, context, operation.pc, model.channel.runs[context.run].copy_event)
     cause, turn = Cause.BRANCH, cycle_of(start)
     if operation.action == Action.BARRIER:
         core, cause = model.hierarchy.cores[scheduler.core], Cause.BARRIER
         booked = max(now, core.barrier_free)
         core.barrier_free = booked + model.machine[0].barrier_interval
         turn = max(turn, booked)
-    passes_on = turn == cycle_of(start) and turn - now > operation.latency // 2 + 1
-    reason = start if passes_on else blame(operation.pc, cause)
-    return stamp(turn + operation.latency, reason)
+    passes_on = (turn == cycle_of(start)) & (turn - now > (operation.latency >> 1) + 1)
+    return stamp(turn + operation.latency, either(passes_on, start, blame(operation.pc, cause)))
 
 
-@native
+@native_inline
 def _take_issue_slots(
-    model: Model, number: int, context: Context, cycle: int, pc: int, count: int
+    model: Model, scheduler: Scheduler, context: Context, cycle: int, pc: int, count: int
 ) -> int:
-    """Charge them, and the scheduler's wait before them. Gives the cycle of the first."""
-    machine, scheduler = model.machine[0], model.schedulers[number]
+    """Charge the scheduler's wait before them. Gives the cycle of the first."""
+    machine = model.machine[0]
     tick = max(scheduler.free_tick, cycle << machine.tick_bits)
     scheduler.free_tick = tick + count
-    if tick > scheduler.charged_tick:
-        _charge_until(model, scheduler, tick, sample_wait(model, number, context))
+    waited = max(0, tick - scheduler.charged_tick)
+    _charge_wait(model, scheduler, waited, sample_wait(machine, scheduler, context, waited > 0))
     if machine.cores_per_socket > 1:
-        socket = model.hierarchy.sockets[scheduler.socket]
+        socket, charged = model.hierarchy.sockets[scheduler.socket], scheduler.charged_tick + waited
         tick = max(tick, socket.fetch_free)
         socket.fetch_free = tick + count
-        _charge_until(model, scheduler, tick, blame(pc, Cause.SHARED_FETCH))
-    _charge_until(model, scheduler, tick + count, blame(pc, Cause.ISSUE))
+        _charge_wait(model, scheduler, tick - charged, blame(pc, Cause.SHARED_FETCH))
+    scheduler.charged_tick = tick + count
+    if pc == machine.launch_pc:
+        model.ledger.core_waits[blame(scheduler.core, Cause.DISPATCH)] += count
     return tick >> machine.tick_bits
 
 
-@native
-def _charge_until(model: Model, scheduler: Scheduler, tick: int, reason: int) -> None:
-    ticks, pc = tick - scheduler.charged_tick, pc_of(reason)
-    scheduler.charged_tick = tick
-    is_launcher = pc == model.machine[0].launch_pc
-    cause = Cause.DISPATCH.value if is_launcher else cause_of(reason)
-    model.ledger.core_ticks[scheduler.core, cause] += ticks
-    model.ledger.pc_ticks[pc, cause] += ticks
+@native_inline
+def _charge_wait(model: Model, scheduler: Scheduler, ticks: int, reason: int) -> None:
+    is_launcher = pc_of(reason) == model.machine[0].launch_pc
+    cause = either(is_launcher, Cause.DISPATCH.value, cause_of(reason))
+    model.ledger.core_waits[with_cause(scheduler.core, cause) & BLAME_MASK] += ticks
+    model.ledger.pc_waits[reason & BLAME_MASK] += ticks
 
 
-@native
+@native_inline
 def _limit_look_ahead(machine: Hardware, context: Context, ready: int, count: int) -> int:
     """The window slides by halves, which needs two stamps instead of one for each instruction."""
-    context.ahead += count
-    if machine.look_ahead == 1 or 2 * context.ahead < machine.look_ahead:
+    if machine.look_ahead == 1:
         return ready
-    oldest = delayed(context.started_earlier, -1)
-    context.ahead, context.started_earlier = 0, context.started
-    return max(ready, int(oldest))
+    slides, oldest = 2 * (context.ahead + count) >= machine.look_ahead, context.started_earlier
+    context.ahead = either(slides, 0, context.ahead + count)
+    context.started_earlier = either(slides, context.started, oldest)
+    return max(ready, either(slides, delayed(oldest, -1), 0))
 
 
 @native
-def _reach_barrier_or_end(
-    model: Model, context: Context, operation: Operation, status: int
-) -> None:
+def _reach_barrier_or_end(model: Model, context: Context, operation: Operation) -> bool:
+    """Gives whether the warp stops. Or else other lanes of it go on."""
     if operation.action == Action.BARRIER:
         slot = model.slots[context.slot]
         slot.barrier_pc, slot.counts_barrier = operation.pc, operation.is_counted
-    if status != WarpStatus.READY:  # Or else other lanes of the warp go on
+    status = model.channel.runs[context.run].warp_status
+    if status != WarpStatus.READY:
         stop_warp(model, context, status == WarpStatus.AT_BARRIER)
+    return status != WarpStatus.READY

@@ -1,16 +1,18 @@
 """A core's load-store unit: when an access gets its turn, and when its result is back."""
 
-from simtlab.simulator.native import native
+from simtlab.simulator.native import native, native_apart, native_inline
+from simtlab.simulator.native.primitives import either
 from simtlab.simulator.timing.caches import read_line, write_line
-from simtlab.simulator.timing.coalescer import free_line
+from simtlab.simulator.timing.channel import Item
+from simtlab.simulator.timing.chunks import take_entry
 from simtlab.simulator.timing.records import Cause, Counter
 from simtlab.simulator.timing.resources import book, note_wait, transport
 from simtlab.simulator.timing.stamps import blame, cycle_of, delayed, stamp
 from simtlab.simulator.timing.state import (
+    Context,
     Hardware,
     Hierarchy,
     Model,
-    Queued,
     Request,
     Resource,
     Scheduler,
@@ -30,12 +32,13 @@ def begin_request(model: Model, scheduler: Scheduler, pc: int, now: int) -> Requ
     return request
 
 
-@native
+@native_apart
 def time_access(
     model: Model,
     scheduler: Scheduler,
+    context: Context,
     operation: Operation,
-    queued: Queued,
+    item: Item,
     now: int,
     operands: int,
 ) -> tuple[int, int]:
@@ -52,9 +55,9 @@ def time_access(
     unit = hierarchy.load_store_units[scheduler.core]
     if operation.path == Path.CONSTANT:
         unit = hierarchy.constant_caches[scheduler.core]
-    turn, done = _serve(model, operation, queued, unit, cycle_of(admitted))
+    turn, done = _serve(model, context, operation, item, unit, cycle_of(admitted))
     is_queued = turn - cycle_of(admitted) > cycle_of(admitted) - now
-    start = max(operands, stamp(turn, unit.culprit if is_queued else admitted))
+    start = max(operands, stamp(turn, either(is_queued, unit.culprit, admitted)))
     if operation.action != Action.LOAD:
         clock = model.clock[0]
         clock.drained = max(clock.drained, stamp(done, _blame_for_wait(request)))
@@ -77,51 +80,46 @@ def time_access(
 
 @native
 def _serve(
-    model: Model, operation: Operation, queued: Queued, unit: Resource, arrival: int
+    model: Model, context: Context, operation: Operation, item: Item, unit: Resource, arrival: int
 ) -> tuple[int, int]:
     """Gives the cycles at which the access gets its turn in the unit, and is done."""
     machine, request = model.machine[0], model.hierarchy.request[0]
     is_banked = operation.path == Path.BANKS or operation.path == Path.CONSTANT
-    request.is_wasteful = queued.count >= 2 * queued.fewest
-    cycles = queued.cycles
+    request.is_wasteful = item.count >= 2 * item.fewest
+    cycles = item.cycles
     waste = blame(operation.pc, Cause.BANK_CONFLICT if is_banked else Cause.UNCOALESCED)
     work = blame(operation.pc, Cause.UNIT_BUSY if is_banked else Cause.BANDWIDTH)
     held = float(cycles)
-    if (
-        not is_banked
-        and queued.first_line >= 0
-        and model.hierarchy.lines[queued.first_line].next >= 0
-    ):
+    if item.lines > 1:
         held = max(held, machine.cache_interval)
     turn = book(unit, arrival, arrival, held, waste if request.is_wasteful else work)
     note_wait(request, turn - arrival, unit.culprit)
-    if queued.count > queued.fewest:
-        note_wait(request, cycles - queued.fewest, waste)
+    if item.count > item.fewest:
+        note_wait(request, cycles - item.fewest, waste)
     if not is_banked:
-        return turn, _time_lines(model, operation, queued, turn, cycles)
+        return turn, _time_lines(model, context, operation, item, turn)
     latency = machine.local_latency if operation.path == Path.BANKS else machine.constant_latency
-    request.latency = latency + queued.fewest - 1
+    request.latency = latency + item.fewest - 1
     latency = 1 if operation.action == Action.STORE else latency
     return turn, turn + latency + cycles - 1
 
 
-@native
-def _time_lines(model: Model, operation: Operation, queued: Queued, turn: int, cycles: int) -> int:
-    machine, hierarchy = model.machine[0], model.hierarchy
+@native_inline
+def _time_lines(model: Model, context: Context, operation: Operation, item: Item, turn: int) -> int:
+    machine, hierarchy, cycles = model.machine[0], model.hierarchy, item.cycles
     request = hierarchy.request[0]
     _raise_floor(machine, hierarchy, turn)
     if machine.cores_per_socket > 1:
         port = hierarchy.cache_ports[request.socket]
         turn = transport(request, port, request.floor, turn, float(cycles))
-    arrival, done, node = turn, turn, queued.first_line
-    while node >= 0:
-        line = hierarchy.lines[node]
+    arrival, done = turn, turn
+    for _ in range(item.lines):
+        line = model.channel.lines[take_entry(model, context)]
         if operation.action == Action.LOAD:
             done = max(done, read_line(machine, hierarchy, line, arrival))
         else:
             is_atomic = operation.action == Action.ATOMIC
             done = max(done, write_line(machine, hierarchy, line, arrival, is_atomic))
-        node = free_line(hierarchy.lines, model.clock[0], node)
         arrival = min(arrival + 1, turn + cycles - 1)
     counters = model.ledger.counters[request.pc]
     counters[Counter.CACHE_HITS.value] += request.hits

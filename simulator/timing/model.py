@@ -1,5 +1,7 @@
 """The timing model as Python sees it: it drives the engine through one launch, and reports."""
 
+import time
+
 import numpy as np
 
 from simtlab import ir
@@ -12,50 +14,98 @@ from simtlab.simulator.native import Module, column
 from simtlab.simulator.results import Finding, FindingKind
 from simtlab.simulator.timing.advice import advise, in_own_words
 from simtlab.simulator.timing.bounds import busiest_unit, find_bound
+from simtlab.simulator.timing.chunks import MOST_WORK
+from simtlab.simulator.timing.digest.serving import NO_CONTEXT, serve, serve_until_dismissed
+from simtlab.simulator.timing.digest.setup import make_digester
 from simtlab.simulator.timing.encoding import machine_code
-from simtlab.simulator.timing.ledger import close_accounts, final_counters, final_ticks
+from simtlab.simulator.timing.helper import Helper
+from simtlab.simulator.timing.ledger import Accounts, close_accounts, final_ticks
 from simtlab.simulator.timing.occupancy import find_occupancy
-from simtlab.simulator.timing.recorder import take_accesses, take_detail
+from simtlab.simulator.timing.recorder import has_closed, take_accesses, take_detail
 from simtlab.simulator.timing.records import Access, Counter, Region, Roofline, Site, Timing, Window
 from simtlab.simulator.timing.scheduler import run_model
-from simtlab.simulator.timing.setup import make_model
+from simtlab.simulator.timing.setup import Sample, machine_table, make_model
 from simtlab.simulator.timing.stamps import MOST_CYCLES, MOST_PCS, cycle_of
 from simtlab.simulator.timing.state import Progress
+
+_ESTIMATED = "Cycles and counts are estimated from a sample of the groups, which a timeline shows."
+_NO_ROOM = "has more resident warps than this computer holds"
 
 
 class Timer:
     def __init__(
-        self, engine: Engine, window: Window | None = None, max_cycles: int | None = None
+        self,
+        engine: Engine,
+        window: Window | None = None,
+        max_cycles: int | None = None,
+        may_use_thread: bool = False,
+        sample: Sample | None = None,
     ) -> None:
-        """`engine` has `occupancy.resident_groups` slots, and logs at least for timing."""
+        """`engine` has a slot for each resident group, and logs at least for timing."""
         if len(engine.code.instructions) >= MOST_PCS:
             raise _too_large(engine, f"has more than {MOST_PCS:,} instructions")
         self.engine, self.window = engine, window
-        self.occupancy = find_occupancy(engine.launch)
-        self.code = machine_code(engine.launch)
+        self.occupancy = occupancy = find_occupancy(engine.launch)
+        if sample:
+            occupancy = occupancy._replace(cores_used=sample.cores)
+        self.code = code = machine_code(engine.launch)
         try:
-            self.model = make_model(engine, self.code, self.occupancy, window)
-        except MemoryError:
-            raise _too_large(engine, "has more resident warps than this computer holds") from None
-        self._entry = Module("the timing model", self.model, run_model).entry(run_model)
+            hardware = machine_table(engine, code, occupancy, sample)
+            self.digester = make_digester(engine, code, hardware, occupancy, window)
+            module = Module("the timing of accesses", self.digester, serve, serve_until_dismissed)
+            self._serve = module.entry(serve)
+            self.model = make_model(
+                engine, code, occupancy, self.digester, self._serve.hook, sample
+            )
+        except (MemoryError, OSError):
+            raise _too_large(engine, _NO_ROOM) from None
+        self._run = Module("the timing model", self.model, run_model).entry(run_model)
         self._is_complete, self._max_cycles = False, max_cycles
         self._has_reached_limit = False
-        self.model.clock[0].last_cycle = min(MOST_CYCLES, max_cycles or MOST_CYCLES)
+        self._clock = self.model.clock[0]
+        self._clock.last_cycle = min(MOST_CYCLES, max_cycles or MOST_CYCLES)
+        self._prints = any(isinstance(each, ir.Print) for each in engine.code.instructions)
+        self._helper = None
+        if may_use_thread and not self._prints:
+            self._helper = Helper(self.digester, self._clock, module.entry(serve_until_dismissed))
 
     def advance(self, work: int) -> bool:
         """Go on for about `work` of the engine's units, and say whether the launch is over."""
-        progress = self._entry(work)
-        drained = cycle_of(self.model.clock[0].drained)
+        clock, started = self._clock, time.perf_counter()
+        clock.work_limit, self.model.channel.is_halted[0] = clock.work + work, 0
+        while (progress := self._run()) == Progress.WAITING:
+            time.sleep(0)  # The helper may be waiting for this core.
+        if progress == Progress.HALTED and self.digester.desk[0].is_out_of_pages:
+            raise _too_large(self.engine, _NO_ROOM)
+        self._is_complete = progress == Progress.COMPLETE
         if self._is_past_limit(progress):
             return True
-        if progress == Progress.OUT_OF_CYCLES or drained > MOST_CYCLES:
+        if progress == Progress.OUT_OF_CYCLES or cycle_of(clock.drained) > MOST_CYCLES:
             raise _too_large(self.engine, f"takes more than {MOST_CYCLES:,} cycles")
-        self._is_complete = progress == Progress.COMPLETE
-        return self._is_complete
+        if self._is_complete or (progress == Progress.HALTED and self.engine.control.stop):
+            return True
+        # While a window is open, both sides would change the recorder.
+        if self._helper and has_closed(self.model.recorder, clock.quantum):
+            self._helper.count(time.perf_counter() - started)
+        return False
+
+    def progress(self) -> tuple[int, int]:
+        """Groups finished, and work done. The engine's own figures may be ahead, by any amount."""
+        return self._clock.groups_finished, self._clock.work
+
+    def settle(self) -> None:
+        """Bring the engine to rest, in a state that owes nothing to the helper."""
+        self.dismiss_helper()
+        while not self._prints and self._serve(NO_CONTEXT, MOST_WORK):
+            pass
+
+    def dismiss_helper(self) -> None:
+        if self._helper:
+            self._helper.dismiss()
 
     def _is_past_limit(self, progress: int) -> bool:
-        if self._max_cycles and self._max_cycles < MOST_CYCLES and progress != Progress.PAUSED:
-            self._is_complete = progress == Progress.COMPLETE
+        has_ended = progress in (Progress.COMPLETE, Progress.OUT_OF_CYCLES)
+        if self._max_cycles and self._max_cycles < MOST_CYCLES and has_ended:
             self._has_reached_limit = (
                 not self._is_complete or final_ticks(self.model)[0] > self._max_cycles
             )
@@ -76,11 +126,14 @@ class Timer:
             make_finding(FindingKind.CYCLE_LIMIT, costliest.location, message, 1, first, fix=fix)
         ]
 
-    def report(self) -> Timing:
-        """The launch so far."""
+    def accounts(self) -> Accounts:
+        return close_accounts(self.model, self.digester, self.code.flops)
+
+    def report(self, estimate: Accounts | None = None) -> Timing:
+        """The launch so far or, from a sample, the whole of it."""
         launch, recorder = self.engine.launch, self.model.recorder
-        cycles, core_cycles, pc_cycles = close_accounts(self.model)
-        counters = final_counters(self.model, self.code.flops)
+        cycles, core_cycles, pc_cycles, counters = estimate or self.accounts()
+        timed_groups = self.model.sample.size if estimate else None
         totals = counters.sum(axis=0).tolist()
         roofline = _roofline(launch.machine, totals)
         unit = busiest_unit(self.code.tables.operations, pc_cycles)
@@ -103,8 +156,12 @@ class Timer:
             plan_listing=self.code.listing,
             advice=[],
             caveats=self._caveats(bool(counters[:, Counter.DMA_TRANSFERS].any())),
-            detail=self.window and take_detail(recorder, self.window, self._is_complete),
+            detail=self.window
+            and take_detail(recorder, self.window, self._is_complete and not estimate),
+            timed_groups=timed_groups,
         )
+        if timed_groups:
+            timing.caveats.insert(0, _ESTIMATED)
         return timing._replace(advice=advise(timing, self.engine, self.code.plan))
 
     def _regions(self) -> list[Region]:

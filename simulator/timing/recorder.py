@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from simtlab.simulator.native import as_array, native, new_table
+from simtlab.simulator.native import as_array, native, native_apart, new_table
 from simtlab.simulator.native.primitives import has_lane
 from simtlab.simulator.timing import records
+from simtlab.simulator.timing.banks import Lanes
+from simtlab.simulator.timing.channel import Copy
 from simtlab.simulator.timing.records import Accesses, Cause, Detail, Window
 from simtlab.simulator.timing.stamps import MOST_CYCLES, cause_of, cycle_of, pc_of
 from simtlab.simulator.timing.state import (
     Context,
-    Lanes,
     Recorder,
     Slot,
     Watch,
@@ -45,6 +46,11 @@ def make_recorder(
 
 def _ends(chosen: range | None, limit: int) -> tuple[int, int]:
     return (0, limit) if chosen is None else (min(chosen.start, limit), min(chosen.stop, limit))
+
+
+def has_closed(recorder: Recorder, cycle: int) -> bool:
+    """Whether nothing from `cycle` on can be in the window."""
+    return not recorder.watch[0].is_open or cycle >= recorder.watch[0].end_cycle
 
 
 def take_accesses(recorder: Recorder, rows: np.ndarray) -> Accesses:
@@ -103,7 +109,7 @@ def keep_lanes(recorder: Recorder, row: int, lanes: Lanes, mask: int) -> None:
         recorder.served_by[row, lane] = lanes.served_by[lane] if is_served else -1
 
 
-@native
+@native_apart
 def record_issue(
     recorder: Recorder,
     context: Context,
@@ -122,8 +128,8 @@ def record_issue(
         watch.is_open, watch.cut_at = 0, cycle
     if not _in_window(watch, cycle, cycle):
         watch.has_missed = 1
-        context.is_watched = watch.is_open and cycle < watch.end_cycle
-        if record >= 0:
+        context.is_watched = watch.is_open != 0 and cycle < watch.end_cycle
+        if record >= 0 and context.is_watched:  # Once it has closed, the rows are the digester's.
             recorder.accesses[record].cycle = watch.free_access
             watch.free_access = record
         return
@@ -163,6 +169,7 @@ def record_barrier(recorder: Recorder, slot: Slot, released: int) -> None:
 def record_transfer(
     recorder: Recorder,
     context: Context,
+    copy: Copy,
     group: int,
     pc: int,
     engine: int,
@@ -176,5 +183,5 @@ def record_transfer(
         watch.transfers += 1
         transfer.cycle, transfer.start, transfer.end = now, start, end
         transfer.group, transfer.pc, transfer.core = group, pc, context.core
-        transfer.bytes, transfer.engine = context.transfer_bytes, engine
-        transfer.is_write = context.transfer_writes
+        transfer.bytes, transfer.engine = copy.size, engine
+        transfer.is_write = copy.writes

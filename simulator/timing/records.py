@@ -279,6 +279,7 @@ class Timing(NamedTuple):
     advice: list[Advice]  # The most valuable first
     caveats: list[str]  # What is assumed or extrapolated
     detail: Detail | None
+    timed_groups: int | None = None  # If the totals are an estimate, from so many groups
 
     @property
     def counters(self) -> dict[str, int]:

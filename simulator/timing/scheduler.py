@@ -5,28 +5,27 @@ DRAM, so each runs on its own for a *quantum*, a fraction of DRAM's latency, whi
 the host's cache.
 """
 
-from simtlab.simulator.native import native
-from simtlab.simulator.timing.digest import refill
-from simtlab.simulator.timing.dispatch import start_next_group, yield_if_polling
+from simtlab.simulator.native import native, native_inline
+from simtlab.simulator.native.primitives import as_index, either
+from simtlab.simulator.timing.dispatch import start_next_group
 from simtlab.simulator.timing.issue import run_context
 from simtlab.simulator.timing.stamps import NEVER, cycle_of, stamp
 from simtlab.simulator.timing.state import Model, Progress
-from simtlab.simulator.timing.trees import choose_context, publish
+from simtlab.simulator.timing.waiting import choose_context, publish_to
 
 
 @native
-def run_model(model: Model, work: int) -> int:
-    """Go on for about `work` of the engine's units, and give the Progress."""
+def run_model(model: Model) -> int:
+    """Go on until `Clock.work_limit` at the latest, and give the Progress."""
     machine, clock = model.machine[0], model.clock[0]
-    work_limit = model.engine.control[0].work + work
     clock.quantum = max(clock.quantum, machine.launch_cycles)
     while clock.slots_started < model.slots.size:
         start_next_group(model, clock.slots_started, stamp(machine.launch_cycles, 0))
         clock.slots_started += 1
     while True:
         while clock.socket < model.hierarchy.sockets.size:
-            if not _run_socket(model, clock.socket, work_limit):
-                return Progress.PAUSED.value
+            if not _run_socket(model, clock.socket):
+                return int(clock.progress)
             clock.socket += 1
         earliest = cycle_of(NEVER)
         for number in range(model.schedulers.size):
@@ -38,27 +37,27 @@ def run_model(model: Model, work: int) -> int:
         clock.socket, clock.quantum = 0, earliest
 
 
-@native
-def _run_socket(model: Model, socket: int, work_limit: int) -> bool:
+@native_inline
+def _run_socket(model: Model, socket: int) -> bool:
     """To the end of the quantum. Gives False if Python must look up first."""
-    machine, control, schedulers = model.machine[0], model.engine.control[0], model.schedulers
+    machine, schedulers = model.machine[0], model.schedulers
     horizon = model.clock[0].quantum + machine.quantum_cycles
     per_socket = machine.cores_per_socket * machine.schedulers
-    first = socket * per_socket
+    first = as_index(socket * per_socket)
     end = min(first + per_socket, schedulers.size)
     while True:
         number, now = first, schedulers[first].next_cycle
         for other in range(first + 1, end):
-            cycle = schedulers[other].next_cycle
-            number, now = other if cycle < now else number, min(cycle, now)
+            cycle = schedulers[as_index(other)].next_cycle
+            number, now = either(cycle < now, other, number), either(cycle < now, cycle, now)
         if now >= horizon:
             return True
-        context = choose_context(model, number)
-        if context.operation == context.end_operation and context.head == context.tail:
-            must_stop = control.stopped_warp >= 0 or control.printing_warps > 0
-            if must_stop or control.work >= work_limit:
-                return False
-            yield_if_polling(model, context)
-            refill(model, context)
-        run_context(model, number, context, horizon)
-        publish(model, context)
+        scheduler = schedulers[as_index(number)]
+        chosen, scheduler.resumed = scheduler.resumed, -1
+        context = model.contexts[
+            as_index(chosen if chosen >= 0 else choose_context(machine, scheduler))
+        ]
+        if not run_context(model, scheduler, context, horizon):
+            scheduler.resumed = context.number
+            return False
+        publish_to(machine, scheduler, context)

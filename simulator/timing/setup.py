@@ -1,22 +1,25 @@
 """Builds the model's state for one launch."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from simtlab.ir.types import AddressSpace
 from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.memory import footprint
-from simtlab.simulator.engine.pointers import make_pointer
 from simtlab.simulator.engine.registers import round_up
-from simtlab.simulator.engine.state import Allocation
-from simtlab.simulator.native import Integers, Table, column, new_table, table_of
+from simtlab.simulator.machine import Machine
+from simtlab.simulator.native import Hook, Integers, Table, column, new_integers, new_table
+from simtlab.simulator.native.primitives import address_of
 from simtlab.simulator.timing import state
-from simtlab.simulator.timing.banks import make_lanes
+from simtlab.simulator.timing.channel import EVENTS_PER_SLOT
+from simtlab.simulator.timing.digest.state import Digester
 from simtlab.simulator.timing.encoding import MachineCode
-from simtlab.simulator.timing.occupancy import local_bytes_of_group, static_groups
+from simtlab.simulator.timing.occupancy import find_occupancy, local_bytes_of_group, static_groups
 from simtlab.simulator.timing.plan.code import Unit
-from simtlab.simulator.timing.recorder import make_recorder
-from simtlab.simulator.timing.records import Cause, Counter, Occupancy, Window
-from simtlab.simulator.timing.stamps import NEVER, cycle_of
+from simtlab.simulator.timing.records import Counter, Occupancy
+from simtlab.simulator.timing.stamps import CAUSE, NEVER, cycle_of
 from simtlab.simulator.timing.state import (
     Cache,
     Context,
@@ -27,94 +30,100 @@ from simtlab.simulator.timing.state import (
     Scheduler,
     Slot,
 )
-from simtlab.simulator.timing.tables import Operation, Section
 
-# The most instructions that a warp runs ahead of its timing, and that all warps do together
-LONGEST_CHUNK, SHORTEST_CHUNK, QUEUED_INSTRUCTIONS = 256, 128, 1 << 14
-SHARED_LINES = 1 << 21
 ATOMIC_UNITS = 32
 QUANTA_IN_DRAM_LATENCY = 4
 
 
+class Sample(NamedTuple):
+    """A part of a launch, to be timed as if it were the whole."""
+
+    groups: Integers  # In order of dispatch. If that is static, equally many for each slot in turn.
+    cores: int  # With fewer than the launch has, they get their share of all that cores share,
+    is_ideal: bool = False  # or else all of that, and a DRAM that is as quick as the L2.
+
+
 def make_model(
-    engine: Engine, code: MachineCode, occupancy: Occupancy, window: Window | None
+    engine: Engine,
+    code: MachineCode,
+    occupancy: Occupancy,
+    digester: Digester,
+    serve: Hook[[int, int]],
+    sample: Sample | None,
 ) -> Model:
-    launch, table = engine.launch, _machine_table(engine, code, occupancy)
-    machine, cores = table[0], occupancy.cores_used
-    schedulers, contexts, leaves = _schedulers_and_contexts(machine, occupancy)
+    machine, cores, ndrange = digester.machine[0], occupancy.cores_used, engine.launch.ndrange
+    schedulers, contexts = _schedulers_and_contexts(machine, occupancy)
     slots = _slots(engine, machine, occupancy, contexts)
-    queued = contexts.size * machine.queue_accesses
-    pcs, warps = machine.launch_pc + 1, engine.state.warps.size
-    positions = column(engine.state.allocations, Allocation.position)
-    lanes, groups = launch.machine.lanes, launch.ndrange.group_count
-    room = make_lanes(launch.machine, _widest(code))
+    scoreboards = new_integers(contexts.size, code.entries)
+    column(contexts, Context.scoreboard)[:] = _row_addresses(scoreboards)
+    pcs = machine.launch_pc + 1
     return Model(
-        engine=engine.state,
-        start_group=engine.start_group.hook,
-        run_warp=engine.run_warp.hook,
-        machine=table,
+        geometry=engine.state.geometry,
+        global_size=np.array(ndrange.global_size, np.int64),
+        local_size=np.array(ndrange.local_size, np.int64),
+        sample=sample.groups if sample else new_integers(0),
+        sample_starts=new_integers(sample.groups.size if sample else 0),
+        channel=digester.channel,
+        serve=serve,
+        machine=digester.machine,
         clock=new_table(state.Clock, 1),
-        code=code.tables,
+        operations=code.tables.operations,
         schedulers=schedulers,
-        trees=np.full((schedulers.size, 2 * leaves), NEVER, np.int64),
-        units=_zeros(schedulers.size, len(Unit)),
+        waiting=_waiting_rooms(machine, schedulers),
+        units=new_integers(schedulers.size * len(Unit)),
         contexts=contexts,
-        cursors=new_table(state.Cursor, warps),
-        lane_stretches=np.zeros((warps, lanes), np.int32),
-        runs=new_table(state.Run, contexts.size * machine.queue_runs),
-        queued=new_table(state.Queued, queued + 1),
-        slot_rows=np.zeros((contexts.size, machine.queue_accesses - 2 * machine.chunk), np.int32),
-        scoreboards=_zeros(contexts.size, code.entries),
+        scoreboards=scoreboards,
         slots=slots,
-        turns=_zeros(warps),
-        copies=_zeros(slots.size, state.EVENTS_PER_SLOT),
-        origins=positions - make_pointer(np.arange(positions.size), 0),  # type: ignore[arg-type]
-        patterns=new_table(state.Pattern, code.patterns),
-        pattern_offsets=_zeros(code.patterns, lanes),
-        pattern_segments=_zeros(code.patterns, room.segments.size),
-        lanes=room,
+        turns=new_integers(engine.state.warps.size),
+        copies=new_integers(slots.size, EVENTS_PER_SLOT),
         hierarchy=_hierarchy(engine, machine, occupancy, contexts.size, pcs),
         ledger=Ledger(
-            core_ticks=_zeros(cores, len(Cause)),
-            pc_ticks=_zeros(pcs, len(Cause)),
-            counters=_zeros(pcs, len(Counter)),
+            pc_waits=new_integers(pcs * CAUSE.limit),
+            core_waits=new_integers(cores * CAUSE.limit),
+            counters=new_integers(pcs, len(Counter)),
             issued=new_table(state.Tally, code.tables.operations.size),
-            walked=new_table(state.Tally, code.tables.stretches.size),
         ),
-        recorder=make_recorder(window, groups, cores, lanes, code.sites, queued // cores),
+        recorder=digester.recorder,
     )
 
 
-def _widest(code: MachineCode) -> int:
-    return int(column(code.tables.operations, Operation.size).max())
+def _waiting_rooms(machine: Hardware, schedulers: Table[Scheduler]) -> Integers:
+    leaves = machine.leaves
+    rooms = new_integers(schedulers.size, 3 * leaves + machine.wheel_cycles)
+    rooms[:, : 3 * leaves] = NEVER
+    starts = (Scheduler.stamps, 0), (Scheduler.tree, leaves), (Scheduler.wheel, 3 * leaves)
+    for field, start in starts:
+        column(schedulers, field)[:] = _row_addresses(rooms[:, start:])
+    return rooms
 
 
-def _data_bytes(engine: Engine) -> int:
+def _row_addresses(array: Integers) -> Integers:
+    return address_of(array) + np.arange(len(array), dtype=np.int64) * array.strides[0]
+
+
+def data_bytes_of(engine: Engine) -> int:
     return sum(each.size for each in engine.regions if each.space is not AddressSpace.LOCAL)
 
 
-def _zeros(*shape: int) -> Integers:
-    return np.zeros(shape, np.int64)
-
-
-def _machine_table(engine: Engine, code: MachineCode, occupancy: Occupancy) -> Table[Hardware]:
+def machine_table(
+    engine: Engine, code: MachineCode, occupancy: Occupancy, sample: Sample | None
+) -> Table[Hardware]:
     launch, machine = engine.launch, engine.launch.machine
-    contexts = occupancy.cores_used * occupancy.warps_per_core
-    widest = _widest(code)
-    lines_per_access = machine.lanes * (widest // machine.line_bytes + 2)
-    chunk = min(LONGEST_CHUNK, max(SHORTEST_CHUNK, QUEUED_INSTRUCTIONS // contexts))
     is_one_socket = occupancy.cores_used <= machine.cores_per_socket
 
     private_bytes = round_up(footprint(launch).private_bytes, 16)
-    slots = int(column(code.tables.sections, Section.slots).max())
 
     def in_segments(size: int) -> int:
         return max(1, min(size, machine.line_bytes) // machine.segment_bytes)
 
     numbers = {key: getattr(machine, key) for key in state.PROFILE_NUMBERS}
     numbers["schedulers"] = min(machine.schedulers, occupancy.warps_per_core)
-    numbers["latency_spread"] *= min(1, _data_bytes(engine) / max(1, machine.spread_bytes))
-    hardware = Hardware(
+    numbers["latency_spread"] *= min(1, data_bytes_of(engine) / max(1, machine.spread_bytes))
+    leaves = 1 << (-(-occupancy.warps_per_core // numbers["schedulers"]) - 1).bit_length()
+    if sample:
+        numbers |= _shared_parts(machine, sample, find_occupancy(launch).cores_used)
+    table = new_table(Hardware, 1)
+    table[0] = Hardware(
         is_static=machine.dispatch == "static",
         prefers_lowest=machine.issue_policy == "lowest",
         tick_bits=machine.issue_width.bit_length() - 1,
@@ -130,29 +139,47 @@ def _machine_table(engine: Engine, code: MachineCode, occupancy: Occupancy) -> T
         else 1 + machine.dram_latency // QUANTA_IN_DRAM_LATENCY,
         has_lone_warps=occupancy.warps_per_core * machine.cores_per_socket == 1,
         pipeline_cycles=machine.integer_latency - 1,
-        chunk=chunk,
+        leaves=leaves,
+        wheel_cycles=state.WHEEL_CYCLES * (machine.issue_policy == "lowest" and 1 < leaves <= 64),
+        takes_turns=launch.warps_per_group > machine.warps,
+        group_count=sample.groups.size if sample else launch.ndrange.group_count,
         launch_pc=len(engine.code.instructions),
-        queue_runs=code.runs_per_event * chunk + code.longest_remainder + 2,
-        queue_accesses=2 * chunk + slots,
+        launcher_end=code.tables.sections[0].end,
         spill_offset=private_bytes,
-        block_lines=(1 + code.lined_accesses) * lines_per_access,
-        lines_per_access=lines_per_access,
-        shared_lines=min(SHARED_LINES, contexts * chunk * lines_per_access),
         **numbers,
     )
-    return table_of(Hardware, [hardware])
+    return table
+
+
+def _shared_parts(machine: Machine, sample: Sample, cores: int) -> dict[str, float]:
+    if sample.is_ideal:
+        return {
+            "dram_latency": machine.l2_latency,
+            "dram_bytes_per_cycle": max(machine.dram_bytes_per_cycle, machine.l2_bytes_per_cycle),
+            "dram_row_miss_cycles": 0,
+        }
+    share = sample.cores / cores
+    return {
+        "l2_bytes": math.ceil(machine.l2_bytes * share),
+        "l2_bytes_per_cycle": machine.l2_bytes_per_cycle * share,
+        "dram_bytes_per_cycle": machine.dram_bytes_per_cycle * share,
+        "dram_banks": math.ceil(machine.dram_banks * share),
+        "dma_engines": math.ceil(machine.dma_engines * share),
+        "dispatch_interval": machine.dispatch_interval / share,
+        "atomic_cycles": machine.atomic_cycles / share,
+    }
 
 
 def _schedulers_and_contexts(
     machine: Hardware, occupancy: Occupancy
-) -> tuple[Table[Scheduler], Table[Context], int]:
-    """Also the leaves of a scheduler's tree. A core's contexts go round its schedulers."""
+) -> tuple[Table[Scheduler], Table[Context]]:
+    """A core's contexts go round its schedulers."""
     per_core, count = occupancy.warps_per_core, machine.schedulers
-    leaves = 1 << (-(-per_core // count) - 1).bit_length()
 
     schedulers = new_table(state.Scheduler, occupancy.cores_used * count)
     core, index = np.divmod(np.arange(schedulers.size), count)
     column(schedulers, Scheduler.next_cycle)[:] = cycle_of(NEVER)
+    column(schedulers, Scheduler.first_unit)[:] = np.arange(schedulers.size) * len(Unit)
     column(schedulers, Scheduler.first_context)[:] = core * per_core + index
     column(schedulers, Scheduler.core)[:], column(schedulers, Scheduler.socket)[:] = (
         core,
@@ -163,11 +190,11 @@ def _schedulers_and_contexts(
     column(contexts, Context.number)[:] = np.arange(contexts.size)
     core, index = np.divmod(column(contexts, Context.number), per_core)
     column(contexts, Context.core)[:], column(contexts, Context.index_in_core)[:] = core, index
-    column(contexts, Context.scheduler)[:], column(contexts, Context.leaf)[:] = (
+    column(contexts, Context.scheduler)[:], column(contexts, Context.position)[:] = (
         core * count + index % count,
-        leaves + index // count,
+        index // count,
     )
-    return schedulers, contexts, leaves
+    return schedulers, contexts
 
 
 def _slots(
@@ -187,9 +214,12 @@ def _slots(
 
     if machine.is_static:
         groups = static_groups(engine.launch)
+        if machine.group_count < engine.launch.ndrange.group_count:
+            each = machine.group_count // slots.size
+            groups = [range(n * each, (n + 1) * each) for n in range(slots.size)]
         column(slots, Slot.next_group)[:] = [each.start for each in groups]
         column(slots, Slot.end_group)[:] = [each.stop for each in groups]
-    column(slots, Slot.group_step)[:] = occupancy.groups_per_core
+        column(slots, Slot.group_step)[:] = groups[0].step
     return slots
 
 
@@ -203,7 +233,7 @@ def _hierarchy(
         first_level_bytes -= occupancy.groups_per_core * local_bytes_of_group(engine.launch)
 
     # A hashed cache that is several times larger than the data acts like any larger one.
-    data_bytes = _data_bytes(engine) + contexts * machine.lanes * machine.stack_bytes
+    data_bytes = data_bytes_of(engine) + contexts * machine.lanes * machine.stack_bytes
     enough = 4 * data_bytes + (1 << 16)
 
     def cache(count: int, size: int, ways: int) -> Cache:
@@ -221,17 +251,16 @@ def _hierarchy(
         sockets=new_table(state.Socket, sockets),
         load_store_units=resources(cores),
         constant_caches=resources(cores),
-        loads_in_flight=_zeros(cores, machine.outstanding_loads),
+        loads_in_flight=new_integers(cores, machine.outstanding_loads),
         cache_ports=resources(sockets),
-        misses_in_flight=_zeros(sockets, machine.miss_registers),
+        misses_in_flight=new_integers(sockets, machine.miss_registers),
         links=resources(sockets),
         shared=resources(len(state.Shared)),
         atomic_units=resources(ATOMIC_UNITS),
         dram_banks=resources(machine.dram_banks),
         open_rows=np.full(machine.dram_banks, -1, np.int64),
-        dma_engines=_zeros(machine.dma_engines),
+        dma_engines=new_integers(machine.dma_engines),
         first_level=cache(sockets, first_level_bytes, machine.cache_ways),
         second_level=cache(1, machine.l2_bytes, machine.l2_ways),
-        lines=new_table(state.Line, machine.shared_lines + contexts * machine.block_lines),
         shares=np.zeros(pcs),
     )

@@ -4,7 +4,7 @@ The cycle is in the high bits, so the `max` of two stamps is the later one with 
 how every wait in the model knows what it is waiting for.
 """
 
-from simtlab.simulator.native import bit_fields, native, pack, unpack
+from simtlab.simulator.native import Integers, bit_fields, native, pack, unpack
 from simtlab.simulator.timing.records import Cause
 
 MOST_PCS = 1 << 20
@@ -17,7 +17,12 @@ NEVER = 2 * MOST_CYCLES << BLAME_BITS
 
 @native
 def blame(pc: int, cause: Cause) -> int:
-    return pack(PC, pc) | pack(CAUSE, cause.value)
+    return with_cause(pc, cause.value)
+
+
+@native
+def with_cause(pc: int, cause: int) -> int:
+    return pack(PC, pc) | pack(CAUSE, cause)
 
 
 @native
@@ -34,6 +39,11 @@ def delayed(moment: int, cycles: int) -> int:
 @native
 def cycle_of(moment: int) -> int:
     return moment >> BLAME_BITS
+
+
+def cycles_of(moments: Integers) -> Integers:
+    """For Python only."""
+    return moments >> BLAME_BITS
 
 
 @native

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simtlab.simulator.engine.state import EngineState
+from simtlab.simulator.engine.state import Geometry
 from simtlab.simulator.machine import SETTINGS, Machine
 from simtlab.simulator.native import Hook, Index, Int32, Integers, Row, Table
+from simtlab.simulator.timing.channel import Channel
 from simtlab.simulator.timing.records import Access, Barrier, Issue, Transfer
-from simtlab.simulator.timing.tables import Tables
+from simtlab.simulator.timing.tables import Operation
 
 PROFILE_NUMBERS = {
     key: float if isinstance(setting.default, float) else int
@@ -46,98 +47,53 @@ class Hardware(_Profile):
     quantum_cycles: int
     has_lone_warps: bool
     pipeline_cycles: int  # The part of a load's latency that lies before and after the unit
-    chunk: int  # The most instructions that a warp runs ahead of its timing
-    lines_per_access: int
-    block_lines: int  # The most of one block
-    shared_lines: int
+    leaves: int  # Of a scheduler's tree
+    wheel_cycles: int  # 0 if a wheel would not pay, or a mask cannot hold the contexts
+    takes_turns: bool  # A group has more warps than contexts.
+    group_count: int  # To run
     launch_pc: int
-    queue_runs: int  # The room in a context's queue
-    queue_accesses: int
+    launcher_end: int  # Its operations are the first.
     spill_offset: int  # Where spills start in a stack
 
 
+WHEEL_CYCLES = 64
 GOLDEN_RATIO = 0x9E3779B1  # Of 2**32. Its multiples spread evenly.
-
-
-class Cursor(Row):
-    """How far the model has followed a warp in the engine's log."""
-
-    stretch: Int32  # The one that it is in or, if it `is_between` two, that `mask` goes to next
-    is_between: bool
-    mask: int
-    access: Index  # The stretch's next
-    first_trips: int  # The bits of the loops that it has entered, and not yet repeated
-
-
-class Run(Row):
-    """A section that waits in a context's queue to be issued."""
-
-    mask: int
-    section: Index
-    first_access: Index  # In `Model.queued`
-    end_access: Index
-    # These are for its last operation.
-    instructions: Int32  # Beyond the usual
-    warp_status: Int32  # After a barrier or return
-    copy_event: Int32  # What a wait waits for
-
-
-class Queued(Row):
-    """An access that the engine has run, or just the mask of a predicated stretch."""
-
-    mask: int
-    slot: Index
-    count: Int32  # Passes, segments or, in constant memory, addresses
-    fewest: Int32
-    cycles: Int32  # For which it holds the load-store unit
-    first_line: Int32  # A Line, or -1
-    record: Int32  # Its row among the recorded accesses, or -1
-
-
-class Line(Row):
-    """The part of a global access that lies in one cache line."""
-
-    number: int
-    segments: int
-    repeats: Int32
-    next: Int32
 
 
 class Context(Row):
     ready: int  # Stamp: when it can issue its next instruction
-    operation: Index  # Its next, of the run `runs[head - 1]`
-    end_operation: Index
-    repeats: int  # The instructions of that one that have issued already
-    head: Index  # Its queue is `runs[head:tail]`.
-    tail: Index
-    # The block that it is in the middle of, or -1, with its first mask and its accesses so far
-    open_section: int = -1
-    open_mask: int
-    open_stretches: int
-    last_stretch: int
-    first_access: Index
-    end_access: Index
+    operands: int  # Stamp: when that one's operands are there, once it `is_prepared`
     started: int  # Stamp: when its next instruction may begin to execute
     started_earlier: int  # Stamp: likewise, as of half a look-ahead ago
-    ahead: int  # Instructions issued since then
-    warp: int  # The engine's
-    warp_in_group: int
+    scoreboard: int  # The address of its stamps, one for each register
+    operation: Index  # Its next
+    end_operation: Index  # Of the present Run
+    repeats: Int32  # The instructions of that operation that have issued already
+    ahead: Int32  # Instructions issued since `started_earlier`
+    entry: Index  # The next of its chunk
+    is_prepared: bool
+    is_watched: bool  # Its group is in the window.
+    has_issued: bool  # In the turn during which the model last returned to Python
+    is_new: bool  # Its warp has had no order yet.
+    mask: int  # These three are the present Run's.
+    last_instructions: Int32
+    run: Index
     scheduler: Index
-    leaf: int  # Its node in that scheduler's tree
+    position: Index  # Among that scheduler's contexts
+    core: Index
     slot: Index
-    core: int
+    runs_left: Int32  # In its chunk
+    next_chunk: Int32 = -1  # Its first entry, once it has been delivered
+    next_work: int  # These three are as in its Receipt.
+    next_runs: Int32
+    next_outlook: Int32
+    has_ordered: bool
+    has_polled: bool
     number: Index
-    index_in_core: int
-    is_new: int  # The launcher has yet to run for this warp.
-    has_polled: int
+    warp: Index  # The engine's
+    warp_in_group: Index
+    index_in_core: Index
     issued_until: int
-    is_watched: int  # Its group is in the window.
-    # The transfer in its queue. The engine stops after each, so there is at most one.
-    transfer_event: int
-    transfer_bytes: int
-    transfer_runs: int
-    transfer_rounds: int  # Of a group that makes the copy itself
-    transfer_writes: int
 
 
 class Scheduler(Row):
@@ -146,11 +102,20 @@ class Scheduler(Row):
     next_cycle: int  # When it next has something to do
     free_tick: int
     charged_tick: int  # The ledger covers all before this.
-    first_context: int
-    core: int
-    socket: int
+    # For waiting.py. The first three are addresses.
+    stamps: int  # Each context's `ready`
+    tree: int
+    wheel: int
+    spokes: int  # A bit for each cycle of the wheel at which any context is ready
+    turned_to: int  # The wheel's first cycle
+    due: int
     sample: int
-    owes_turn: int  # Its last warp polled, so the one that has waited longest goes next.
+    first_context: Index
+    first_unit: Index
+    core: Index
+    socket: Index
+    resumed: Int32 = -1  # The context that was in the middle of its turn, or -1
+    owes_turn: bool  # Its last warp polled, so the one that has waited longest goes next.
 
 
 class Turn(IntEnum):
@@ -168,8 +133,9 @@ class Slot(Row):
     next_group: int  # With static dispatch: this slot's groups, as a range
     end_group: int
     group_step: int
-    core: int
-    first_context: int
+    core: Index
+    first_context: Index
+    items: int
     running: int  # Its warps that are running
     waiting: int
     at_barrier: int
@@ -182,25 +148,29 @@ class Slot(Row):
     loaded_earlier: int  # Stamp: likewise for the slot's previous group, or 0
 
 
-EVENTS_PER_SLOT = 128
-
-
 class Progress(IntEnum):
-    PAUSED = 0
+    PAUSED = 0  # It has done the work that was asked for.
     COMPLETE = 1
     OUT_OF_CYCLES = 2
+    HALTED = 3  # The engine has stopped, or is printing.
+    WAITING = 4  # For the digester, for long enough that Python should look up
 
 
 class Clock(Row):
     slots_started: int
-    socket: int  # The one being simulated
+    socket: Index  # The one being simulated
     quantum: int  # The cycle at which the current one began
     last_cycle: int  # The launch is stopped after this.
     next_group: int
-    free_line: int = -1  # The head of the list of free Lines, or -1
-    lines_made: int
-    lines_in_use: int
+    pause_at_group: int = -1  # Python looks up once so many have started.
+    groups_finished: int
     drained: int  # Stamp: when the last store or transfer is through
+    work: int  # The engine's, in the chunks that have been taken
+    work_limit: int
+    progress: Progress  # Why a chunk could not be taken
+    ordered: int
+    collected: int  # Receipts
+    has_helper: bool  # Another thread is running the digester.
 
 
 class Resource(Row):
@@ -220,7 +190,7 @@ class Shared(IntEnum):
 
 
 class Core(Row):
-    next_load: int
+    next_load: Index
     finished: int
     barrier_free: int
     fetched_operation: int  # The furthest that any of its warps has come to
@@ -229,32 +199,21 @@ class Core(Row):
 
 class Socket(Row):
     fetch_free: int
-    next_miss: int
+    next_miss: Index
 
 
 class Way(Row):
     tag: int
-    used: int
     present: int
     dirty: int
     filled: int
 
 
-class Pattern(Row):
-    """How the lanes of an access lay the last time, and what that took"""
-
-    mask: int
-    count: int
-    fewest: int
-    first_segment: int
-    passes: int
-
-
 class Request(Row):
     """The access being timed"""
 
-    pc: int
-    socket: int
+    pc: Index
+    socket: Index
     floor: int  # No later request can reach the socket's resources before this cycle,
     shared_floor: int  # or the machine's before this one.
     is_wasteful: int
@@ -268,7 +227,7 @@ class Request(Row):
 
 
 class Cache(NamedTuple):
-    ways: Table[Way]  # [cache, set, way]
+    ways: Table[Way]  # [cache, set, way], from the most recently used
     hashes: int
 
 
@@ -289,18 +248,7 @@ class Hierarchy(NamedTuple):
     dma_engines: Integers  # When each is free
     first_level: Cache
     second_level: Cache
-    lines: Table[Line]
     shares: NDArray[np.float64]  # [pc]: see `memory._share_blame`
-
-
-class Lanes(NamedTuple):
-    """Room for working on one access."""
-
-    addresses: Integers  # [lane]
-    served_by: Integers  # [lane]
-    depths: Integers  # [bank]
-    words: Integers  # [bank, depth]
-    segments: Integers
 
 
 class Tally(Row):
@@ -309,11 +257,12 @@ class Tally(Row):
 
 
 class Ledger(NamedTuple):
-    core_ticks: Integers  # [core, Cause]
-    pc_ticks: Integers  # [pc, Cause]
+    """The ticks of issuing follow from these."""
+
+    pc_waits: Integers  # Ticks, by blame
+    core_waits: Integers  # Likewise, with the core in place of the pc
     counters: Integers  # [pc, Counter]
     issued: Table[Tally]  # [operation]: instructions
-    walked: Table[Tally]  # [stretch]: runs
 
 
 class Watch(Row):
@@ -344,30 +293,24 @@ class Recorder(NamedTuple):
 
 
 class Model(NamedTuple):
-    engine: EngineState
-    start_group: Hook[[int, int]]
-    run_warp: Hook[[int, int]]
+    geometry: Geometry
+    global_size: Integers  # [dimension]
+    local_size: Integers
+    sample: Integers  # The groups to run, or empty for all
+    sample_starts: Integers  # The cycle at which each of those found its slot free
+    channel: Channel
+    serve: Hook[[int, int]]  # The digester's
     machine: Table[Hardware]  # One row
     clock: Table[Clock]  # One row
-    code: Tables
+    operations: Table[Operation]
     schedulers: Table[Scheduler]
-    trees: Integers  # [scheduler, node]: see scheduler.py
-    units: Integers  # [scheduler, Unit]: stamps
+    waiting: Integers  # [scheduler, n]: its stamps, tree and wheel
+    units: Integers  # Stamps: for each scheduler, by Unit
     contexts: Table[Context]
-    cursors: Table[Cursor]  # [warp]
-    lane_stretches: NDArray[np.int32]  # [warp, lane]: where those that wait will go on
-    runs: Table[Run]
-    queued: Table[Queued]  # The last is for the spill that is being timed.
-    slot_rows: NDArray[np.int32]  # [context, slot]: for the present run, in `queued`, or -1
-    scoreboards: Integers  # [context, register]: stamps
+    scoreboards: Integers  # [context, register]
     slots: Table[Slot]
     turns: Integers  # [warp]
     copies: Integers  # [slot, copy event]: stamps
-    origins: Integers  # [allocation]: what turns a pointer into a hardware address
-    patterns: Table[Pattern]  # [access]
-    pattern_offsets: Integers  # [access, lane]
-    pattern_segments: Integers  # [access, n]
-    lanes: Lanes
     hierarchy: Hierarchy
     ledger: Ledger
     recorder: Recorder

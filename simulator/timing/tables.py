@@ -7,6 +7,9 @@ machine block, it issues the `Operation`s of a `Section` for that warp.
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from simtlab.simulator.native import Index, Int32, Integers, Row, Table, native
 
 # Two entries of every scoreboard: for an operand that is always ready, and a result nobody reads
@@ -59,13 +62,16 @@ class Operation(Row):
     is_repeated: bool = False  # Its instructions issue one by one, rather than back to back.
     is_counted: bool = False  # A barrier that the source spells out
     polls: bool = False
+    awaits: bool = False  # It polls, and the value is used.
+    has_item: bool = False  # In a chunk
+    may_skip: bool = False  # It has no instructions, or was hoisted.
     is_spill: bool = False
     divergent_instructions: Int32 = 0  # Added when a branch parts the lanes
     # Accesses
     path: Path = Path.BANKS
     size: Int32 = 0
     shift: Int32 = 0  # Added to the addresses in the log, or a spill's place on the stack
-    pattern: Index = 0  # Its number among the accesses
+    kind: Index = 0  # Accesses of one path, action and size have one number.
     site: Index = 0  # The number of its instruction among those of the IR
     loop_bit: int = 0  # That of the loop out of which it was hoisted, or 0
 
@@ -75,7 +81,8 @@ class Section(Row):
 
     first: Index
     end: Index
-    slots: Int32 = 0
+    first_item: Index  # Those that have an Item are `with_items[first_item:end_item]`.
+    end_item: Index
     previous: Int32 = -1  # The section of the remainder that comes before it
 
 
@@ -101,5 +108,6 @@ class Tables(NamedTuple):
     operations: Table[Operation]
     sections: Table[Section]  # The first is the launcher's.
     stretches: Table[Stretch]
-    accesses: Integers
+    accesses: NDArray[np.uint32]
+    with_items: NDArray[np.uint32]
     stretch_at: Integers  # [pc]: some stretch that has it

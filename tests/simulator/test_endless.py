@@ -29,8 +29,8 @@ REPEATING = [
 class Steps(progress.Listener):
     most = 0
 
-    def running(self, kernel, groups_done, groups, warp_instructions):
-        self.most = max(self.most, warp_instructions)
+    def running(self, status):
+        self.most = max(self.most, status.warp_instructions)
 
 
 def run(loop, machine="vortex", size=256, groups=2, **switches):

@@ -56,10 +56,6 @@ def test_an_interrupt_stops_every_thread():
     progress.listener.reset(token)
 
 
-@pytest.mark.parametrize(
-    ("switches", "words"),
-    [({"threads": 2}, "results only"), ({"threads": 0, **RESULTS_ONLY}, "from 1 to")],
-)
-def test_refusals(switches, words):
-    with pytest.raises(simtlab.LaunchError, match=words):
-        simtlab.compile("kernel void k() {}").run("k", 1, 1, [], **switches)
+def test_there_must_be_a_thread():
+    with pytest.raises(simtlab.LaunchError, match="from 1 to"):
+        simtlab.compile("kernel void k() {}").run("k", 1, 1, [], threads=0)

@@ -13,6 +13,7 @@ PRIVATE, LOCAL = int(AddressSpace.PRIVATE), int(AddressSpace.LOCAL)
 @native
 def count_visit(engine: EngineState, warp: Warp, pc: int) -> None:
     engine.visits[pc, int(warp.active == first_lanes(engine.geometry.lanes))] += 1
+    engine.control[0].weighed_work += engine.weights[pc]
 
 
 @native

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ import numpy as np
 from simtlab.simulator.engine.encoding import Code
 from simtlab.simulator.engine.fusion.runs import Run, runs_of
 from simtlab.simulator.engine.handlers import generator_digest
-from simtlab.simulator.engine.state import EngineState, Event, RunContext, Warp, Window
-from simtlab.simulator.native import loader
+from simtlab.simulator.engine.state import Event, RunContext, Warp, Window
+from simtlab.simulator.native import Integers, loader
 
 # How often a block must have run, over all launches of its kernel. Fusing saves nanoseconds for
 # each instruction, and compiling one takes milliseconds; loading a cached one is far quicker.
@@ -20,12 +19,10 @@ VISITS_BEFORE_COMPILING = 1 << 18
 VISITS_BEFORE_LOADING = 1 << 12
 
 
-def fuse_hot_blocks(code: Code, engines: Sequence[EngineState]) -> None:
-    """The engines may be running `code` meanwhile."""
+def fuse_hot_blocks(code: Code, new_visits: Integers) -> None:
+    """Engines may be running `code` meanwhile."""
     earlier = code.visits.copy()
-    for engine in engines:
-        code.visits[:] += engine.visits
-        engine.visits[:] = 0
+    code.visits[:] += new_visits
     if code.visits.max() < min(VISITS_BEFORE_LOADING, VISITS_BEFORE_COMPILING):
         return
     for threshold, may_compile in ((VISITS_BEFORE_COMPILING, True), (VISITS_BEFORE_LOADING, False)):

@@ -32,7 +32,7 @@ const buildCompare = onChange(
       html(
         "div",
         html("b.cycles", whole(side.cycles)),
-        " cycles",
+        side.is_estimate ? " cycles, estimated" : " cycles",
         side.objections.map(({ title }) => html("span.badge", title)),
         html("div.muted", side.verdict),
       ),

@@ -42,7 +42,10 @@ function launchMenu() {
   const options = page.launches.map((launch) => {
     const siblings = page.launches.filter((other) => other.trace === launch.trace);
     const total = sum(siblings.map((other) => other.timing?.cycles ?? 0));
-    const share = launch.timing && `: ${whole(launch.timing.cycles)} of ${whole(total)} cycles`;
+    const unit = siblings.some((other) => other.timing?.timed_groups)
+      ? "estimated cycles"
+      : "cycles";
+    const share = launch.timing && `: ${whole(launch.timing.cycles)} of ${whole(total)} ${unit}`;
     return html(
       "option",
       { selected: launch === state.launch && "" },

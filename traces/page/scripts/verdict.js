@@ -51,7 +51,8 @@ function timedVerdict() {
   const objections = objectionsHeading();
   const notes = [...faultNotes(), ...timing.advice.map(adviceNote)];
   const bound = [html("h2.big", timing.verdict), html("p", message(timing.bound_reason))];
-  const unit = objections ? " modelled cycles, of a faulty run" : " modelled cycles";
+  const kind = timing.timed_groups ? " modelled cycles, estimated" : " modelled cycles";
+  const unit = objections ? `${kind}, of a faulty run` : kind;
   return [
     html("div", objections ?? bound),
     html(
