@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 # Python looks up after about this many instructions, for Ctrl-C and progress.
 SLICE = 1 << 17
+UNTIMED_SLICE = 1 << 19
 SLICES_OF_A_LONG_RUN = 64
 _NOT_SAMPLED = "Every group was timed, as a sample would not give a sure estimate sooner."
 
@@ -161,7 +162,7 @@ def _run_to_end(
     look_ahead = LookAhead(engine, schedule, lambda: _between_slices(engine))
     try:
         for slices in itertools.count(1):
-            if schedule.advance(SLICE):
+            if schedule.advance(SLICE if timer else UNTIMED_SLICE):
                 break
             if slices == SLICES_OF_A_LONG_RUN and timer and may_suggest_sampling:
                 from simtlab.simulator.sampling.sampler import groups_run_alone, is_worth_sampling

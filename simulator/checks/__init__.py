@@ -4,7 +4,7 @@ checker.py is its face, and observer.py what the engine calls. planner.py works 
 check *records* what it sees (records.py), and ../findings turns those records into findings.
 
 Races             races, witnesses, epochs, ordering, handovers, knowledge, warp_barriers, reruns,
-                  quiet
+                  quiet, ranges
 Undefined values  undefined, registers, propagation, memory_codes, steering, collectives
 Copies            transfers, pending
 The rest          accesses, aliasing, arithmetic, guards, meetings, samplers, shortcuts

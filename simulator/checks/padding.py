@@ -1,7 +1,7 @@
 """The bytes of a type that a correct program may leave unwritten, and still copy."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from simtlab.ir.types import ArrayType, CType, StructType, VectorType
 _FILLER_NAME = re.compile(r"(^|_)(pad(ding)?|unused|reserved|dummy)(\d*$|_)", re.IGNORECASE)
 
 
+@lru_cache(maxsize=64)
 def spare_bytes(ctype: CType) -> NDArray[np.bool_]:
     """Padding, and what is often as good as padding.
 

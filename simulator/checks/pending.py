@@ -87,7 +87,8 @@ class PendingCopies(NamedTuple):
 
 
 def track_copies(engine: Engine, steps: Table[Step]) -> PendingCopies:
-    used = int(np.isin(column(steps, Step.action), (Action.TRANSFER, Action.WAIT)).any())
+    actions = column(steps, Step.action)
+    used = int(((actions == Action.TRANSFER.value) | (actions == Action.WAIT.value)).any())
     slots, size = engine.state.slots.size, engine.launch.ndrange.group_size
     local_bytes = sum(each.size for each in engine.regions if each.space is AddressSpace.LOCAL)
     capacity = max(FEWEST_COPIES, local_bytes) * used

@@ -27,6 +27,13 @@ from simtlab.simulator.checks.ordering import (
     is_handed_over,
 )
 from simtlab.simulator.checks.race_shadows import Races
+from simtlab.simulator.checks.ranges import (
+    Range,
+    count_consecutive,
+    is_uncontested,
+    remember_range,
+    remember_written_range,
+)
 from simtlab.simulator.checks.records import Problem, record
 from simtlab.simulator.checks.registers import WarpAccess, offset_in
 from simtlab.simulator.checks.steps import ATOMIC, SCOPED, WRITE, WRITING, AccessKind
@@ -47,8 +54,8 @@ from simtlab.simulator.checks.witnesses import (
     witnesses_at,
 )
 from simtlab.simulator.engine.pointers import make_pointer
-from simtlab.simulator.native import native, unpack
-from simtlab.simulator.native.primitives import lowest_lane, without_lowest_lane
+from simtlab.simulator.native import native, native_apart, unpack
+from simtlab.simulator.native.primitives import count_lanes, lowest_lane, without_lowest_lane
 
 
 def _conflicts(first: int, second: int) -> bool:
@@ -107,15 +114,34 @@ def check_races(races: Races, access: WarpAccess, accessor: Accessor, offset_bit
     if not zone.is_global:
         conflicts &= clock.local_kinds
         clock.local_kinds |= 1 << accessor.kind
+    whole = _range_of(cells, accessor)
     while conflicts:
         kind = lowest_lane(conflicts)
         conflicts = without_lowest_lane(conflicts)
-        _compare(races, epoch, cells, accessor, kind, witnesses_at(zone, addresses[kind]))
+        others = witnesses_at(zone, addresses[kind])
+        if not (whole.length and is_uncontested(epoch, whole, others)):
+            _compare(races, epoch, cells, accessor, kind, others)
     own = witnesses_at(zone, addresses[accessor.kind])
-    if accessor.kind == AccessKind.WRITE:
-        _compare_and_remember_writes(races, epoch, cells, accessor, own, zone.values)
-    else:
+    is_quick = whole.length != 0 and not by_warps and is_uncontested(epoch, whole, own)
+    if accessor.kind != AccessKind.WRITE and is_quick:
+        remember_range(whole, own)
+    elif accessor.kind != AccessKind.WRITE:
         _remember(races.order, epoch, cells, accessor, own)
+    elif is_quick and shift >= 2 and not races.assumed_flags:
+        stored = accessor.values + lowest_lane(access.mask) * access.size
+        kept = zone.values + (whole.first << shift)
+        remember_written_range(epoch, whole, own, kept, stored, shift - 2)
+    else:
+        _compare_and_remember_writes(races, epoch, cells, accessor, own, zone.values)
+
+
+@native
+def _range_of(cells: _Cells, accessor: Accessor) -> Range:
+    lowest = lowest_lane(cells.access.mask)
+    lanes = count_consecutive(cells.access) if count_lanes(cells.per_lane) == 1 else 0
+    witness = accessor.witness + lowest * cells.lane_step
+    first, lane_shift = _first_cell(cells, lowest), lowest_lane(cells.per_lane)
+    return Range(first, lanes * cells.per_lane, witness, lane_shift, cells.lane_step)
 
 
 @native
@@ -123,7 +149,7 @@ def _first_cell(cells: _Cells, lane: int) -> int:
     return cells.start + offset_in(cells.access, lane) >> cells.shift
 
 
-@native
+@native_apart
 def _compare(
     races: Races, epoch: Epoch, cells: _Cells, accessor: Accessor, kind: int, witnesses: Witnesses
 ) -> None:
@@ -151,7 +177,7 @@ def _pointer_to(cells: _Cells, cell: int) -> int:
     return make_pointer(cells.access.allocation, (cell << cells.shift) - cells.start)
 
 
-@native
+@native_apart
 def _remember(
     order: Ordering, epoch: Epoch, cells: _Cells, accessor: Accessor, witnesses: Witnesses
 ) -> None:
@@ -200,7 +226,7 @@ def _add_witness_by_warps(
         _add_witness(epoch, witnesses, cell, present)
 
 
-@native
+@native_apart
 def _compare_and_remember_writes(
     races: Races, epoch: Epoch, cells: _Cells, accessor: Accessor, witnesses: Witnesses, values: int
 ) -> None:
@@ -229,7 +255,7 @@ def _compare_and_remember_writes(
                 )
 
 
-@native
+@native_apart
 def _write_shared_cell(
     races: Races,
     epoch: Epoch,
@@ -266,7 +292,7 @@ def _unless_equal(epoch: Epoch, witness: int, present: int) -> int:
     return witness if present & varied else 0
 
 
-@native
+@native_apart
 def _report(
     races: Races,
     epoch: Epoch,

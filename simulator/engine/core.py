@@ -9,7 +9,7 @@ from simtlab.simulator.engine.collectives import (
     read_lanes,
     reduce,
 )
-from simtlab.simulator.engine.fusion.calls import call_run, count_visit, fused_run
+from simtlab.simulator.engine.fusion.calls import call_run, count_visits, fused_run
 from simtlab.simulator.engine.groups import answer_query, release_or_finish, stop_lanes
 from simtlab.simulator.engine.log import constants_end, log_operand, operand_address
 from simtlab.simulator.engine.paths import branch, share_the_warp
@@ -83,13 +83,9 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
             else 0
         )
         if run:
-            taken = call_run(engine, run, number, pc, first_event, payload)
-            payload += instruction.run_bytes if logs else 0
-            steps += instruction.run_length
-            pc += instruction.run_length
-            if engine.instructions[as_index(pc - 1)].kind == Kind.BRANCH:
-                engine.events[as_index(steps - 1) if logs else 0].effective = taken
-                pc = _leave_block(engine, warp, as_index(pc - 1), taken)
+            pc, trips = _run_fused(engine, warp, run, pc, first_event, budget - steps, payload)
+            payload += trips * instruction.run_bytes if logs else 0
+            steps += trips * instruction.run_length
             continue
 
         kind, event = instruction.kind, engine.events[first_event]
@@ -126,6 +122,32 @@ def _execute(engine: EngineState, number: int, budget: int) -> int:
     return steps
 
 
+@native_inline
+def _run_fused(
+    engine: EngineState, warp: Warp, code: int, pc: int, event: int, budget: int, payload: int
+) -> tuple[int, int]:
+    """Gives the next pc, and the trips: a run that is a whole loop repeats until a lane leaves."""
+    first, logs = engine.instructions[as_index(pc)], engine.control[0].log_level != LogLevel.OFF
+    length, size = first.run_length, first.run_bytes if logs else 0
+    last, payloads_end = (
+        as_index(pc + length - 1),
+        address_of(engine.payloads) + engine.payloads.size,
+    )
+    ending, mask, trips = engine.instructions[last], warp.active, 0
+    is_loop = ending.kind == Kind.BRANCH and ending.target == pc and not warp.sleeping
+    while True:
+        taken = call_run(engine, code, warp.number, pc, event, payload)
+        event, payload, trips = event + (length if logs else 0), payload + size, trips + 1
+        has_room = (trips + 1) * length <= budget and payload + size <= payloads_end
+        if not (is_loop and taken == mask and has_room):
+            break
+    if ending.kind != Kind.BRANCH:
+        return last + 1, trips
+    count_visits(engine, warp, last, trips - 1)
+    engine.events[as_index(event - 1) if logs else 0].effective = taken
+    return _leave_block(engine, warp, last, taken), trips
+
+
 @native
 def _compute_on(engine: EngineState, warp: Warp, pc: int, budget: int) -> int:
     """A quicker loop for plain arithmetic that nobody logs. Gives how many instructions it ran."""
@@ -142,7 +164,7 @@ def _compute_on(engine: EngineState, warp: Warp, pc: int, budget: int) -> int:
 @native_inline
 def _leave_block(engine: EngineState, warp: Warp, pc: int, taken: int) -> int:
     """By a branch or a jump. Gives the next pc."""
-    count_visit(engine, warp, pc)
+    count_visits(engine, warp, pc, 1)
     following = branch(engine, warp, engine.instructions[pc], taken)
     if engine.geometry.has_independent_lanes:
         return share_the_warp(engine, warp.number, pc, following)
@@ -172,7 +194,7 @@ def _execute_rare(engine: EngineState, number: int, event: Event, pc: int) -> in
     kind = instruction.kind
     if kind == Kind.RETURN or (kind == Kind.BARRIER and not control.skips_barriers):
         if kind == Kind.RETURN:
-            count_visit(engine, warp, pc)
+            count_visits(engine, warp, pc, 1)
         pc = stop_lanes(engine, number, pc, kind)
         event.warp_status = warp.status
         return pc

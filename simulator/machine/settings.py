@@ -5,6 +5,7 @@ keeps its meaning.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
@@ -263,10 +264,10 @@ class Machine:
         raise AttributeError(f"a Machine is immutable; use load_machine(machine, {key}=...)")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Machine) and self._identity() == other._identity()
+        return isinstance(other, Machine) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash(self._identity())
+        return hash(self._identity)
 
     def __repr__(self) -> str:
         return f"<Machine {self.name}: {self.cores} x {self.warps} warps x {self.lanes} lanes>"
@@ -275,6 +276,7 @@ class Machine:
         """Lets `copy` and worker processes rebuild a machine."""
         return Machine, (self.name, self.about, self.caveat, dict(self.entries))
 
+    @cached_property
     def _identity(self) -> tuple[Value, ...]:
         return self.name, *(getattr(self, key) for key in SETTINGS)
 

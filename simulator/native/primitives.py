@@ -13,6 +13,7 @@ from simtlab.simulator.native.marks import native
 from simtlab.simulator.native.tables import Table
 
 _ALL_BITS = (1 << 64) - 1
+HOST_LINE_BYTES = 64  # Of the CPU's cache
 
 P = ParamSpec("P")
 
@@ -175,3 +176,9 @@ def first_lanes(count: int) -> int:
 def as_index(number: int) -> int:
     """For one that is not negative. As an index it is then spared numba's test for that."""
     return number & 0xFFFFFFFF
+
+
+@native
+def prefetch_range(address: int, size: int) -> None:
+    for line in range(address & -HOST_LINE_BYTES, address + size, HOST_LINE_BYTES):
+        prefetch(line)

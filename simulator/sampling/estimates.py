@@ -23,6 +23,8 @@ from simtlab.simulator.timing.records import Cause
 from simtlab.simulator.timing.stamps import cycle_of, cycles_of
 from simtlab.simulator.timing.state import Core, Model, Slot
 
+COLD_GROUPS = 3  # At the start of a run
+
 
 class Estimate(NamedTuple):
     trial: Trial
@@ -61,6 +63,28 @@ def scale_slots(trial: Trial, runs: Floats, work: Floats, slots: Sequence[range]
         busy.max() + draining + backlog * (busy.max() / (start + spans.max()) - 1),
         doubt,
     )
+
+
+def without_jumps(estimate: Estimate, work: Floats, length: int) -> Estimate:
+    """Each run of a sample starts with cold caches and closed rows, and the launch has no runs.
+
+    So this takes the pace of their later groups for that of all.
+    """
+    model = estimate.trial.timer.model
+    if _draining(model)[1]:  # Then the stores set the pace, and not the groups.
+        return estimate
+    start, cores = model.machine[0].launch_cycles, model.hierarchy.cores.size
+    shape = model.slots.size // cores, cores, -1, length  # [slot of a core, core, run, group]
+    starts, timed = model.sample_starts.reshape(shape), work[model.sample].reshape(shape)
+    cycles = (starts[..., -1] - starts[..., COLD_GROUPS]).sum(axis=0)
+    warm_work = timed[..., COLD_GROUPS:-1].sum(axis=(0, 3))
+    spans = (cycles_of(column(model.slots, Slot.arrived)) - start).reshape(-1, cores)
+    overall = spans.sum(axis=0) / timed.sum(axis=(0, 2, 3))
+    busy = start + (estimate.busy - start) * cycles.sum(axis=1) / warm_work.sum(axis=1) / overall
+    paces = cycles.sum(axis=0) / warm_work.sum(axis=0)
+    error = paces.std(ddof=1) / paces.mean() / np.sqrt(paces.size)
+    total = estimate.cycles * busy.max() / estimate.busy.max()
+    return Estimate(estimate.trial, busy, total, estimate.doubt + error / 2)
 
 
 def drift_of(trial: Trial) -> float:

@@ -1,5 +1,6 @@
 """Chooses how to sample a launch, and how much of it."""
 
+import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -9,7 +10,12 @@ from simtlab.simulator.engine.instance import Engine
 from simtlab.simulator.engine.state import LogLevel
 from simtlab.simulator.launch import Launch
 from simtlab.simulator.native import Integers
-from simtlab.simulator.sampling.choosing import choose_for_cores, choose_for_slot, choose_waves
+from simtlab.simulator.sampling.choosing import (
+    choose_for_cores,
+    choose_for_slot,
+    choose_waves,
+    slice_of,
+)
 from simtlab.simulator.sampling.estimates import (
     Estimate,
     drift_of,
@@ -17,6 +23,7 @@ from simtlab.simulator.sampling.estimates import (
     scale_slots,
     scale_waves,
     whole_accounts,
+    without_jumps,
 )
 from simtlab.simulator.sampling.scratch import Scratch
 from simtlab.simulator.sampling.trials import PARTS, Trial, block_weights, run_trial, runs_by_pc
@@ -27,9 +34,12 @@ from simtlab.simulator.timing.records import Counter, Timing, Window
 from simtlab.simulator.timing.setup import Sample
 
 WAVES = 4  # Of the middle, in the first sample under dynamic dispatch
-# Under static dispatch it has so many runs for each slot, or twice that if the work is uneven.
+# Under static dispatch it has so many runs for each slot, or more if the work is uneven.
 RUNS, RUN_GROUPS = 2, 4
-IN_STEP, APART = 0.02, 0.2  # The drift of slots
+LONG_RUN_GROUPS = 12  # Where the slots are to keep in step
+LARGEST_LUMP = 0.05  # Of a slot's sample: by how much one group may exceed the mean
+IN_STEP = 0.35  # Slots are, if they drift by less than this of a group in the whole sample.
+APART = 0.2  # They soon are, if they drift by this much for each group.
 LITTLE_MEMORY = 0.04  # Of the cycles
 GROWTH = 3
 FEWEST_WAVES = 24  # In a launch that is worth sampling
@@ -84,7 +94,7 @@ class Sampler:
         self._work = np.diff(self._engine.state.work_at_ends, prepend=0) + float(launcher)
         is_even = self._work.max() <= EVEN_WORK * self._work.mean()
         if launch.machine.dispatch == "static":
-            estimate = self._by_slots(RUNS if is_even else 2 * RUNS)
+            estimate = self._by_slots(RUNS if is_even else self._runs_for_uneven_work())
             return estimate and self._report(estimate, estimate.cycles)
         timing = self._on_few_cores() if is_even and _has_many_cores(launch) else None
         return timing or self._on_all_cores()
@@ -105,6 +115,11 @@ class Sampler:
             count *= GROWTH
         return estimate
 
+    def _runs_for_uneven_work(self) -> int:
+        """So many that no one group makes much difference to when the busiest slot ends."""
+        mean = max(self._work[slice_of(own)].mean() for own in static_groups(self._launch))
+        return max(2 * RUNS, math.ceil((self._work.max() / mean - 1) / LARGEST_LUMP / RUN_GROUPS))
+
     def _by_slots(self, runs: int) -> Estimate | None:
         """Neighbouring groups share cache lines and DRAM's rows while their slots keep in step.
 
@@ -113,29 +128,29 @@ class Sampler:
         staggered = self._grow(lambda count: self._try_slots(count, is_staggered=True), runs)
         if not staggered or memory_share(staggered.trial) < LITTLE_MEMORY:
             return staggered
-        if not (aligned := self._grow(self._try_slots, 2 * RUNS)):
+        if not (aligned := self._grow(self._try_slots, RUNS)):
             return None
         drift = drift_of(aligned.trial)
-        if drift < IN_STEP:
+        if drift * aligned.trial.timer.model.sample.size / resident_groups(self._launch) < IN_STEP:
             return aligned
-        if drift < APART and not _agree(aligned, staggered):  # That drift may be mere jitter.
-            longer = self._try_slots(4 * RUNS)
-            is_in_step = longer and drift_of(longer.trial) < IN_STEP / 2 and _agree(aligned, longer)
-            return longer if is_in_step else None
-        longer = self._try_slots(4 * RUNS, is_staggered=True)
         witnesses = [staggered] if drift >= APART else [staggered, aligned]
+        longer = self._try_slots(4 * RUNS, True) if _agree(staggered, witnesses[-1]) else None
         return longer if longer and all(_agree(longer, each) for each in witnesses) else None
 
     def _try_slots(self, runs: int, is_staggered: bool = False) -> Estimate | None:
-        slots = static_groups(self._launch)
-        if min(map(len, slots)) < GROWTH * runs * RUN_GROUPS:
+        slots, length = static_groups(self._launch), RUN_GROUPS if is_staggered else LONG_RUN_GROUPS
+        if min(map(len, slots)) < GROWTH * runs * length:
             return None
         groups = [
-            choose_for_slot(self._work, own, runs, RUN_GROUPS, is_staggered * number / len(slots))
+            choose_for_slot(self._work, own, runs, length, is_staggered * number / len(slots))
             for number, own in enumerate(slots)
         ]
-        trial = self._time(Sample(np.concatenate(groups), self._occupancy.cores_used), ())
-        return trial and scale_slots(trial, self._runs, self._work, slots)
+        if not (
+            trial := self._time(Sample(np.concatenate(groups), self._occupancy.cores_used), ())
+        ):
+            return None
+        estimate = scale_slots(trial, self._runs, self._work, slots)
+        return estimate if is_staggered else without_jumps(estimate, self._work, length)
 
     def _try_waves(
         self, among: Integers, cores: int, is_ideal: bool, count: int

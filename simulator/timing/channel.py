@@ -14,11 +14,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from simtlab.simulator.native import Index, Int32, Integers, Row, Table, native, native_apart
-from simtlab.simulator.native.primitives import acquire_i64, address_of, prefetch
+from simtlab.simulator.native.primitives import acquire_i64, address_of, prefetch_range
 
 ENTRY_BYTES = 32
 PAGE_ENTRIES = 16
-HOST_LINE_BYTES = 64
 READS_IN_A_WAIT = 2048
 
 EVENTS_PER_SLOT = 128
@@ -132,8 +131,7 @@ def page_address(channel: Channel, entry: int) -> int:
 @native
 def prefetch_page(channel: Channel, entry: int) -> None:
     """It was written by another core, or long ago."""
-    for offset in range(0, PAGE_ENTRIES * ENTRY_BYTES, HOST_LINE_BYTES):
-        prefetch(page_address(channel, entry) + offset)
+    prefetch_range(page_address(channel, entry), PAGE_ENTRIES * ENTRY_BYTES)
 
 
 @native

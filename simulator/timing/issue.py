@@ -219,7 +219,8 @@ def _take_issue_slots(
     tick = max(scheduler.free_tick, cycle << machine.tick_bits)
     scheduler.free_tick = tick + count
     waited = max(0, tick - scheduler.charged_tick)
-    _charge_wait(model, scheduler, waited, sample_wait(machine, scheduler, context, waited > 0))
+    if waited:
+        _charge_wait(model, scheduler, waited, sample_wait(machine, scheduler, context))
     if machine.cores_per_socket > 1:
         socket, charged = model.hierarchy.sockets[scheduler.socket], scheduler.charged_tick + waited
         tick = max(tick, socket.fetch_free)

@@ -5,13 +5,24 @@ DRAM, so each runs on its own for a *quantum*, a fraction of DRAM's latency, whi
 the host's cache.
 """
 
-from simtlab.simulator.native import native, native_inline
-from simtlab.simulator.native.primitives import as_index, either
+from simtlab.simulator.native import native, native_apart, native_inline
+from simtlab.simulator.native.primitives import (
+    address_of,
+    as_index,
+    either,
+    prefetch_range,
+    read_i64,
+)
+from simtlab.simulator.timing.channel import ENTRY_BYTES
 from simtlab.simulator.timing.dispatch import start_next_group
 from simtlab.simulator.timing.issue import run_context
 from simtlab.simulator.timing.stamps import NEVER, cycle_of, stamp
 from simtlab.simulator.timing.state import Model, Progress
 from simtlab.simulator.timing.waiting import choose_context, publish_to
+
+# With more, a socket's data has left the host's cache before its next quantum.
+MOST_CACHED_CONTEXTS = 512
+MOST_PREFETCHED = 512  # Bytes of a scoreboard
 
 
 @native
@@ -24,6 +35,8 @@ def run_model(model: Model) -> int:
         clock.slots_started += 1
     while True:
         while clock.socket < model.hierarchy.sockets.size:
+            if model.contexts.size > MOST_CACHED_CONTEXTS:
+                _prefetch_sockets(model, clock.socket)
             if not _run_socket(model, clock.socket):
                 return int(clock.progress)
             clock.socket += 1
@@ -35,6 +48,30 @@ def run_model(model: Model) -> int:
         if earliest > clock.last_cycle:
             return Progress.OUT_OF_CYCLES.value
         clock.socket, clock.quantum = 0, earliest
+
+
+@native_apart
+def _prefetch_sockets(model: Model, socket: int) -> None:
+    """The contexts that will run in the next socket, and what those of this one point to."""
+    machine = model.machine[0]
+    horizon = stamp(model.clock[0].quantum + machine.quantum_cycles, 0)
+    per_socket, size = machine.cores_per_socket * machine.schedulers, model.contexts.strides[0]
+    for number in range(socket * per_socket, min((socket + 2) * per_socket, model.schedulers.size)):
+        scheduler = model.schedulers[as_index(number)]
+        for position in range(machine.leaves):
+            if read_i64(scheduler.stamps, position) >= horizon:
+                continue
+            index = as_index(scheduler.first_context + position * machine.schedulers)
+            if scheduler.socket != socket:
+                prefetch_range(address_of(model.contexts) + index * size, size)
+                continue
+            context = model.contexts[index]
+            prefetch_range(context.scoreboard, min(model.scoreboards.strides[0], MOST_PREFETCHED))
+            prefetch_range(
+                address_of(model.channel.links) + context.entry * ENTRY_BYTES, 4 * ENTRY_BYTES
+            )
+        if scheduler.socket != socket:
+            prefetch_range(scheduler.tree, 8 * (2 * machine.leaves + machine.wheel_cycles))
 
 
 @native_inline

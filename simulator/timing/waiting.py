@@ -125,12 +125,12 @@ def _oldest(scheduler: Scheduler, due: int) -> int:
 
 
 @native_inline
-def sample_wait(machine: Hardware, scheduler: Scheduler, waking: Context, has_waited: bool) -> int:
+def sample_wait(machine: Hardware, scheduler: Scheduler, waking: Context) -> int:
     """The blame for a stretch in which all of a scheduler's warps waited, until one woke.
 
     Each has its reason, so they are sampled. One that is at a barrier waits for the others.
     """
-    scheduler.sample = scheduler.sample + either(has_waited, GOLDEN_RATIO, 0) & 0xFFFFFFFF
+    scheduler.sample = scheduler.sample + GOLDEN_RATIO & 0xFFFFFFFF
     position = scheduler.sample * machine.leaves >> 32
     reason = read_i64(scheduler.stamps, position)
     return either((position == waking.position) | (reason == NEVER), waking.ready, reason)

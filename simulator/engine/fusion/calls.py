@@ -11,9 +11,9 @@ PRIVATE, LOCAL = int(AddressSpace.PRIVATE), int(AddressSpace.LOCAL)
 
 
 @native
-def count_visit(engine: EngineState, warp: Warp, pc: int) -> None:
-    engine.visits[pc, int(warp.active == first_lanes(engine.geometry.lanes))] += 1
-    engine.control[0].weighed_work += engine.weights[pc]
+def count_visits(engine: EngineState, warp: Warp, pc: int, count: int) -> None:
+    engine.visits[pc, int(warp.active == first_lanes(engine.geometry.lanes))] += count
+    engine.control[0].weighed_work += count * engine.weights[pc]
 
 
 @native

@@ -2,7 +2,7 @@
 
 from simtlab.simulator.engine.state import Stop, WarpStatus
 from simtlab.simulator.native import call_hook, native, native_apart
-from simtlab.simulator.native.primitives import acquire_i64, address_of, publish_i64
+from simtlab.simulator.native.primitives import acquire_i64, address_of, prefetch_range, publish_i64
 from simtlab.simulator.timing.channel import PAGE_ENTRIES, Order, Outlook, wait_briefly
 from simtlab.simulator.timing.digest.following import close_if_left, follow_log
 from simtlab.simulator.timing.digest.state import Digester
@@ -55,8 +55,16 @@ def _serve_next(digester: Digester) -> bool:
         if desk.served == desk.ordered:
             return False
         desk.served += 1
+        if desk.served < desk.ordered:
+            _prefetch_warp(digester, channel.orders[desk.served & channel.orders.size - 1].warp)
         _take_order(digester, channel.orders[desk.served - 1 & channel.orders.size - 1])
     return not (_must_halt(digester) or desk.is_busy)
+
+
+@native
+def _prefetch_warp(digester: Digester, number: int) -> None:
+    """Thousands of warps have had their turns since its last."""
+    prefetch_range(digester.engine.warps[number].registers, digester.limits.prefetched_bytes)
 
 
 @native

@@ -31,6 +31,7 @@ LONGEST_CHUNK, SHORTEST_CHUNK, QUEUED_INSTRUCTIONS = 256, 128, 1 << 14
 # Of these, only those that are used take memory.
 SHARED_PAGES, MOST_PAGES = 1 << 16, 1 << 22
 PATTERNS = 1 << 10
+HOST_CACHE_BYTES, MOST_PREFETCHED_BYTES = 1 << 21, 1 << 13
 BLOCKS_IN_LEAST_CHUNK = 4
 
 
@@ -55,6 +56,8 @@ def make_digester(
     shared_pages = min(SHARED_PAGES, 2 * contexts * chunk * (1 + lines) // PAGE_ENTRIES)
     pages = shared_pages + (2 * contexts + chunk) * block_pages
     queued = 2 * occupancy.warps_per_core * (chunk + code.slots)
+    is_cached = warps * engine.code.warp_bytes <= HOST_CACHE_BYTES
+    prefetched = 0 if is_cached else min(engine.code.warp_bytes, MOST_PREFETCHED_BYTES)
     positions = column(engine.state.allocations, Allocation.position)
     return Digester(
         engine=engine.state,
@@ -62,7 +65,7 @@ def make_digester(
         run_warp=engine.run_warp.hook,
         channel=_make_channel(contexts + slots, min(pages, MOST_PAGES)),
         machine=machine,
-        limits=Limits(chunk, shared_pages, 1 + lines),
+        limits=Limits(chunk, shared_pages, 1 + lines, prefetched),
         code=tables,
         desk=new_table(state.Desk, 1),
         is_dismissed=new_integers(1),

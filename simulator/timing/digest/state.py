@@ -86,6 +86,7 @@ class Limits(NamedTuple):
     chunk: int  # The instructions after which a chunk ends with its block
     shared_pages: int  # With more in use, chunks are single blocks.
     entries_per_access: int
+    prefetched_bytes: int  # Of the registers of the warp that runs next
 
 
 class Digester(NamedTuple):

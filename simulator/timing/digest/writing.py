@@ -2,10 +2,9 @@
 
 from simtlab.simulator.engine.state import WarpStatus
 from simtlab.simulator.native import native, native_apart, native_inline
-from simtlab.simulator.native.primitives import prefetch_to_write
+from simtlab.simulator.native.primitives import HOST_LINE_BYTES, prefetch_to_write
 from simtlab.simulator.timing.channel import (
     ENTRY_BYTES,
-    HOST_LINE_BYTES,
     PAGE_ENTRIES,
     page_address,
 )

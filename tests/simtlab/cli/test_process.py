@@ -45,6 +45,21 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_says_where_the_warps_were(tmp_p
             os.close(its_end)
 
 
+def test_a_long_timed_run_shows_the_time_left_and_suggests_a_sample(tmp_path):
+    source = tmp_path / "k.cl"
+    source.write_text("kernel void k(int n, global int *a) { while (n--) a[0] += 0; }")
+    launch = ["--global", f"{1 << 30}", "--local", "256", "--arg", "n=200", "--arg", "a=zeros:1"]
+    terminal, its_end = pty.openpty()
+    command = [*SIMTLAB, "run", source, *launch, "--no-check"]
+    with subprocess.Popen(command, stderr=its_end, env=os.environ | {"TERM": "xterm"}) as process:
+        try:
+            assert b", about " in read_until(terminal, b" left, --sample is quicker")
+        finally:
+            process.kill()
+            os.close(terminal)
+            os.close(its_end)
+
+
 def test_a_closed_pipe_is_quiet():
     reading, writing = os.pipe()
     os.close(reading)
