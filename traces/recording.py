@@ -126,8 +126,8 @@ def _timing(timing: model.Timing, machine: Machine) -> TimingRecord:
         caveats=timing.caveats,
         busy_unit=timing.busy_unit,
         timed_groups=timing.timed_groups,
-        plan_notes=[_copy(Remark, each) for each in timing.plan_notes],
-        plan_listing=[_copy(Remark, each) for each in timing.plan_listing],
+        plan_notes=[Remark(*each) for each in timing.plan_notes],
+        plan_listing=[Remark(*each) for each in timing.plan_listing],
         occupancy=_copy(Occupancy, timing.occupancy),
         roofline=_copy(Roofline, timing.roofline),
         regions=[_copy(Region, each) for each in timing.regions],
@@ -169,13 +169,13 @@ def _accesses(accesses: model.Accesses, sites: list[model.Site], machine: Machin
     is_private = np.array([site.space == "private" for site in sites])[rows["pc"]]
     # The lanes' stacks are interleaved in global memory, far from their arrays' own addresses.
     is_stack = is_private & (rows["is_banked"] == 0)
-    limits = machine.widest_access_bytes, machine.private_interleave_bytes
+    limit = np.where(is_stack, machine.private_interleave_bytes, size)
     return _table(
         AccessTable,
         rows,
         used=rows["count"],
         region=np.where(is_stack, -1, rows["region"]),
-        piece=np.minimum(size, np.select([rows["is_banked"] != 0, is_stack], limits, size)),
+        piece=np.minimum(size, np.where(rows["is_banked"], machine.widest_access_bytes, limit)),
         addresses=addresses,
         served_by=served_by,
     )

@@ -118,7 +118,9 @@ def describe_window(window: WindowRecord) -> str:
     limits = [_describe_span(noun, *span) for noun, span in spans.items() if span]
     if window.cut_at is not None:
         limits.append(f"the first {plural(window.max_events, 'event')}, to cycle {window.cut_at:,}")
-    return f"Partial detail: {'; '.join(limits)}. Totals cover the whole launch."
+    return (
+        f"Partial detail: {'; '.join(limits) or 'only some groups'}. Totals cover the whole launch."
+    )
 
 
 def _describe_span(noun: str, start: int, stop: int) -> str:

@@ -52,18 +52,16 @@ class ProgressLine(progress.Listener):
         if kernel != self._latest.kernel or instructions < self._latest.warp_instructions:
             self._paced_from = None
         self._latest = status
-        parts = [f"{kernel}: {done:,}/{groups:,} groups"]
+        parts = []  # The most useful come first, as a narrow terminal cuts off the last.
         if fraction and self._paced_from is None:
             self._paced_from = now, instructions
         elif fraction and self._paced_from and now > self._paced_from[0] + _QUIET_SECONDS:
             pace = max(1, instructions - self._paced_from[1]) / (now - self._paced_from[0])
-            left = instructions * (1 / fraction - 1) / pace
-            parts.append(f"about {_spell_seconds(left)} left")
+            parts.append(f"about {_spell_seconds(instructions * (1 / fraction - 1) / pace)} left")
         if could_sample and now > self._started + _LONG_SECONDS:
-            parts.append("--sample is quicker")
-        else:
-            parts.append(f"{instructions / 1e6:,.1f}M instructions")
-        self.show(", ".join(parts), fraction)
+            parts.append("try --sample")
+        parts += f"{done:,}/{groups:,} groups", f"{instructions / 1e6:,.1f}M instructions"
+        self.show(f"{kernel}: {', '.join(parts)}", fraction)
 
     def show(self, text: str, fraction: float | None = None) -> None:
         now = time.monotonic()

@@ -8,7 +8,7 @@ from simtlab.simulator.machine import Machine
 from simtlab.simulator.native import Integers, Table, column
 from simtlab.simulator.timing.plan.code import Unit
 from simtlab.simulator.timing.records import Bound, Cause, Counter, Occupancy
-from simtlab.simulator.timing.tables import Action, Operation
+from simtlab.simulator.timing.tables import Operation
 
 _CAUSES = {
     Bound.ISSUE: (Cause.ISSUE, Cause.UNIT_BUSY, Cause.SHARED_FETCH),
@@ -60,9 +60,7 @@ def busiest_unit(operations: Table[Operation], pc_cycles: Integers) -> str:
         *(unit.name.lower().replace("special", "special-function") for unit in Unit),
         "load-store",
     ]
-    is_access = np.isin(
-        column(operations, Operation.action), [Action.LOAD, Action.STORE, Action.ATOMIC]
-    )
+    is_access = column(operations, Operation.size) > 0
     units = np.where(is_access, len(Unit), column(operations, Operation.unit))
     # Of the operations of one pc, the one that holds its unit longest stands for all.
     order = np.argsort(np.where(is_access, 1 << 30, column(operations, Operation.busy)))

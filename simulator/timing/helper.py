@@ -45,7 +45,8 @@ class Helper:
     def dismiss(self) -> None:
         if self._thread:
             self._digester.is_dismissed[0] = 1
-            self._thread.join()
+            if self._thread.is_alive():  # Ctrl-C may have come before it was started.
+                self._thread.join()
             self._thread, self._clock.has_helper = None, False
 
     def _switch(self) -> None:

@@ -1,6 +1,7 @@
 """The timing model as Python sees it: it drives the engine through one launch, and reports."""
 
 import time
+from functools import lru_cache
 
 import numpy as np
 
@@ -144,7 +145,7 @@ class Timer:
             core_cycles=core_cycles,
             pc_cycles=pc_cycles,
             pc_counters=counters,
-            sites=[*map(_site, self.engine.code.instructions), Site(*launch.kernel.declared[:3])],
+            sites=_sites(launch.kernel),
             regions=self._regions(),
             worst_accesses=take_accesses(recorder, worst_rows),
             occupancy=self.occupancy,
@@ -188,6 +189,11 @@ class Timer:
 def _too_large(engine: Engine, reason: str) -> LaunchError:
     name = engine.launch.kernel.name
     return LaunchError(f"kernel '{name}' {reason}, so it cannot be timed; turn timing off")
+
+
+@lru_cache(maxsize=16)
+def _sites(kernel: ir.Kernel) -> list[Site]:
+    return [*map(_site, kernel.instructions()), Site(*kernel.declared[:3])]
 
 
 def _site(instruction: ir.Instruction) -> Site:

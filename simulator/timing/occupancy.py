@@ -1,5 +1,7 @@
 """How many groups are resident at once, and what limits that."""
 
+from weakref import WeakKeyDictionary
+
 from simtlab.simulator.endless.slicing import may_wait_for_other_groups
 from simtlab.simulator.engine.memory import footprint
 from simtlab.simulator.launch import Launch
@@ -38,7 +40,16 @@ def warps_with(machine: Machine, registers: int) -> int:
     return machine.registers // machine.schedulers // taken * machine.schedulers
 
 
+_occupancies: WeakKeyDictionary[Launch, Occupancy] = WeakKeyDictionary()
+
+
 def find_occupancy(launch: Launch) -> Occupancy:
+    if launch not in _occupancies:
+        _occupancies[launch] = _occupancy(launch)
+    return _occupancies[launch]
+
+
+def _occupancy(launch: Launch) -> Occupancy:
     machine, limits = launch.machine, group_limits(launch)
     limit = min(limits, key=limits.__getitem__)
     warps = min(machine.warps, limits[limit] * launch.warps_per_group)

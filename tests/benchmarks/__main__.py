@@ -2,13 +2,16 @@
 
 import argparse
 
-from tests.benchmarks import commands, speed
+from tests.benchmarks import commands, launches, sampling, speed
 from tests.benchmarks.jobs import JOBS
 
 PARTS = {
     "peers": lambda: speed.against_peers(options.jobs),
     "correlate": speed.one_lane,
     "threads": speed.threads,
+    "sampling": sampling.accuracy,
+    "product": sampling.large_product,
+    "launches": launches.fixed_costs,
     "start-up": commands.start_up,
     "trips": commands.loop_trips,
     "data": commands.data_size,

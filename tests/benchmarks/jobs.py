@@ -114,7 +114,10 @@ LONG_JOBS = {
     "sad": lambda: workloads.sad(12, 8),
     "matmul": lambda: matmul(384),
     "mandelbrot": lambda: mandelbrot(1536, 128),
-    "waves": lambda: waves(1 << 18, 24),
+    "waves": lambda: waves(1 << 20, 24),
+    "histogram": lambda: histogram(1 << 25),
+    "half8": lambda: fir(512, 1024, np.float16),
+    "CUDA": lambda: matmul(448)._replace(source=KERNELS / "matmul.cu"),
 }
 
 

@@ -93,7 +93,18 @@ def one_lane():
 def threads():
     rows = []
     for job, make_workload in LONG_JOBS.items():
-        options = {"repeats": 5, "clock": time.perf_counter}
-        one, two = (simtlab_seconds(make_workload, "results", threads=n, **options) for n in (1, 2))
-        rows.append([job, f"{1000 * one:,.0f}", f"{1000 * two:,.0f}", f"{one / two:.2f}x"])
-    print_table("Results only: milliseconds by the clock", ["job", "1 thread", "2", "gain"], rows)
+        row = [job]
+        for mode, several in (("results", 2), ("both", None)):
+            one, two = (
+                simtlab_seconds(
+                    make_workload, mode, MACHINES.get(job), clock=time.perf_counter, threads=n
+                )
+                for n in (1, several)
+            )
+            row += [f"{1000 * one:,.0f}", f"{one / two:.2f}x"]
+        rows.append(row)
+    print_table(
+        "Milliseconds by the clock on one thread, and the gain from two",
+        ["job", "results", "gain", "both", "gain"],
+        rows,
+    )

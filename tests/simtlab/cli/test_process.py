@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 
 import simtlab
 from tests.support.command_line import SIMTLAB
@@ -17,9 +18,9 @@ ENDLESS = """kernel void copy(global int *in, global int *out) {
 
 
 def read_until(terminal, word):
-    seen = b""
+    seen, deadline = b"", time.monotonic() + 300
     while word not in seen:
-        assert select.select([terminal], [], [], 300)[0], seen
+        assert select.select([terminal], [], [], 300)[0] and time.monotonic() < deadline, seen
         seen += os.read(terminal, 4096)
     return seen
 
@@ -53,7 +54,7 @@ def test_a_long_timed_run_shows_the_time_left_and_suggests_a_sample(tmp_path):
     command = [*SIMTLAB, "run", source, *launch, "--no-check"]
     with subprocess.Popen(command, stderr=its_end, env=os.environ | {"TERM": "xterm"}) as process:
         try:
-            assert b", about " in read_until(terminal, b" left, --sample is quicker")
+            assert b"k: about " in read_until(terminal, b" left, try --sample")
         finally:
             process.kill()
             os.close(terminal)
