@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-import itertools
-from collections import Counter
-from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from simtlab.simulator import progress
 from simtlab.simulator.checks.options import CheckOptions
-from simtlab.simulator.endless.lookahead import LookAhead, PlainSchedule, Schedule
 from simtlab.simulator.endless.slicing import may_wait_for_other_groups
 from simtlab.simulator.engine.instance import Engine
-from simtlab.simulator.engine.state import LogLevel, WarpStatus
+from simtlab.simulator.engine.state import LogLevel
 from simtlab.simulator.findings.verdict import finish_checks, judge
 from simtlab.simulator.launch import Buffer, Launch
-from simtlab.simulator.output import Sink, serve_printf
+from simtlab.simulator.output import Sink
 from simtlab.simulator.results import Finding
 from simtlab.simulator.sizes import check_memory
+from simtlab.simulator.slices import (
+    LaunchInterrupted,
+    between_slices,
+    between_slices_of_sample,
+    describe_position,
+    run_to_end,
+)
 
 if TYPE_CHECKING:
     from simtlab.simulator.checks.checker import Checker
     from simtlab.simulator.sampling.sampler import Sampler
     from simtlab.simulator.threads import Team
-    from simtlab.simulator.timing.model import Timer
     from simtlab.simulator.timing.records import Timing, Window
 
-# Python looks up after about this many instructions, for Ctrl-C and progress.
-SLICE = 1 << 17
-UNTIMED_SLICE = 1 << 19
-SLICES_OF_A_LONG_RUN = 64
 _NOT_SAMPLED = "Every group was timed, as a sample would not give a sure estimate sooner."
 
 
@@ -39,7 +36,7 @@ class Switches(NamedTuple):
     window: Window | None = None  # The part of the run for which timing keeps every event
     # Chooses another legal schedule, in which work-items run one by one. It is not timed.
     seed: int | None = None
-    threads: int | None = None  # The most to use. None leaves out those that could change a result.
+    threads: int | None = None  # The most to use. None takes those that can change no result.
     print_to: Sink | None = None  # Takes printf's bytes as they come, instead of the Outcome.
     max_cycles: int | None = None  # A timed launch that takes longer ends with a finding.
     is_sampled: bool = False  # Timing is of some groups, and scaled up.
@@ -54,10 +51,6 @@ class Outcome(NamedTuple):
     output: bytes
     timing: Timing | None
     was_checked: bool
-
-
-class LaunchInterrupted(KeyboardInterrupt):
-    """Ctrl-C during a launch. The message says where the warps were."""
 
 
 def simulate(launch: Launch, switches: Switches) -> Outcome:
@@ -84,7 +77,7 @@ def simulate(launch: Launch, switches: Switches) -> Outcome:
         timer = Timer(engine, switches.window, switches.max_cycles, switches.threads != 1)
 
     output = bytearray()
-    _run_to_end(engine, timer, switches.print_to or output.extend, not switches.is_sampled)
+    run_to_end(engine, timer, switches.print_to or output.extend, not switches.is_sampled)
     if reruns:
         reruns.settle()
     record_written_bytes(launch, checker)
@@ -105,28 +98,23 @@ def _prepare_sampling(launch: Launch, switches: Switches) -> tuple[Engine | None
             level = LogLevel.CHECKS if switches.checks else LogLevel.OFF
             engine = Engine(launch, log_level=level, weighs_groups=True)
             if groups_run_alone(engine):
-                return engine, Sampler(engine, switches.window, switches.threads != 1, _show_sample)
+                return engine, Sampler(
+                    engine, switches.window, switches.threads != 1, between_slices_of_sample
+                )
     return None, None
-
-
-def _show_sample(timer: Timer) -> None:
-    engine = timer.engine
-    engine.fuse_hot_blocks()
-    name, groups = f"timing a sample of {engine.launch.kernel.name}", timer.model.sample.size
-    progress.listener.get().running(_status([engine], groups)._replace(kernel=name))
 
 
 def _time_sample(sampler: Sampler) -> Timing:
     if timing := sampler.estimate():
         return timing
     timer = sampler.timer_for(None)
-    _run_to_end(timer.engine, timer, lambda _: None, may_suggest_sampling=False)
+    run_to_end(timer.engine, timer, lambda _: None, may_suggest_sampling=False)
     return timer.report()
 
 
 def _simulate_on_threads(launch: Launch, team: Team) -> Outcome:
     try:
-        engine = team.run(lambda: _between_slices(*team.engines))
+        engine = team.run(lambda: between_slices(*team.engines))
     except KeyboardInterrupt:
         raise LaunchInterrupted(describe_position(*team.engines)) from None
     record_written_bytes(launch, None)
@@ -154,54 +142,6 @@ def _engine_with_all_slots(launch: Launch, level: LogLevel, seed: int | None) ->
     return engine
 
 
-def _run_to_end(
-    engine: Engine, timer: Timer | None, print_to: Sink, may_suggest_sampling: bool
-) -> None:
-    schedule: Schedule = timer or PlainSchedule(engine)
-    could_sample = False
-    look_ahead = LookAhead(engine, schedule, lambda: _between_slices(engine))
-    try:
-        for slices in itertools.count(1):
-            if schedule.advance(SLICE if timer else UNTIMED_SLICE):
-                break
-            if slices == SLICES_OF_A_LONG_RUN and timer and may_suggest_sampling:
-                from simtlab.simulator.sampling.sampler import groups_run_alone, is_worth_sampling
-
-                could_sample = is_worth_sampling(engine.launch) and groups_run_alone(engine)
-            serve_printf(engine, print_to)
-            _between_slices(engine, could_sample=could_sample)
-            if engine.launch.max_steps is not None:
-                look_ahead.stop_if_endless()
-        schedule.settle()
-    except KeyboardInterrupt:
-        raise LaunchInterrupted(describe_position(engine)) from None
-    finally:
-        if timer:
-            timer.dismiss_helper()
-    engine.fuse_hot_blocks()
-    serve_printf(engine, print_to)
-
-
-def _between_slices(*engines: Engine, could_sample: bool = False) -> None:
-    for engine in engines:
-        engine.fuse_hot_blocks()
-    status = _status(engines, engines[0].launch.ndrange.group_count)
-    progress.listener.get().running(status._replace(could_sample=could_sample))
-
-
-def _status(engines: Sequence[Engine], groups: int) -> progress.Status:
-    controls = [engine.control for engine in engines]
-    done, steps = (
-        sum(each.groups_finished for each in controls),
-        sum(each.steps for each in controls),
-    )
-    # The resident groups count for their steps so far, as if they were like those that are done.
-    started = done + sum(engine.state.slots.size for engine in engines)
-    worth = done * steps / max(1, sum(each.finished_steps for each in controls))
-    fraction = min(worth, started, groups) / groups
-    return progress.Status(engines[0].launch.kernel.name, done, groups, steps, fraction)
-
-
 def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
     if checker:
         finish_checks(checker)
@@ -210,24 +150,3 @@ def record_written_bytes(launch: Launch, checker: Checker | None) -> None:
     for argument in (*launch.arguments, *(each.buffer for each in launch.heap)):
         if isinstance(argument, Buffer) and argument.written is not None:
             argument.written[:] = 1
-
-
-def describe_position(*engines: Engine) -> str:
-    launch, done = engines[0].launch, sum(engine.control.groups_finished for engine in engines)
-    places = Counter(place for engine in engines for place in _places_of_warps(engine))
-    heading = (
-        f"interrupted kernel '{launch.kernel.name}' with {done:,} of "
-        f"{launch.ndrange.group_count:,} groups done"
-    )
-    lines = [
-        f"  {count:,} warp{'s' * (count > 1)} {place}" for place, count in places.most_common(8)
-    ]
-    return "\n".join([heading, *lines])
-
-
-def _places_of_warps(engine: Engine) -> Iterator[str]:
-    for number in engine.unfinished_warps():
-        warp = engine.state.warps[number]
-        span = engine.code.instructions[warp.pc].location.span
-        doing = "waiting at a barrier" if warp.status == WarpStatus.AT_BARRIER else "running"
-        yield f"{doing} at {span.file}:{span.line}"

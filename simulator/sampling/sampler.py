@@ -145,9 +145,8 @@ class Sampler:
             choose_for_slot(self._work, own, runs, length, is_staggered * number / len(slots))
             for number, own in enumerate(slots)
         ]
-        if not (
-            trial := self._time(Sample(np.concatenate(groups), self._occupancy.cores_used), ())
-        ):
+        trial = self._time(Sample(np.concatenate(groups), self._occupancy.cores_used), ())
+        if not trial:
             return None
         estimate = scale_slots(trial, self._runs, self._work, slots)
         return estimate if is_staggered else without_jumps(estimate, self._work, length)

@@ -19,7 +19,8 @@ from simtlab.simulator.launch import Launch
 from simtlab.simulator.native import Module, new_table
 from simtlab.simulator.output import serve_printf
 from simtlab.simulator.results import Finding
-from simtlab.simulator.run import SLICE, record_written_bytes
+from simtlab.simulator.run import record_written_bytes
+from simtlab.simulator.slices import SLICE
 from simtlab.simulator.stepping.scan import Halt, Query, ScanState, Watch, scan_until
 
 MOST_WATCHES = 64

@@ -52,5 +52,5 @@ def test_a_limit_on_cycles_is_exact_and_never_ignored(capsys):
     status, out, _ = run_command(capsys, "run", path, "--max-cycles", cycles - 1)
     assert (status, "cycle-limit" in out, "Cut short" in out) == (1, True, True)
     assert run_command(capsys, "run", path, "--max-cycles", 5, "--no-timing").status == 2
-    with pytest.raises(simtlab.LaunchError, match="timing is True or False"):
-        simtlab.load_launch(path).run(timing="sampled")
+    with pytest.raises(simtlab.LaunchError, match="limit on cycles"):
+        simtlab.load_launch(path).run(timing="sampled", max_cycles=cycles)

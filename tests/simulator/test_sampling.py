@@ -63,7 +63,10 @@ def test_one_long_group_is_not_lost(machine):
 
 @pytest.mark.parametrize("machine", MACHINES)
 def test_every_group_runs_once_and_is_checked(machine):
-    body = 'out[i] += in[i]; if (i == 171717) { in[-1] = 0; printf("once"); }'
+    body = """float s = in[i];
+        for (int k = 0; k < 4 * n; k++) s = max(s, -k * s);
+        out[i] += s;
+        if (i == 171717) { in[-1] = 0; printf("once"); }"""
     result, (given, out, _) = run(body, machine, "sampled")
     assert result.is_estimate and result.output == "once"
     np.testing.assert_array_equal(out, 1 + given)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import simtlab
-from simtlab.simulator import progress, run
+from simtlab.simulator import progress, slices
 from simtlab.simulator.timing import helper
 from tests.support.timing import TEMPLATE
 
@@ -44,7 +44,7 @@ def helpers(monkeypatch):
     monkeypatch.setattr(helper.Helper, "_switch", note)
     monkeypatch.setattr(helper, "TRIAL_SECONDS", 1e-4)
     monkeypatch.setattr(helper, "LONGEST_SPELL", 2)
-    monkeypatch.setattr(run, "SLICE", 1 << 12)
+    monkeypatch.setattr(slices, "SLICE", 1 << 12)
     return started
 
 

@@ -171,13 +171,18 @@ def test_unrolling_predication_and_spills_lose_no_access_of_a_random_kernel(seed
         timing = timing_of(
             program, kernel.name, kernel.global_size, kernel.local_size, kernel.arguments()
         )
-        names = (
-            "global_load_transactions",
-            "global_store_transactions",
-            "local_store_passes",
-            "barriers",
-        )
-        return [timing.counters[name] for name in names]
+        # How often a compare-and-swap is retried depends on the schedule.
+        atomics = [site.text * (site.operation == "atomic") for site in timing.sites]
+        is_swap = np.array(["compare_exchange" in text or "cmpxchg" in text for text in atomics])
+        swaps = timing.pc_counters[is_swap]
+        assert (swaps[:, Counter.ACCESSES] == swaps[:, Counter.RUNS]).all()
+        counted = [
+            Counter.GLOBAL_LOAD_TRANSACTIONS,
+            Counter.GLOBAL_STORE_TRANSACTIONS,
+            Counter.LOCAL_STORE_PASSES,
+            Counter.BARRIERS,
+        ]
+        return timing.pc_counters[~is_swap][:, counted].sum(axis=0).tolist()
 
     plain = transactions(unroll=1, unroll_instructions=0, predicated_instructions=0, reorders=False)
     assert transactions() == transactions(max_registers=16) == plain
