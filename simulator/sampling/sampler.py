@@ -40,7 +40,7 @@ LONG_RUN_GROUPS = 12  # Where the slots are to keep in step
 LARGEST_LUMP = 0.05  # Of a slot's sample: by how much one group may exceed the mean
 IN_STEP = 0.35  # Slots are, if they drift by less than this of a group in the whole sample.
 APART = 0.2  # They soon are, if they drift by this much for each group.
-LITTLE_MEMORY = 0.04  # Of the cycles
+LITTLE_MEMORY, SOME_MEMORY = 0.04, 0.15  # Of the cycles
 GROWTH = 3
 FEWEST_WAVES = 24  # In a launch that is worth sampling
 MOST_DOUBT = 0.01
@@ -94,7 +94,7 @@ class Sampler:
         self._work = np.diff(self._engine.state.work_at_ends, prepend=0) + float(launcher)
         is_even = self._work.max() <= EVEN_WORK * self._work.mean()
         if launch.machine.dispatch == "static":
-            estimate = self._by_slots(RUNS if is_even else self._runs_for_uneven_work())
+            estimate = self._by_slots(is_even)
             return estimate and self._report(estimate, estimate.cycles)
         timing = self._on_few_cores() if is_even and _has_many_cores(launch) else None
         return timing or self._on_all_cores()
@@ -120,25 +120,37 @@ class Sampler:
         mean = max(self._work[slice_of(own)].mean() for own in static_groups(self._launch))
         return max(2 * RUNS, math.ceil((self._work.max() / mean - 1) / LARGEST_LUMP / RUN_GROUPS))
 
-    def _by_slots(self, runs: int) -> Estimate | None:
+    def _by_slots(self, is_even: bool) -> Estimate | None:
         """Neighbouring groups share cache lines and DRAM's rows while their slots keep in step.
 
         A sample cannot foresee a slow drift, so then that must not matter.
         """
-        staggered = self._grow(lambda count: self._try_slots(count, is_staggered=True), runs)
+        runs = RUNS if is_even else self._runs_for_uneven_work()
+        staggered = self._grow(lambda count: self._try_slots(count, RUN_GROUPS, True), runs)
         if not staggered or memory_share(staggered.trial) < LITTLE_MEMORY:
             return staggered
+        # Where work is uneven, that decides which groups are chosen, and staggering shows little.
+        if is_even and memory_share(staggered.trial) < SOME_MEMORY:
+            brief = self._try_slots(RUNS, RUN_GROUPS)
+            if brief and abs(brief.cycles / staggered.cycles - 1) <= MOST_DOUBT:
+                return staggered
         if not (aligned := self._grow(self._try_slots, RUNS)):
             return None
         drift = drift_of(aligned.trial)
         if drift * aligned.trial.timer.model.sample.size / resident_groups(self._launch) < IN_STEP:
             return aligned
         witnesses = [staggered] if drift >= APART else [staggered, aligned]
-        longer = self._try_slots(4 * RUNS, True) if _agree(staggered, witnesses[-1]) else None
+        longer = (
+            self._try_slots(4 * RUNS, RUN_GROUPS, True)
+            if _agree(staggered, witnesses[-1])
+            else None
+        )
         return longer if longer and all(_agree(longer, each) for each in witnesses) else None
 
-    def _try_slots(self, runs: int, is_staggered: bool = False) -> Estimate | None:
-        slots, length = static_groups(self._launch), RUN_GROUPS if is_staggered else LONG_RUN_GROUPS
+    def _try_slots(
+        self, runs: int, length: int = LONG_RUN_GROUPS, is_staggered: bool = False
+    ) -> Estimate | None:
+        slots = static_groups(self._launch)
         if min(map(len, slots)) < GROWTH * runs * length:
             return None
         groups = [
@@ -149,7 +161,7 @@ class Sampler:
         if not trial:
             return None
         estimate = scale_slots(trial, self._runs, self._work, slots)
-        return estimate if is_staggered else without_jumps(estimate, self._work, length)
+        return estimate if length == RUN_GROUPS else without_jumps(estimate, self._work, length)
 
     def _try_waves(
         self, among: Integers, cores: int, is_ideal: bool, count: int

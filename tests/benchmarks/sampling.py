@@ -21,6 +21,7 @@ def _row(program, kernel, items):
         args = [*np.ones((2, items), np.float32), 32]
         return _timed(program.run, kernel, items, 256, args, timing=timing, threads=1)
 
+    run(False)  # So that compiling hot code counts against none of them
     (full, slow), (_, untimed), (sampled, quick) = map(run, (True, False, "sampled"))
     share = (sampled.timings[0].timed_groups or items / 256) / (items / 256)
     error = sampled.cycles / full.cycles - 1
