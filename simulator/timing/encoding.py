@@ -113,6 +113,8 @@ class _Encoder:
 
     def _add_section(self, operations: Sequence[Operation], previous: int = -1) -> int:
         first, first_item = len(self.operations), len(self.with_items)
+        for each in operations:
+            each.may_skip = each.instructions == 0 or each.loop_bit != 0
         self.operations += operations
         self.with_items += (n for n, each in enumerate(operations, first) if each.has_item)
         self.sections.append(
@@ -122,6 +124,7 @@ class _Encoder:
                 first_item=first_item,
                 end_item=len(self.with_items),
                 previous=previous,
+                has_copy=any(each.action is Action.TRANSFER for each in operations[-1:]),
             )
         )
         return len(self.sections) - 1
@@ -219,7 +222,6 @@ class _Encoder:
             lead=self.lead,
             slot=self.slots.get(node.copy, -1),
             has_item=node.copy in self.slots and cost.instructions > 0,
-            may_skip=cost.instructions == 0,
         )
 
     def _control(self, action: Action, pc: int, instructions: int) -> Operation:
@@ -264,7 +266,6 @@ class _Encoder:
             polls=not node.is_spill and isinstance(access, ir.Access) and access.polls,
             is_spill=node.is_spill,
             has_item=True,
-            may_skip=node.is_hoisted,
             path=path,
             size=place.size,
             shift=place.offset if node.is_spill else node.shift,

@@ -83,6 +83,7 @@ class Section(Row):
     end: Index
     first_item: Index  # Those that have an Item are `with_items[first_item:end_item]`.
     end_item: Index
+    has_copy: bool  # It ends with a transfer.
     previous: Int32 = -1  # The section of the remainder that comes before it
 
 

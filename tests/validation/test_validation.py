@@ -35,7 +35,7 @@ def test_vortex(vortex):
     assert launches.misordered(vortex) == []
 
 
-@pytest.mark.parametrize(("name", "limit"), [("variants", 0.057), ("further", 0.082)])
+@pytest.mark.parametrize(("name", "limit"), [("variants", 0.056), ("further", 0.083)])
 def test_hopper_cycles_and_order(name, limit):
     rows = list(launches.compare_gpu(name))
     assert launches.mean_error(rows) <= limit

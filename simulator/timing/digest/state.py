@@ -47,6 +47,7 @@ class Desk(Row):
     first_entry: Index
     entry: Index  # The next to write
     last_run: Index
+    last_copy: Index
     runs: Int32
     has_polled: bool
     # The pages

@@ -9,7 +9,6 @@ from simtlab.simulator.native import native, native_apart
 from simtlab.simulator.native.primitives import count_lanes, lowest_lane
 from simtlab.simulator.timing.channel import EVENTS_PER_SLOT
 from simtlab.simulator.timing.digest.state import Digester
-from simtlab.simulator.timing.digest.writing import new_entry
 from simtlab.simulator.timing.records import Counter
 
 # Without DMA, the group copies a word each at a time: a load, a store, two addresses and a branch.
@@ -19,7 +18,7 @@ COPY_INSTRUCTIONS = 5
 
 @native_apart
 def digest_transfer(digester: Digester, event: Event) -> int:
-    """Add its Copy to the chunk, and give the instructions that it takes."""
+    """Fill in its Copy, and give the instructions that it takes."""
     engine, machine = digester.engine, digester.machine[0]
     lane = lowest_lane(event.effective if event.effective else event.mask)
     shape = logged_shape(engine, event, lane)
@@ -28,7 +27,7 @@ def digest_transfer(digester: Digester, event: Event) -> int:
     target = engine.allocations[allocation_of(shape.destination.pointer, engine.allocations.size)]
     writes = target.space == AddressSpace.GLOBAL
     result = engine.operands[engine.instructions[event.pc].result]
-    copy = digester.channel.copies[new_entry(digester)]
+    copy = digester.channel.copies[digester.desk[0].last_copy]
     copy.event = logged_integer(event, result, lane) % EVENTS_PER_SLOT
     copy.size, copy.writes = size * started, writes
     if size:

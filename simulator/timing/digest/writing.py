@@ -53,7 +53,7 @@ def _new_page(digester: Digester) -> int:
 
 
 @native
-def new_entry(digester: Digester) -> int:
+def _new_entry(digester: Digester) -> int:
     desk = digester.desk[0]
     entry = desk.entry
     desk.entry = entry + 1 if (entry + 1) % PAGE_ENTRIES else _add_page(digester, entry)
@@ -88,13 +88,18 @@ def close_block(digester: Digester, last: int) -> None:
 @native_inline
 def _write_run(digester: Digester, section: Section) -> None:
     desk, code = digester.desk[0], digester.code
-    desk.last_run = new_entry(digester)
+    desk.last_run = _new_entry(digester)
     desk.runs += 1
     run = digester.channel.runs[desk.last_run]
     run.mask, run.first, run.end, run.instructions = desk.open_mask, section.first, section.end, 0
-    run.warp_status = WarpStatus.READY  # A block is also closed by lanes that wait within it.
+    # A block is also closed by lanes that wait within it, and then its end does nothing.
+    run.warp_status, run.copy_event = WarpStatus.READY, 0
     for index in range(section.first_item, section.end_item):
         _write_item(digester, code.operations[code.with_items[index]])
+    if section.has_copy:
+        desk.last_copy = _new_entry(digester)
+        copy = digester.channel.copies[desk.last_copy]
+        copy.event, copy.size, copy.runs, copy.rounds, copy.writes = 0, 0, 0, 0, False
 
 
 @native_inline
@@ -102,7 +107,7 @@ def _write_item(digester: Digester, operation: Operation) -> None:
     desk, channel, slot = digester.desk[0], digester.channel, operation.slot
     if operation.is_spill:
         slot = digest_spill(digester, operation)
-    entry, held = new_entry(digester), digester.held[slot]
+    entry, held = _new_entry(digester), digester.held[slot]
     if held.serial != desk.serial:
         item = channel.items[entry]
         item.mask, item.record = 0, -1
@@ -110,4 +115,4 @@ def _write_item(digester: Digester, operation: Operation) -> None:
     channel.items[entry] = digester.held_items[slot]
     desk.has_polled |= operation.awaits
     for index in range(held.first_line, held.first_line + digester.held_items[slot].lines):
-        channel.lines[new_entry(digester)] = digester.held_lines[index]
+        channel.lines[_new_entry(digester)] = digester.held_lines[index]

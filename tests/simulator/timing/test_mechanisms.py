@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import simtlab
-from simtlab.simulator.timing.records import Bound
+from simtlab.simulator.timing.records import Bound, Cause
 from tests.support.timing import cycles_per_trip, timed
 
 
@@ -206,3 +206,12 @@ def test_an_access_can_hold_the_unit_for_very_long():
     timing = timed("((global double16 *)out)[i] = 1;", "vortex", 64, cores=1, **settings)
     pieces = 128 // 4
     assert timing.cycles >= pieces * 64 * pieces  # Each piece is priced for all the segments.
+
+
+def test_a_launcher_without_branches_issues_none():
+    def cycles(latency):
+        settings = {"launcher_branches": 0, "branch_latency": latency}
+        timing = timed("", "hopper", **settings)
+        return timing.pc_cycles[-1, Cause.DISPATCH]
+
+    assert cycles(20) == cycles(200)
