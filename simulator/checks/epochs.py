@@ -100,10 +100,14 @@ def is_in_epoch(epoch: Epoch, witness: int) -> bool:
 
 
 @native
+def is_in_group(epoch: Epoch, witness: int) -> bool:
+    return is_below(witness - epoch.group_start, epoch.group_end - epoch.group_start)
+
+
+@native
 def is_from_other_group(epoch: Epoch, witness: int) -> bool:
     """In local memory, such a witness is only left over."""
-    is_ours = is_below(witness - epoch.group_start, epoch.group_end - epoch.group_start)
-    return epoch.is_global and witness != 0 and not is_ours
+    return epoch.is_global and witness != 0 and not is_in_group(epoch, witness)
 
 
 @native

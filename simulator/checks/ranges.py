@@ -5,14 +5,13 @@ These loops have no branches, and so become vector instructions.
 
 from typing import NamedTuple
 
-from simtlab.simulator.checks.epochs import Epoch
+from simtlab.simulator.checks.epochs import Epoch, is_in_epoch, is_in_group
 from simtlab.simulator.checks.registers import WarpAccess
 from simtlab.simulator.checks.witnesses import HAS_EARLIER, VARIED, VARIED_EVER, Witnesses
 from simtlab.simulator.native import native, native_apart
 from simtlab.simulator.native.primitives import (
     copy_bytes,
     count_lanes,
-    is_below,
     lowest_lane,
     read_i32,
     read_i64,
@@ -55,10 +54,9 @@ def is_uncontested(epoch: Epoch, cells: Range, witnesses: Witnesses) -> bool:
     contested = 0
     for index in range(cells.length):
         latest = read_i64(witnesses.latest, cells.first + index)
-        is_ours = is_below(latest - epoch.group_start, epoch.group_end - epoch.group_start)
-        is_recent = is_below(latest - epoch.start, epoch.group_end - epoch.start)
+        is_ours = is_in_group(epoch, latest)
         items = (latest ^ _witness_of(cells, index)) & epoch.item_mask
-        contested |= items if is_recent else 0
+        contested |= items if is_in_epoch(epoch, latest) else 0
         contested |= latest & HAS_EARLIER if is_ours else latest if epoch.is_global else 0
     return contested == 0
 
@@ -84,7 +82,6 @@ def remember_written_range(
             changes = read_i64(kept, first) ^ read_i64(stored, first)
             changes |= read_i64(kept, last) ^ read_i64(stored, last)
         varied = VARIED if (changes != 0) & (latest != 0) else latest & VARIED
-        is_recent = is_below(latest - epoch.start, epoch.group_end - epoch.start)
-        varied &= VARIED if is_recent else VARIED_EVER
+        varied &= VARIED if is_in_epoch(epoch, latest) else VARIED_EVER
         write_i64(witnesses.latest, cells.first + index, _witness_of(cells, index) | varied)
     copy_bytes(kept, stored, cells.length << 2 + word_shift)

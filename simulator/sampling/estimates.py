@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtlab.simulator.native import column
+from simtlab.simulator.native import Integers, column
 from simtlab.simulator.sampling.choosing import Floats, slice_of
 from simtlab.simulator.sampling.trials import Trial, runs_by_pc
 from simtlab.simulator.timing.ledger import (
@@ -41,7 +41,7 @@ def scale_slots(trial: Trial, runs: Floats, work: Floats, slots: Sequence[range]
     """
     model = trial.timer.model
     start, cores = model.machine[0].launch_cycles, model.hierarchy.cores.size
-    spans = (cycles_of(column(model.slots, Slot.arrived)) - start).reshape(-1, cores)
+    spans = _spans(model)
     whole = np.array([work[slice_of(own)].sum() for own in slots]).reshape(-1, cores)
     timed = work[model.sample].reshape(len(slots), -1).sum(axis=1).reshape(-1, cores)
     competing = spans.max(axis=0) * whole.sum(axis=0) / timed.sum(axis=0)
@@ -78,7 +78,7 @@ def without_jumps(estimate: Estimate, work: Floats, length: int) -> Estimate:
     starts, timed = model.sample_starts.reshape(shape), work[model.sample].reshape(shape)
     cycles = (starts[..., -1] - starts[..., COLD_GROUPS]).sum(axis=0)
     warm_work = timed[..., COLD_GROUPS:-1].sum(axis=(0, 3))
-    spans = (cycles_of(column(model.slots, Slot.arrived)) - start).reshape(-1, cores)
+    spans = _spans(model)
     overall = spans.sum(axis=0) / timed.sum(axis=(0, 2, 3))
     busy = start + (estimate.busy - start) * cycles.sum(axis=1) / warm_work.sum(axis=1) / overall
     paces = cycles.sum(axis=0) / warm_work.sum(axis=0)
@@ -126,6 +126,12 @@ def scale_waves(trial: Trial, runs: Floats) -> Estimate:
     straggling = (ends.max() - np.median(ends)) / cycles
     doubt = (error + unpriced) * extra / cycles + straggling**2 + _unseen(trial, runs)
     return Estimate(trial, ends + extra, cycles, doubt)
+
+
+def _spans(model: Model) -> Integers:
+    """By [slot of a core, core]: the cycles for which it ran groups."""
+    ends = cycles_of(column(model.slots, Slot.arrived))
+    return (ends - model.machine[0].launch_cycles).reshape(-1, model.hierarchy.cores.size)
 
 
 def _draining(model: Model) -> tuple[int, int]:

@@ -222,7 +222,8 @@ class Sampler:
 
     def _report(self, estimate: Estimate, cycles: float) -> Timing:
         accounts = whole_accounts(estimate, self._runs, round(cycles), self._occupancy.cores_used)
+        cold_share = self._cold_share(estimate)
         for counter in (Counter.DRAM_BYTES, Counter.L2_MISSES):
             own = accounts.pc_counters[:, counter]
-            own[:] = np.rint(own * self._cold_share(estimate))
+            own[:] = np.rint(own * cold_share)
         return estimate.trial.timer.report(accounts)
